@@ -1,0 +1,96 @@
+#include "batch.h"
+
+#include "objects.h"
+#include "parallel.h"
+#include "region.h"
+
+namespace texfeat {
+namespace {
+
+// Below this much work, starting a thread costs more than it saves.
+constexpr Index kPixelsPerThread = 32 * 1024;
+
+// Kept between calls, since fresh pages cost more than a small image does.
+class ScratchPool {
+public:
+  explicit ScratchPool(Index threads) {
+    if (Index(kept_.size()) < threads) kept_.resize(threads);
+    scratches = {kept_.data(), size_t(threads)};
+  }
+  ~ScratchPool() {
+    for (Scratch& scratch : scratches) scratch.trim();
+  }
+  std::span<Scratch> scratches;
+
+private:
+  static inline thread_local std::vector<Scratch> kept_;
+};
+
+// The first scratch holds the image, and all of them share its regions.
+Rows measure_image(const Plan& plan, const Image& source, Index number, const BatchOptions& options,
+                   std::span<Scratch> scratches) {
+  Scratch& scratch = scratches[0];
+  ScratchScope scope(scratch);
+  Region image = whole_region(source.pixels, source.mask, scratch);
+  Region tight = tighten(image);
+  tight.intensity = image.intensity =
+      choose_intensity(tight, options.range, plan.needs_levels(), scratch);
+
+  Rows rows;
+  const auto measure_each = [&](Index count, auto region_of) {
+    rows.info.resize(count, {number, 0, 0, 0, 0, 0});
+    rows.values.resize(count * plan.columns());
+    parallel_for(count, scratches, [&](Index k, Scratch& own) {
+      RowInfo& info = rows.info[k];
+      const Region region = region_of(k, info, own);
+      info.pixels = region.count;
+      info.gaps = plan.measure(region, own, rows.values.data() + k * plan.columns());
+    });
+  };
+
+  if (source.labels) {
+    const Pixels labels = flatten(*source.labels, scratch);
+    const std::vector<Object> objects = find_objects(labels);
+    measure_each(objects.size(), [&](Index k, RowInfo& info, Scratch& own) {
+      info.label = objects[k].label;
+      return tighten(object_region(image, labels, objects[k], own));
+    });
+  } else if (options.tile_rows) {
+    const Index height = image.pixels.rows, width = image.pixels.cols;
+    const Index across = (width - 1) / options.tile_cols + 1;
+    const Index down = (height - 1) / options.tile_rows + 1;
+    measure_each(down * across, [&](Index k, RowInfo& info, Scratch&) {
+      const Index top = info.top = k / across * options.tile_rows;
+      const Index left = info.left = k % across * options.tile_cols;
+      return tighten(crop(image, {top, left, std::min(options.tile_rows, height - top),
+                                  std::min(options.tile_cols, width - left)}));
+    });
+  } else {
+    measure_each(1, [&](Index, RowInfo&, Scratch&) { return tight; });
+  }
+  return rows;
+}
+
+} // namespace
+
+std::vector<Rows> measure_batch(const Plan& plan, const std::vector<Image>& images,
+                                const BatchOptions& options) {
+  Index pixels = 0;
+  for (const Image& image : images) pixels += image.pixels.rows * image.pixels.cols;
+  const Index count = images.size();
+  const Index threads = std::min<Index>(options.threads, 1 + pixels / kPixelsPerThread);
+  const ScratchPool pool(threads);
+  std::vector<Rows> rows(count);
+  const bool divided = count && (images[0].labels || options.tile_rows);
+  if (divided && count < 4 * threads) {
+    for (Index k = 0; k < count; ++k)
+      rows[k] = measure_image(plan, images[k], k, options, pool.scratches);
+  } else {
+    parallel_for(count, pool.scratches, [&](Index k, Scratch& scratch) {
+      rows[k] = measure_image(plan, images[k], k, options, {&scratch, 1});
+    });
+  }
+  return rows;
+}
+
+} // namespace texfeat

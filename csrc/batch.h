@@ -1,0 +1,36 @@
+// Measures a batch of images on several threads.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "intensity.h"
+#include "plan.h"
+
+namespace texfeat {
+
+struct Image {
+  Strided pixels;
+  std::optional<Strided> mask, labels;
+};
+
+struct BatchOptions {
+  ValueRange range;
+  Index tile_rows, tile_cols; // 0 for no tiles.
+  int threads;
+};
+
+// What a row of features describes.
+struct RowInfo {
+  int64_t image, label, top, left, pixels, gaps;
+};
+
+struct Rows {
+  std::vector<RowInfo> info;
+  std::vector<double> values;
+};
+
+// The rows of each image: one, or one per object, or one per tile.
+std::vector<Rows> measure_batch(const Plan&, const std::vector<Image>&, const BatchOptions&);
+
+} // namespace texfeat

@@ -1,0 +1,84 @@
+// Sums over square windows. Nothing is ever subtracted, so a window of zeros sums to exactly zero
+// whatever lies beside it. For 8-bit pixels every sum is below 2^24, and so exact in float lanes.
+#pragma once
+
+#include "../tile.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+constexpr int kWindowHalo = 7;
+template <class Real> using WindowTile = Tile<Real, kWindowHalo>;
+
+// The sum of the pixels (kPower 1) or their squares (2) in the kSide x kSide window round each.
+// A tile's height must be a multiple of kSide.
+template <int kSide, int kPower, class Real> class BoxSums {
+public:
+  BoxSums(const WindowTile<Real>& tile, Workspace& work)
+      : tile_(tile), band_(work.take<Real>(kSide * tile.stride())) {}
+
+  // Rows are taken in order from 0.
+  TEXFEAT_INLINE void begin_row(Index r) {
+    if (r % kSide == 0) sum_band(tile_, r, band_);
+    row_ = band_ + r % kSide * tile_.stride();
+  }
+
+  TEXFEAT_INLINE Vec<Real> at(Index col) const { return sum_across<kSide / kGroup, 0>(row_ + col); }
+
+private:
+  static constexpr int kBefore = (kSide - 1) / 2;
+  // Columns are added up in groups once, which each window then shares.
+  static constexpr int kGroup = kSide % 3 == 0 ? 3 : 1;
+
+  template <int kCount, int kFirst> static TEXFEAT_INLINE Vec<Real> sum_across(const Real* from) {
+    if constexpr (kCount == 1) return load_shifted<kWindowHalo - kBefore + kFirst * kGroup>(from);
+    else
+      return sum_across<kCount / 2, kFirst>(from) +
+             sum_across<kCount - kCount / 2, kFirst + kCount / 2>(from);
+  }
+
+  // Column sums for kSide rows. Each is the end of one block of rows plus the start of the next
+  // (van Herk 1992), which takes three additions whatever the side.
+  static void sum_band(const WindowTile<Real>& tile, Index first_row, Real* band) {
+    const Index stride = tile.stride(), width = tile.width();
+    const Real* top = tile.row(first_row - kBefore);
+    for (Index c = 0; c < width; c += kLanes<Real>) {
+      const Real* from = top + c;
+      const auto next_term = [&]() TEXFEAT_LAMBDA {
+        const Vec<Real> value = load(from);
+        from += stride;
+        return kPower == 2 ? value * value : value;
+      };
+      Vec<Real> ends[kSide];
+      unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { ends[k] = next_term(); });
+      unrolled<kSide - 1>([&]<int k>()
+                              TEXFEAT_LAMBDA { ends[kSide - 2 - k] += ends[kSide - 1 - k]; });
+      Real* to = band + c;
+      store(to, ends[0]);
+      Vec<Real> start{};
+      unrolled<kSide - 1>([&]<int k>() TEXFEAT_LAMBDA {
+        start += next_term();
+        store(to += stride, ends[k + 1] + start);
+      });
+    }
+    if constexpr (kGroup == 3)
+      for (Real* row = band; row < band + kSide * stride; row += stride)
+        for (Real* at = row; at < row + width; at += kLanes<Real>)
+          store(at, load(at) + load_shifted<1>(at) + load_shifted<2>(at));
+  }
+
+  const WindowTile<Real>& tile_;
+  Real* const band_;
+  const Real* row_ = nullptr;
+};
+
+// n Q - S²: n² times the variance of a window of n pixels with sum S and sum of squares Q.
+template <int kCount> TEXFEAT_INLINE Doubles scatter(Doubles sum, Doubles squares) {
+  return max(double(kCount) * squares - sum * sum, Doubles{});
+}
+template <int kCount> TEXFEAT_INLINE Ints scatter(Floats sum, Floats squares) {
+  // Float would round the products. They can wrap in 32 bits, but their difference fits.
+  const auto whole = [](Floats v) { return Vec<uint32_t>(__builtin_convertvector(v, Ints)); };
+  return Ints(kCount * whole(squares) - whole(sum) * whole(sum));
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,68 @@
+#include "focus.h"
+
+#include "../pixel_type.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+// Scaling an image by s scales a measure by s to this power.
+int degree(Measure measure) {
+  switch (measure) {
+  case kDcte:
+  case kDctr:
+  case kHelm:
+  case kHise:
+  case kWavr: return 0;
+  case kAcmo:
+  case kCont:
+  case kCurv:
+  case kGlvn:
+  case kGrat:
+  case kHisr:
+  case kLapm:
+  case kLapd:
+  case kSfil:
+  case kSfrq:
+  case kWavs: return 1;
+  case kGllv:
+  case kTenv: return 4;
+  default: return 2;
+  }
+}
+
+// Ratios to the brightness, which mean nothing when values can be negative.
+constexpr uint32_t kRatios = 1u << kDcte | 1u << kDctr | 1u << kGlvn | 1u << kHelm;
+
+Pixels filled_copy(const Region& region, Workspace& work) {
+  const Pixels& pixels = region.pixels;
+  const Index stride = pixels.cols * size_of(pixels.type), size = pixels.rows * stride;
+  char* copy = work.take<char>(size);
+  fill(pixels, region.mask, copy);
+  return {copy, copy + size + kScratchSlack, pixels.type, pixels.rows, pixels.cols, stride};
+}
+
+} // namespace
+
+unsigned focus(const Region& region, uint32_t wanted, Scratch& scratch, double* out) {
+  for (int k = 0; k < kFocusMeasures; ++k) out[k] = kNaN;
+  if (region.pixels.rows < 3 || region.pixels.cols < 3) return kSmallBox;
+
+  Workspace work(scratch);
+  Region filled = region;
+  if (region.mask.data) filled.pixels = filled_copy(region, work);
+  FocusJob job{filled, wanted, survey(region, scratch), scratch, out};
+  if (job.lift() < 0) job.wanted &= ~kRatios;
+
+  measure_histogram(job);
+  measure_stencils(job);
+  measure_windows(job);
+  measure_wavelets(job);
+
+  for (int k = 0; k < kFocusMeasures; ++k) {
+    if (!job.wants(k)) out[k] = kNaN;
+    for (int power = degree(Measure(k)); power > 0; --power) out[k] *= region.intensity.scale;
+  }
+  return job.wanted == wanted ? kNoGap : kNegativeValues;
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,35 @@
+// Measures of the grey histogram: hise and hisr.
+#include "../entropy.h"
+#include "../levels.h"
+#include "focus.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+constexpr double kBitsPerNat = 1.4426950408889634;
+// Taken in turn, so that equal neighbours do not wait for each other's increments.
+constexpr int kCopies = 4;
+
+double histogram_entropy(const Region& region, Scratch& scratch) {
+  Workspace work(scratch);
+  const LevelLine line = quantise(region, {kMaxLevels, region.intensity.levels, false}, 0, work);
+  uint32_t counts[kCopies][kMaxLevels + 16] = {};
+  for (Index p = 0; p < line.size; p += 64) {
+    const uint8_t* level = line.level + p;
+    const uint64_t inside = inside_bits(line.inside + p);
+    if (~inside) for_each_bit(inside, [&](int k) { ++counts[k % kCopies][level[k]]; });
+    else unrolled<64>([&]<int k>() TEXFEAT_LAMBDA { ++counts[k % kCopies][level[k]]; });
+  }
+  for (int copy = 1; copy < kCopies; ++copy)
+    for (int k = 0; k < kMaxLevels; ++k) counts[0][k] += counts[copy][k];
+  return entropy(counts[0], kMaxLevels, region.count) * kBitsPerNat;
+}
+
+} // namespace
+
+void measure_histogram(const FocusJob& job) {
+  job.out[kHisr] = job.values.max - job.values.min;
+  if (job.wants(kHise)) job.out[kHise] = histogram_entropy(job.region, job.scratch);
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

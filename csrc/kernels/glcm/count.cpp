@@ -1,0 +1,185 @@
+// Two ways to count pairs. With few levels, each level is a bit plane and a cell is the popcount of
+// two planes. With many, each pair increments a table.
+#include "glcm.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+constexpr int kPlanes = 8;
+constexpr Index kPlaneBlockWords = 256; // All the planes of a block fit the first-level cache.
+constexpr Index kKeyBuffer = 2048;
+constexpr int kTableCopies = 4;
+
+// A table is laid out by diagonals, so the cells that smooth images hit share cache lines.
+struct Keys {
+  int shift;
+  bool symmetric;
+
+  Index size() const { return Index{1} << 2 * shift; }
+
+  TEXFEAT_INLINE void write64(const uint8_t* __restrict first, const uint8_t* __restrict second,
+                              uint16_t* __restrict out) const {
+    const uint16_t side = uint16_t(1 << shift);
+    const uint8_t wrap = uint8_t(side - 1);
+    if (symmetric) {
+      for (int k = 0; k < 64; ++k) {
+        const uint8_t low = min(first[k], second[k]), high = max(first[k], second[k]);
+        out[k] = uint16_t(uint8_t(high - low) * side + low);
+      }
+    } else {
+      for (int k = 0; k < 64; ++k)
+        out[k] = uint16_t(uint8_t((second[k] - first[k]) & wrap) * side + first[k]);
+    }
+  }
+
+  TEXFEAT_INLINE Cell cell(uint32_t key, uint32_t count) const {
+    const uint32_t wrap = (1u << shift) - 1;
+    return {uint16_t(key & wrap), uint16_t((key + (key >> shift)) & wrap), count};
+  }
+};
+
+// Calls tally(keys, count) with the keys of all the pairs, a buffer at a time.
+template <class Tally>
+void for_each_key_buffer(const LevelLine line, Index offset, const Keys keys, Tally tally) {
+  const Index first = max<Index>(0, -offset), second = max<Index>(0, offset);
+  uint16_t buffer[kKeyBuffer + 64];
+  Index filled = 0;
+  for (Index p = 0; p < line.size - first - second; p += 64) {
+    const uint64_t pairs =
+        inside_bits(line.inside + p + first) & inside_bits(line.inside + p + second);
+    keys.write64(line.level + p + first, line.level + p + second, buffer + filled);
+    filled += ~pairs ? compress(buffer + filled, pairs) : 64;
+    if (filled >= kKeyBuffer) {
+      tally(buffer, filled);
+      filled = 0;
+    }
+  }
+  tally(buffer, filled);
+}
+
+// For regions that touch few cells: note each cell on its first hit, and never scan the table.
+Index count_sparse(const LevelLine& line, Index offset, const Keys keys, uint32_t* table,
+                   Cell* cells) {
+  Index size = 0;
+  for_each_key_buffer(line, offset, keys, [&](const uint16_t* buffer, Index count) {
+    for (Index k = 0; k < count; ++k) {
+      const uint16_t key = buffer[k];
+      cells[size].i = key;
+      size += table[key]++ == 0;
+    }
+  });
+  for (Index k = 0; k < size; ++k) {
+    const uint32_t key = cells[k].i;
+    cells[k] = keys.cell(key, table[key]);
+    table[key] = 0;
+  }
+  return size;
+}
+
+// Neighbouring pairs often hit the same cell. Taking copies of the table in turn keeps an increment
+// from waiting for the one before it.
+template <int kCopies>
+Index count_dense(const LevelLine& line, Index offset, const Keys keys, Index copy_stride,
+                  uint32_t* table, Cell* cells) {
+  for_each_key_buffer(line, offset, keys, [&](const uint16_t* buffer, Index count) {
+    Index k = 0;
+    for (; k + 8 <= count; k += 8)
+      unrolled<8>([&]<int n>()
+                      TEXFEAT_LAMBDA { ++(table + n % kCopies * copy_stride)[buffer[k + n]]; });
+    for (; k < count; ++k) ++table[buffer[k]];
+  });
+  constexpr int kStep = kLanes<uint32_t>;
+  Index size = 0;
+  for (Index first = 0; first < keys.size(); first += kStep) {
+    Vec<uint32_t> sum{};
+    for (int copy = 0; copy < kCopies; ++copy) sum += load(table + copy * copy_stride + first);
+    const uint64_t hit = bits_at_least(to_real(Ints(sum)), splat(1.0f));
+    if (!hit) continue;
+    for (int copy = 0; copy < kCopies; ++copy)
+      store(table + copy * copy_stride + first, Vec<uint32_t>{});
+    uint32_t counts[kStep];
+    store(counts, sum);
+    for_each_bit(hit, [&](int k) { cells[size++] = keys.cell(uint32_t(first + k), counts[k]); });
+  }
+  return size;
+}
+
+} // namespace
+
+PairCounter::PairCounter(const Region& region, const GlcmSettings& settings, Scratch& scratch)
+    : region_(region), settings_(settings), scratch_(scratch), work_(scratch),
+      line_(quantise(region, {settings.levels, region.intensity.levels, false},
+                     settings.distance < region.pixels.cols ? settings.distance : 0, work_)),
+      cells_(work_.take<Cell>(min<Index>(region.count, settings.levels * settings.levels) + 1)) {
+  if (kFastPopcount && settings.levels <= kPlanes) split_into_planes();
+}
+
+Matrix PairCounter::count(Direction direction) {
+  const Index distance = settings_.distance;
+  if ((direction != Direction::deg90 && distance >= region_.pixels.cols) ||
+      (direction != Direction::deg0 && distance >= region_.pixels.rows))
+    return {cells_, 0};
+  const Index offset = line_.offset(direction, distance);
+  return {cells_, planes_ ? count_by_planes(offset) : count_by_table(offset)};
+}
+
+void PairCounter::split_into_planes() {
+  const LevelLine line = line_;
+  const Index words = (line.size + 63) / 64, spare = 2 * kWordLanes;
+  const Index stride = plane_stride_ = words_for(line.size) + spare;
+  uint64_t* planes = planes_ = work_.take<uint64_t>(kPlanes * stride);
+  for (Index w = 0; w < words; ++w) {
+    uint64_t bits[kPlanes] = {};
+    for (int k = 0; k < 64; k += kLanes<uint8_t>) {
+      const Bytes level = load(line.level + 64 * w + k) | ~load(line.inside + 64 * w + k);
+      for (int i = 0; i < kPlanes; ++i) bits[i] |= bits_equal(level, splat(uint8_t(i))) << k;
+    }
+    for (int i = 0; i < kPlanes; ++i) planes[i * stride + w] = bits[i];
+  }
+  for (int i = 0; i < kPlanes; ++i)
+    for (Index w = 0; w < spare; w += kWordLanes) store(planes + i * stride + words + w, Words{});
+}
+
+Index PairCounter::count_by_planes(Index offset) {
+  const int levels = settings_.levels;
+  const Index ahead = max(offset, -offset), words = words_for(line_.size - ahead);
+  uint32_t counts[kPlanes][kPlanes] = {}; // By the level of the later pixel, then the earlier.
+  for (Index block = 0; block < words; block += kPlaneBlockWords)
+    for (int later = 0; later < levels; ++later) {
+      Words sums[kPlanes] = {};
+      for (Index w = block; w < min(words, block + kPlaneBlockWords); w += kWordLanes) {
+        const Words bits = load_bits(planes_ + later * plane_stride_ + w, ahead);
+        for (int k = 0; k < kPlanes; ++k)
+          sums[k] += popcount(bits & load(planes_ + k * plane_stride_ + w));
+      }
+      // A block's counts fit 16 bits, so four of them cross the lanes together.
+      for (int k = 0; k < kPlanes; k += 4) {
+        const uint64_t packed =
+            sum_lanes(sums[k] | sums[k + 1] << 16 | sums[k + 2] << 32 | sums[k + 3] << 48);
+        for (int n = 0; n < 4; ++n) counts[later][k + n] += uint16_t(packed >> 16 * n);
+      }
+    }
+  Index size = 0;
+  for (int i = 0; i < levels; ++i)
+    for (int j = settings_.symmetric ? i : 0; j < levels; ++j) {
+      const uint32_t count = settings_.symmetric && i != j ? counts[i][j] + counts[j][i]
+                             : offset < 0                  ? counts[i][j]
+                                                           : counts[j][i];
+      cells_[size] = {uint16_t(i), uint16_t(j), count};
+      size += count != 0;
+    }
+  return size;
+}
+
+Index PairCounter::count_by_table(Index offset) {
+  const Keys keys{max(2, 32 - __builtin_clz(settings_.levels - 1)), settings_.symmetric};
+  // The extra line keeps the copies of a cell from sharing their low address bits.
+  const Index copy_stride = keys.size() + 80;
+  uint32_t* table = zeroed_counters(scratch_, kTableCopies * copy_stride);
+  if (region_.count < keys.size() / 4) return count_sparse(line_, offset, keys, table, cells_);
+  if (region_.count < keys.size() * 4)
+    return count_dense<1>(line_, offset, keys, copy_stride, table, cells_);
+  return count_dense<kTableCopies>(line_, offset, keys, copy_stride, table, cells_);
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,49 @@
+// Grey-level co-occurrence (Haralick, Shanmugam and Dinstein 1973).
+#pragma once
+
+#include "../levels.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+// A matrix is the list of its non-zero cells, so small regions pay nothing for many levels. For a
+// symmetric matrix only i <= j is listed, and each pair of pixels is counted once.
+struct Cell {
+  uint16_t i, j;
+  uint32_t count;
+};
+
+struct Matrix {
+  const Cell* cells;
+  Index size;
+};
+
+// Counts a region's pairs, one direction at a time.
+class PairCounter {
+public:
+  PairCounter(const Region&, const GlcmSettings&, Scratch&);
+  // Valid until the next call.
+  Matrix count(Direction);
+
+private:
+  void split_into_planes();
+  Index count_by_planes(Index offset);
+  Index count_by_table(Index offset);
+
+  const Region& region_;
+  const GlcmSettings settings_;
+  Scratch& scratch_;
+  Workspace work_;
+  const LevelLine line_;
+  Cell* const cells_;
+  uint64_t* planes_ = nullptr;
+  Index plane_stride_ = 0;
+};
+
+// Adds the wanted statistics of a matrix that is not empty to `sums`.
+void add_statistics(Matrix, const GlcmSettings&, double* sums);
+
+unsigned glcm(const Region&, const GlcmSettings&, const Directions*, int sets, Scratch&,
+              double* out);
+void glcm_matrix(const Region&, const GlcmSettings&, Direction, Scratch&, int64_t* out);
+
+} // namespace texfeat::TEXFEAT_TARGET

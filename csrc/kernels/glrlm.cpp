@@ -1,0 +1,236 @@
+// The statistics need only the runs by level and the runs by length, never the matrix.
+//
+//     levels     3 3 3 3 5 5 2      A link joins a pixel to an equal one a step on. Erosion keeps
+//     links      1 1 1 0 1 0 0      the links that another follows, so each round takes one link
+//     eroded     1 1 0 0 0 0 0      from every run, and popcounts give the runs of each length.
+//
+// The few runs that outlast the rounds are measured one by one.
+#include "glrlm.h"
+
+#include "levels.h"
+#include "pixels.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+// In the order of texfeat/families/glrlm.py.
+enum Statistic {
+  kShortRunEmphasis,
+  kLongRunEmphasis,
+  kGrayLevelNonuniformity,
+  kRunPercentage,
+  kRunLengthNonuniformity,
+  kLowGrayLevelRunEmphasis,
+  kHighGrayLevelRunEmphasis,
+};
+
+// A pixel ends at most four runs, so a byte lane can add up 63 of them.
+constexpr Index kBlockPixels = 32 * kVectorBytes;
+// Erosion stops when there are no more runs left than this for each vector of links.
+constexpr Index kRunsWorthARound = 6;
+
+class RunCounter {
+public:
+  RunCounter(const Region& region, const GlrlmSettings& settings, Scratch& scratch)
+      : work_(scratch), pixel_count_(region.count),
+        line_(quantise(region, level_rule(region, settings, scratch), 1, work_)),
+        words_(words_for(line_.size)), margin_(words_for(line_.stride + 1) + 2 * kWordLanes),
+        planes_(work_.take<uint64_t>(4 * (words_ + margin_) + margin_)),
+        run_starts_(work_.take<uint32_t>(line_.stride + 1)) {
+    for (int k = 0; k <= 4; ++k)
+      __builtin_memset(planes_ + k * (words_ + margin_), 0, margin_ * sizeof(uint64_t));
+  }
+
+  // Finds the links along `directions`, and adds the runs of each level to `by_level`.
+  void link(Directions directions, uint64_t* by_level) {
+    const LevelLine line = line_;
+    for (Index first = 0; first < 64 * words_; first += kBlockPixels) {
+      const Index count = min(kBlockPixels, 64 * words_ - first);
+      alignas(kVectorBytes) uint8_t ends[kBlockPixels] = {};
+      for_each_direction(directions, [&](Direction direction) {
+        link_block(first, count, step(direction), links(direction), ends);
+      });
+      add_by_level(line.level + first, ends, count, by_level);
+    }
+  }
+
+  // Adds the runs of each length to `by_length`. This uses up the links.
+  void count_lengths(Direction direction, uint64_t* by_length) {
+    uint64_t* plane = links(direction);
+    Index links_left = count_links(plane), length = 1;
+    Index runs = pixel_count_ - links_left; // Those of at least `length` pixels.
+    for (;; ++length) {
+      const Index longer = links_left - count_after_erosion(plane, step(direction));
+      by_length[length] += runs - longer;
+      links_left -= longer;
+      runs = longer;
+      if (runs <= kRunsWorthARound * words_ / kWordLanes) break;
+    }
+    // The links that are left belong to runs of `length` + 2 pixels or more.
+    for_each_stretch(direction, [&](Index, Index link_count) {
+      ++by_length[length + 1 + link_count];
+      --runs;
+    });
+    by_length[length + 1] += runs;
+  }
+
+  // Calls visit(level, number of links) for each unbroken stretch of links.
+  template <class Visit> void for_each_stretch(Direction direction, Visit visit) {
+    const uint64_t* plane = links(direction);
+    const Index offset = step(direction);
+    constexpr Index kChunkWords = 16;
+    for (Index first = 0; first < words_; first += kChunkWords) {
+      // Listing the edges first keeps their unpredictable number out of the second loop.
+      uint16_t edges[64 * kChunkWords];
+      Index count = 0;
+      for (Index w = first; w < min(words_, first + kChunkWords); w += kWordLanes) {
+        const Words changes = load(plane + w) ^ load_bits(plane + w, -offset);
+        for (int k = 0; k < kWordLanes; ++k)
+          for_each_bit(changes[k],
+                       [&](int bit) { edges[count++] = uint16_t(64 * (w - first + k) + bit); });
+      }
+      for (Index k = 0; k < count; ++k) {
+        const uint64_t p = 64 * first + edges[k];
+        const uint32_t along = uint32_t(p / offset);
+        uint32_t& start = run_starts_[p % offset];
+        if (plane[p / 64] >> p % 64 & 1) start = along;
+        else visit(line_.level[p], along - start);
+      }
+    }
+  }
+
+private:
+  static LevelRule level_rule(const Region& region, const GlrlmSettings& settings,
+                              Scratch& scratch) {
+    if (!settings.relative) return {settings.levels, region.intensity.levels, false};
+    const Survey found = survey(region, scratch);
+    return {settings.levels, {found.min, found.max}, true};
+  }
+
+  Index step(Direction direction) const {
+    const Index offset = line_.offset(direction, 1);
+    return max(offset, -offset);
+  }
+  uint64_t* links(Direction direction) const {
+    return planes_ + margin_ + int(direction) * (words_ + margin_);
+  }
+
+  // Adds 1 to `ends` for each pixel that is the last of its run.
+  void link_block(Index first, Index count, Index offset, uint64_t* plane, uint8_t* ends) const {
+    const LevelLine line = line_;
+    for (Index at = 0; at < count; at += 64) {
+      const Index p = first + at, next = min(p + offset, line.size);
+      plane[p / 64] = gather_bits<uint8_t>([&](int k) TEXFEAT_LAMBDA {
+        const Bytes inside = load(line.inside + p + k);
+        const Bytes linked = Bytes(load(line.level + p + k) == load(line.level + next + k)) &
+                             inside & load(line.inside + next + k);
+        store(ends + at + k, load(ends + at + k) - (inside ^ linked));
+        return bits_equal(linked, ~Bytes{});
+      });
+    }
+  }
+
+  static void add_by_level(const uint8_t* level, const uint8_t* ends, Index count,
+                           uint64_t* by_level) {
+    Bytes lowest = ~Bytes{}, highest{};
+    for (Index p = 0; p < count; p += kVectorBytes) {
+      lowest = min(lowest, load(level + p));
+      highest = max(highest, load(level + p));
+    }
+    const int low = reduce(lowest, [](Bytes a, Bytes b) { return min(a, b); });
+    const int high = reduce(highest, [](Bytes a, Bytes b) { return max(a, b); });
+    for (int i = low & ~3; i <= high; i += 4) {
+      Bytes sums[4] = {};
+      for (Index p = 0; p < count; p += kVectorBytes)
+        for (int k = 0; k < 4; ++k)
+          sums[k] = load(level + p) == uint8_t(i + k) ? sums[k] + load(ends + p) : sums[k];
+      const uint64_t packed = sum_lanes(sum_octets(sums[0]) | sum_octets(sums[1]) << 16 |
+                                        sum_octets(sums[2]) << 32 | sum_octets(sums[3]) << 48);
+      for (int k = 0; k < 4; ++k) by_level[i + k] += uint16_t(packed >> 16 * k);
+    }
+  }
+
+  Index count_links(const uint64_t* plane) const {
+    Words sum{};
+    for (Index w = 0; w < words_; w += kWordLanes) sum += popcount(load(plane + w));
+    return Index(sum_lanes(sum));
+  }
+
+  Index count_after_erosion(uint64_t* plane, Index offset) const {
+    Words sum{};
+    for (Index w = 0, words = words_; w < words; w += kWordLanes) {
+      const Words kept = load(plane + w) & load_bits(plane + w, offset);
+      store(plane + w, kept);
+      sum += popcount(kept);
+    }
+    return Index(sum_lanes(sum));
+  }
+
+  Workspace work_;
+  const Index pixel_count_;
+  const LevelLine line_;
+  const Index words_, margin_; // Zero margins round each plane are at least one step long.
+  uint64_t* const planes_;
+  uint32_t* const run_starts_; // For each line of pixels, where its open stretch began.
+};
+
+struct Emphases {
+  double runs, low, high, nonuniformity;
+};
+
+// The sums of R, R / x², R x² and R², where counts[k] is the R of x = k + 1.
+Emphases emphases(const uint64_t* counts, Index size) {
+  Emphases sums{};
+  for (Index k = 0; k < size; ++k) {
+    if (counts[k] == 0) continue;
+    const double runs = double(counts[k]), square = double(k + 1) * double(k + 1);
+    sums.runs += runs;
+    sums.low += runs / square;
+    sums.high += runs * square;
+    sums.nonuniformity += runs * runs;
+  }
+  return sums;
+}
+
+} // namespace
+
+unsigned glrlm(const Region& region, const GlrlmSettings& settings, const Directions* directions,
+               int sets, Scratch& scratch, double* out) {
+  RunCounter counter(region, settings, scratch);
+  const Index longest = max(region.pixels.rows, region.pixels.cols);
+  for (int set = 0; set < sets; ++set, out += kGlrlmStatistics) {
+    Workspace work(scratch);
+    uint64_t* by_level = work.take_zeroed<uint64_t>(round_up(settings.levels, 4));
+    uint64_t* by_length = work.take_zeroed<uint64_t>(longest + 2);
+    counter.link(directions[set], by_level);
+    for_each_direction(directions[set], [&](Direction d) { counter.count_lengths(d, by_length); });
+
+    const Emphases level = emphases(by_level, settings.levels);
+    const Emphases length = emphases(by_length + 1, longest);
+    const double runs = level.runs;
+    out[kShortRunEmphasis] = length.low / runs;
+    out[kLongRunEmphasis] = length.high / runs;
+    out[kGrayLevelNonuniformity] = level.nonuniformity / runs;
+    out[kRunPercentage] = runs / double(__builtin_popcount(directions[set]) * region.count);
+    out[kRunLengthNonuniformity] = length.nonuniformity / runs;
+    out[kLowGrayLevelRunEmphasis] = level.low / runs;
+    out[kHighGrayLevelRunEmphasis] = level.high / runs;
+  }
+  return kNoGap;
+}
+
+void glrlm_matrix(const Region& region, const GlrlmSettings& settings, Direction direction,
+                  Scratch& scratch, int64_t* out) {
+  RunCounter counter(region, settings, scratch);
+  const Index longest = max(region.pixels.rows, region.pixels.cols);
+  uint64_t unlinked[kMaxLevels] = {};
+  counter.link(1u << int(direction), unlinked);
+  counter.for_each_stretch(direction, [&](Index level, Index link_count) {
+    ++out[level * longest + link_count];
+    --unlinked[level];
+  });
+  for (int level = 0; level < settings.levels; ++level)
+    out[level * longest] += int64_t(unlinked[level]);
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,234 @@
+// Each sample's comparisons form a bit plane. The histogram then comes from logic and popcounts on
+// whole planes, and no pixel's code is ever put together.
+#include "lbp.h"
+
+#include "bits.h"
+#include "pixels.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+constexpr Index kPatchCols = 512;
+constexpr Index kPatchBytes = 24 * 1024;
+
+// The comparisons for a box of centres. Bit r * stride + c of a plane is the centre at (r, c).
+struct Patch {
+  Box box;
+  Index stride, words;
+  uint64_t* planes; // One per sample, `words` apart.
+  uint64_t* counted;
+
+  Words plane(int sample, Index w) const { return load(planes + sample * words + w); }
+};
+
+// Whether 408 sides + 985 corner >= 0, where both are differences from the centre. The ratio is
+// close enough to sqrt(2) - 1 to decide every 8-bit case as exact bilinear sampling would.
+TEXFEAT_INLINE uint64_t diagonal_bits(Doubles sides, Doubles corner) {
+  return bits_at_least(408.0 * sides, -985.0 * corner);
+}
+TEXFEAT_INLINE uint64_t diagonal_bits(Shorts sides, Shorts corner) {
+  // For |sides| <= 510, the floor of sides * 27146 / 65536 is that of sides * 408 / 985.
+  return bits_at_least(multiply_high(sides, splat<int16_t>(27146)), -corner);
+}
+
+// Stores the bits of the kLanes<Lane> pixels from `p` on. They come in order.
+template <class Lane> TEXFEAT_INLINE void put_bits(uint64_t* plane, Index p, uint64_t bits) {
+  constexpr int n = kLanes<Lane>;
+  uint8_t* byte = reinterpret_cast<uint8_t*>(plane) + p / 8;
+  if constexpr (n >= 8) __builtin_memcpy(byte, &bits, n / 8);
+  else *byte = uint8_t(*byte >> n | bits << (8 - n));
+}
+
+template <bool kSquare, class Lane> void compare_3x3(const Lane* centres, const Patch patch) {
+  const Index stride = patch.stride;
+  for (Index p = 0; p < 64 * patch.words; p += kLanes<Lane>) {
+    const Lane* at = centres + p;
+    const Vec<Lane> centre = load(at);
+    const Vec<Lane> ring[8] = {load(at + 1),          load(at - stride + 1), load(at - stride),
+                               load(at - stride - 1), load(at - 1),          load(at + stride - 1),
+                               load(at + stride),     load(at + stride + 1)};
+    unrolled<8>([&]<int k>() TEXFEAT_LAMBDA {
+      uint64_t bits;
+      if constexpr (kSquare || k % 2 == 0) bits = bits_at_least(ring[k], centre);
+      else
+        bits =
+            diagonal_bits((ring[k - 1] - centre) + (ring[(k + 1) % 8] - centre), ring[k] - centre);
+      put_bits<Lane>(patch.planes + k * patch.words, p, bits);
+    });
+  }
+}
+
+// The weights are whole numbers up to 2^14, so float lanes are exact for 8-bit pixels.
+template <int kTaps, class Lane>
+void compare_sample(const Lane* centres, const Patch patch, const LbpSample sample,
+                    uint64_t* plane) {
+  for (Index p = 0; p < 64 * patch.words; p += kLanes<Lane>) {
+    const Vec<Lane> centre = load(centres + p);
+    Vec<Lane> sum{};
+    unrolled<kTaps>([&]<int k>() TEXFEAT_LAMBDA {
+      const LbpTap tap = sample.taps[k];
+      const Vec<Lane> term =
+          Lane(tap.weight) * (load(centres + p + tap.row * patch.stride + tap.col) - centre);
+      sum = k ? sum + term : term;
+    });
+    put_bits<Lane>(plane, p, bits_at_least(sum, Vec<Lane>{}));
+  }
+}
+
+template <bool kSampled, class Lane>
+void compare(const Lane* centres, const Patch& patch, const LbpSettings& settings) {
+  if constexpr (kSampled) {
+    for (int k = 0; k < settings.points; ++k)
+      unrolled<4>([&]<int n>() {
+        if (settings.samples[k].tap_count == n + 1)
+          compare_sample<n + 1>(centres, patch, settings.samples[k],
+                                patch.planes + k * patch.words);
+      });
+  } else if (settings.ring == LbpRing::square3x3) compare_3x3<true>(centres, patch);
+  else compare_3x3<false>(centres, patch);
+}
+
+// Sets the bits of the patch's centres, and clears those of the border between its rows.
+void mark_centres(const Patch& patch) {
+  __builtin_memset(patch.counted, 0, patch.words * sizeof(uint64_t));
+  for (Index r = 0; r < patch.box.rows; ++r)
+    for (Index p = r * patch.stride, end = p + patch.box.cols; p < end; p = (p | 63) + 1)
+      patch.counted[p / 64] |= ~uint64_t{0} >> max<Index>(0, 64 - (end - p)) << p % 64;
+}
+
+// Keeps the centres that are in the region with every pixel that their samples weigh.
+void drop_outside_centres(const Region& region, const LbpSettings& settings, const Box& source,
+                          const Patch& patch, Scratch& scratch) {
+  Workspace work(scratch);
+  const Index centre = settings.border * (patch.stride + 1);
+  const Index words = patch.words + words_for(2 * centre) + 1;
+  uint8_t* mask = work.take<uint8_t>(64 * words);
+  uint64_t* inside = work.take<uint64_t>(words);
+  load_mask(region, source, 0, mask, patch.stride);
+  for (Index w = 0; w < words; ++w) inside[w] = inside_bits(mask + 64 * w);
+  const auto require = [&](Index offset) {
+    for (Index w = 0; w < patch.words; w += kWordLanes)
+      store(patch.counted + w, load(patch.counted + w) & load_bits(inside + w, centre + offset));
+  };
+  require(0);
+  for (int k = 0; k < settings.points; ++k)
+    for (int n = 0; n < settings.samples[k].tap_count; ++n)
+      require(settings.samples[k].taps[n].row * patch.stride + settings.samples[k].taps[n].col);
+}
+
+template <bool kSampled, class Lane, class Visit>
+void walk_patches(const Region& region, const LbpSettings& settings, Scratch& scratch,
+                  Visit visit) {
+  const Index border = settings.border;
+  const Index rows = region.pixels.rows - 2 * border, cols = region.pixels.cols - 2 * border;
+  if (rows <= 0 || cols <= 0) return;
+  const Index max_cols = min(cols, max(kPatchCols, 8 * border)), max_stride = max_cols + 2 * border;
+  const Index max_rows =
+      min(rows, max(16 * border, kPatchBytes / Index{sizeof(Lane)} / max_stride));
+  const Index max_words = words_for(max_rows * max_stride);
+  Workspace work(scratch);
+  Lane* values = work.take<Lane>(64 * max_words + 2 * border * (max_stride + 1));
+  uint64_t* planes = work.take<uint64_t>(settings.points * max_words);
+  uint64_t* counted = work.take<uint64_t>(max_words);
+  for (Index r = 0; r < rows; r += max_rows)
+    for (Index c = 0; c < cols; c += max_cols) {
+      const Box box{r, c, min(max_rows, rows - r), min(max_cols, cols - c)};
+      const Box source{r, c, box.rows + 2 * border, box.cols + 2 * border};
+      const Patch patch{box, source.cols, words_for(box.rows * source.cols), planes, counted};
+      load_box(region, source, 0, values, patch.stride);
+      compare<kSampled>(values + border * (patch.stride + 1), patch, settings);
+      mark_centres(patch);
+      if (region.mask.data) drop_outside_centres(region, settings, source, patch, scratch);
+      visit(patch);
+    }
+}
+
+template <class Visit>
+void for_each_patch(const Region& region, const LbpSettings& settings, Scratch& scratch,
+                    Visit visit) {
+  with_lanes(region, [&]<class Lanes>(Lanes) {
+    if (settings.ring == LbpRing::sampled)
+      walk_patches<true, typename Lanes::Real>(region, settings, scratch, visit);
+    else walk_patches<false, typename Lanes::Exact>(region, settings, scratch, visit);
+  });
+}
+
+// Counts, lane by lane.
+struct PatternCounts {
+  Words centres, no_ones, all_ones;
+  Words* arcs; // At t (P-1) + m-1: the uniform patterns with at least m ones from bit t on.
+};
+
+// A pattern is uniform when, going round, it rises from 0 to 1 at most once.
+template <class Points>
+TEXFEAT_INLINE void count_patterns(const Patch patch, Points points, PatternCounts& counts) {
+  for (Index w = 0; w < patch.words; w += kWordLanes) {
+    Words bits[2 * kMaxPoints]; // Twice round, so that arcs need not wrap.
+    for (int k = 0; k < points; ++k) bits[k] = bits[k + points] = patch.plane(k, w);
+    Words rose{}, rose_again{};
+    for (int k = 0; k < points; ++k) {
+      const Words rises = bits[k + 1] & ~bits[k];
+      rose_again |= rose & rises;
+      rose |= rises;
+    }
+    const Words counted = load(patch.counted + w);
+    counts.centres += popcount(counted);
+    counts.no_ones += popcount(counted & ~rose & ~bits[0]);
+    counts.all_ones += popcount(counted & ~rose & bits[0]);
+    Words* arcs = counts.arcs;
+    for (int t = 0; t < points; ++t) {
+      Words arc = counted & ~rose_again & ~bits[t + points - 1];
+      for (int k = 0; k < points - 1; ++k) *arcs++ += popcount(arc &= bits[t + k]);
+    }
+  }
+}
+
+} // namespace
+
+unsigned lbp(const Region& region, const LbpSettings& settings, Scratch& scratch, double* out) {
+  const int points = settings.points, arcs = points * (points - 1);
+  Workspace work(scratch);
+  PatternCounts counts{{}, {}, {}, work.take_zeroed<Words>(arcs)};
+  for_each_patch(region, settings, scratch, [&](const Patch& patch) {
+    if (points == 8) count_patterns(patch, std::integral_constant<int, 8>{}, counts);
+    else count_patterns(patch, points, counts);
+  });
+
+  const uint64_t centres = sum_lanes(counts.centres);
+  uint64_t others = centres;
+  const auto put = [&](int pattern, Words lanes) {
+    const uint64_t count = sum_lanes(lanes);
+    out[pattern] = double(count) / double(centres);
+    others -= count;
+  };
+  put(0, counts.no_ones);
+  for (int first = 0; first < arcs; first += points - 1)
+    for (int k = first, last = first + points - 2; k <= last; ++k)
+      put(1 + k, k < last ? counts.arcs[k] - counts.arcs[k + 1] : counts.arcs[k]);
+  put(1 + arcs, counts.all_ones);
+  out[2 + arcs] = double(others) / double(centres);
+  return centres ? kNoGap : kNoCentres;
+}
+
+void lbp_codes(const Region& region, const LbpSettings& settings, Scratch& scratch, uint32_t* out) {
+  constexpr int kStep = kLanes<uint32_t>;
+  const Index out_stride = region.pixels.cols - 2 * settings.border;
+  for_each_patch(region, settings, scratch, [&](const Patch& patch) {
+    Workspace work(scratch);
+    uint32_t* codes = work.take<uint32_t>(64 * patch.words);
+    const Vec<uint32_t> lane_bit = 1 << lane_numbers<uint32_t>();
+    for (Index p = 0; p < 64 * patch.words; p += kStep) {
+      Vec<uint32_t> code{};
+      for (int k = settings.points - 1; k >= 0; --k) {
+        const uint32_t bits = uint32_t(patch.planes[k * patch.words + p / 64] >> p % 64);
+        code += code - Vec<uint32_t>((bits & lane_bit) != 0);
+      }
+      store(codes + p, code);
+    }
+    for (Index r = 0; r < patch.box.rows; ++r)
+      __builtin_memcpy(out + (patch.box.row + r) * out_stride + patch.box.col,
+                       codes + r * patch.stride, patch.box.cols * sizeof(uint32_t));
+  });
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

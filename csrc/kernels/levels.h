@@ -1,0 +1,45 @@
+// Grey levels, laid out as one long line.
+//
+//     a b c .          Each row is followed by outside pixels, so a step in any direction is a
+//     d e f .    =>    constant offset along  a b c . d e f . g h i .  and never wraps round.
+//     g h i .          Narrow images then fill vectors as well as wide ones.
+#pragma once
+
+#include "bits.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+struct LevelRule {
+  int levels;
+  Range range;
+  bool ties_go_down; // Whether a value on a threshold takes the lower level.
+};
+
+// Both lines can be read for kLineSlack bytes past `size`, where every pixel is outside.
+constexpr Index kLineSlack = 640;
+
+struct LevelLine {
+  const uint8_t* level; // From 0. Outside the region it is arbitrary, but in range.
+  const uint8_t* inside;
+  Index stride, size;
+
+  // How far on the neighbour `distance` steps away lies. It is negative for the upward directions.
+  Index offset(Direction direction, Index distance) const {
+    switch (direction) {
+    case Direction::deg0: return distance;
+    case Direction::deg45: return distance * (1 - stride);
+    case Direction::deg90: return distance * -stride;
+    case Direction::deg135: break;
+    }
+    return distance * (-1 - stride);
+  }
+};
+
+// `gap` outside pixels follow each row.
+LevelLine quantise(const Region&, const LevelRule&, Index gap, Workspace&);
+
+template <class Visit> void for_each_direction(Directions directions, Visit visit) {
+  for_each_bit(directions, [&](int k) { visit(Direction(k)); });
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,130 @@
+#include "pixels.h"
+
+#include "pixel_type.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+// Loops of a fixed length over plain arrays: the compiler picks the widening instructions.
+template <class Lane, class T>
+TEXFEAT_INLINE void convert_block(const T* __restrict from, Range clip, Lane offset,
+                                  Lane* __restrict to) {
+  for (int k = 0; k < kLoadBlock; ++k) {
+    Lane value = Lane(from[k]);
+    if constexpr (std::is_same_v<Lane, double>) value = min(max(value, clip.low), clip.high);
+    to[k] = Lane(value - offset);
+  }
+}
+
+template <class Lane, class T>
+void convert_box(const Pixels pixels, const Box box, Range clip, Lane offset, Lane* out,
+                 Index out_stride) {
+  for (Index r = 0; r < box.rows; ++r, out += out_stride)
+    for_each_block(pixels, row_of<T>(pixels, box.row + r) + box.col, box.cols,
+                   [&](const T* block, Index c)
+                       TEXFEAT_LAMBDA { convert_block(block, clip, offset, out + c); });
+}
+
+// Pillow's weights (ITU-R BT.601), out of 65536.
+TEXFEAT_INLINE uint8_t grey(uint8_t r, uint8_t g, uint8_t b) {
+  return uint8_t((19595u * r + 38470u * g + 7471u * b + 32768u) >> 16);
+}
+template <class T> TEXFEAT_INLINE double grey(T r, T g, T b) {
+  return (19595.0 * double(r) + 38470.0 * double(g) + 7471.0 * double(b)) / 65536;
+}
+
+// Writes read(pixel) for every pixel. Constant steps let the compiler vectorise the usual layouts.
+template <class T, class Out, class Read>
+void gather(const Strided image, Out* __restrict out, Read read) {
+  const Index step = image.col_stride / Index{sizeof(T)};
+  const auto copy_strip = [&](Index first, Index end, auto constant_step) TEXFEAT_LAMBDA {
+    for (Index r = 0; r < image.rows; ++r) {
+      const T* from = reinterpret_cast<const T*>(image.data + r * image.row_stride);
+      for (Index c = first; c < end; ++c) out[r * image.cols + c] = read(from + c * constant_step);
+    }
+  };
+  if (step == 1) return copy_strip(0, image.cols, std::integral_constant<Index, 1>{});
+  if (step == 3) return copy_strip(0, image.cols, std::integral_constant<Index, 3>{});
+  // A transposed image stays in cache only if it is copied a few columns at a time.
+  const Index strip = step > -16 && step < 16 ? image.cols : 32;
+  for (Index c = 0; c < image.cols; c += strip) copy_strip(c, min(c + strip, image.cols), step);
+}
+
+template <class T> TEXFEAT_INLINE bool is_finite(T value) { return value - value == 0; }
+
+} // namespace
+
+template <class Lane>
+void load_box(const Region& region, const Box& box, double offset, Lane* out, Index out_stride) {
+  const auto convert = [&]<class T>(T) {
+    convert_box<Lane, T>(region.pixels, box, region.intensity.clip, Lane(offset), out, out_stride);
+  };
+  if constexpr (std::is_same_v<Lane, double>) with_type(region.pixels.type, convert);
+  else convert(uint8_t{});
+}
+
+template void load_box(const Region&, const Box&, double, int16_t*, Index);
+template void load_box(const Region&, const Box&, double, float*, Index);
+template void load_box(const Region&, const Box&, double, double*, Index);
+
+template <class Flag>
+void load_mask(const Region& region, const Box& area, Index margin, Flag* out, Index out_stride) {
+  const Box box = area;
+  const Mask mask = region.mask;
+  for (Index r = 0; r < box.rows; ++r, out += out_stride) {
+    if (mask.data) {
+      const uint8_t* __restrict from = mask.data + (box.row + r) * mask.stride + box.col;
+      Flag* __restrict to = out;
+      for (Index c = 0; c < box.cols; c += kLoadBlock)
+        for (int k = 0; k < kLoadBlock; ++k) to[c + k] = Flag(int8_t(from[c + k]));
+    } else {
+      for (Index c = 0; c < box.cols; c += kLanes<Flag>) store(out + c, ~Vec<Flag>{});
+    }
+    for (Index c = 0; c < margin; c += kLanes<Flag>) store(out + box.cols + c, Vec<Flag>{});
+  }
+}
+
+template void load_mask(const Region&, const Box&, Index, uint8_t*, Index);
+template void load_mask(const Region&, const Box&, Index, int16_t*, Index);
+template void load_mask(const Region&, const Box&, Index, int32_t*, Index);
+template void load_mask(const Region&, const Box&, Index, int64_t*, Index);
+
+void flatten(const Strided& image, void* out) {
+  with_type(image.type, [&]<class T>(T) {
+    using Grey = decltype(grey(T{}, T{}, T{}));
+    const Index next = image.channel_stride / Index{sizeof(T)};
+    if (!image.colour) gather<T>(image, static_cast<T*>(out), [](const T* p) { return *p; });
+    else if (sizeof(T) == 1 && next == 1)
+      gather<T>(image, static_cast<Grey*>(out), [](const T* p) { return grey(p[0], p[1], p[2]); });
+    else
+      gather<T>(image, static_cast<Grey*>(out),
+                [next](const T* p) { return grey(p[0], p[next], p[2 * next]); });
+  });
+}
+
+bool all_finite(const Pixels& pixels) {
+  return with_type(pixels.type, [&]<class T>(T) {
+    if constexpr (std::is_floating_point_v<T>) {
+      for (Index r = 0; r < pixels.rows; ++r) {
+        const T* row = row_of<T>(pixels, r);
+        LaneOf<Flags<T>> faults = 0;
+        for (Index c = 0; c < pixels.cols; ++c) faults |= !is_finite(row[c]);
+        if (faults) return false;
+      }
+    }
+    return true;
+  });
+}
+
+void exclude_non_finite(const Pixels& image, uint8_t* mask, Index mask_stride) {
+  const Pixels pixels = image;
+  with_type(pixels.type, [&]<class T>(T) {
+    for (Index r = 0; r < pixels.rows; ++r) {
+      const T* __restrict row = row_of<T>(pixels, r);
+      uint8_t* __restrict inside = mask + r * mask_stride;
+      for (Index c = 0; c < pixels.cols; ++c) inside[c] &= is_finite(row[c]) ? 0xFF : 0;
+    }
+  });
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

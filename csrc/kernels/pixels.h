@@ -1,0 +1,60 @@
+// Reading pixels of any type. The families see only what `load_box` copies into padded scratch.
+#pragma once
+
+#include "simd.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+// The lanes that the kernels compute in. `Exact` holds sums of a few pixels without rounding, and
+// `Real` holds filter responses.
+struct NarrowLanes {
+  using Exact = int16_t;
+  using Real = float;
+};
+struct WideLanes {
+  using Exact = double;
+  using Real = double;
+};
+
+template <class Action> auto with_lanes(const Region& region, Action action) {
+  return region.intensity.plain_bytes ? action(NarrowLanes{}) : action(WideLanes{});
+}
+
+// Rows are converted in whole blocks, since a scalar tail would cost more than the rest.
+constexpr int kLoadBlock = 32;
+
+// Calls visit(block, c) for the blocks that cover `cols` values from `from`. The last may run on
+// into other pixels or zeros.
+template <int kBlock = kLoadBlock, class T, class Visit>
+TEXFEAT_INLINE void for_each_block(const Pixels& pixels, const T* from, Index cols, Visit visit) {
+  const Index padded = round_up(cols, kBlock);
+  const bool near_end = reinterpret_cast<const T*>(pixels.end) - from < padded;
+  const Index direct = near_end ? padded - kBlock : padded;
+  for (Index c = 0; c < direct; c += kBlock) visit(from + c, c);
+  if (near_end) {
+    T last[kBlock] = {};
+    __builtin_memcpy(last, from + direct, (cols - direct) * sizeof(T));
+    visit(last, direct);
+  }
+}
+
+// Writes clip(v) - offset for the pixels of `box`, top row first. A row may run on for up to
+// kLoadBlock - 1 lanes.
+template <class Lane>
+void load_box(const Region&, const Box& box, double offset, Lane* out, Index out_stride);
+
+// Writes all ones for the pixels of `box` that are in the region, and then at least `margin` zeros.
+// A row may run on as in load_box, or for one vector.
+template <class Flag>
+void load_mask(const Region&, const Box& box, Index margin, Flag* out, Index out_stride);
+
+void flatten(const Strided&, void* out);
+bool all_finite(const Pixels&);
+void exclude_non_finite(const Pixels&, uint8_t* mask, Index mask_stride);
+Index bound(Mask, Index rows, Index cols, Box* box);
+void fill(const Pixels&, Mask, void* out);
+Index find_run_ends(const Pixels& labels, Index row, uint32_t* ends);
+void match_label(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t* out);
+Survey survey(const Region&, Scratch&);
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,126 @@
+// Portable vector helpers, on the vector extensions of GCC and Clang.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "intrinsics.h"
+
+// Lambdas in inner loops must dissolve, or the vectors they capture live in memory.
+#define TEXFEAT_LAMBDA __attribute__((always_inline))
+
+namespace texfeat::TEXFEAT_TARGET {
+
+template <class V> using LaneOf = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
+// What comparing two Vec<T> gives: all ones or all zeros in each lane.
+template <class T> using Flags = decltype(Vec<T>{} < Vec<T>{});
+template <int N> using Upto = std::make_integer_sequence<int, N>;
+
+constexpr double kNaN = __builtin_nan("");
+constexpr double kInfinity = __builtin_inf();
+
+template <class T> TEXFEAT_INLINE T min(T a, T b) { return a < b ? a : b; }
+template <class T> TEXFEAT_INLINE T max(T a, T b) { return a > b ? a : b; }
+constexpr Index round_up(Index n, Index step) { return (n + step - 1) / step * step; }
+
+template <class T> TEXFEAT_INLINE Vec<T> load(const T* from) {
+  Vec<T> v;
+  __builtin_memcpy(&v, from, sizeof v);
+  return v;
+}
+
+template <class T> TEXFEAT_INLINE void store(T* to, Vec<T> v) {
+  // A typed store, unlike memcpy, does not make the compiler reload every pointer after it.
+  typedef T Unaligned __attribute__((vector_size(kVectorBytes), aligned(1)));
+  *reinterpret_cast<Unaligned*>(to) = v;
+}
+
+template <class T> TEXFEAT_INLINE Vec<T> splat(T value) { return value - Vec<T>{}; }
+
+// 0, 1, 2, ...
+template <class T> TEXFEAT_INLINE Vec<T> lane_numbers() {
+  return
+      []<int... k>(std::integer_sequence<int, k...>) { return Vec<T>{T(k)...}; }(Upto<kLanes<T>>{});
+}
+
+TEXFEAT_INLINE Floats to_real(Ints v) { return __builtin_convertvector(v, Floats); }
+TEXFEAT_INLINE Doubles to_real(Doubles v) { return v; }
+
+template <class V> TEXFEAT_INLINE V keep_where(Flags<LaneOf<V>> flags, V v) {
+  return V(flags & decltype(flags)(v));
+}
+
+template <class V> TEXFEAT_INLINE V abs(V v) {
+  if constexpr (std::is_integral_v<LaneOf<V>>) return v < 0 ? -v : v;
+  else return keep_where(~Flags<LaneOf<V>>(-V{}), v);
+}
+
+// Calls step.operator()<k>() for k = 0..N-1, so that k can be a template argument.
+template <int N, class Step> TEXFEAT_INLINE void unrolled(Step step) {
+  [&]<int... k>(std::integer_sequence<int, k...>)
+      TEXFEAT_LAMBDA { (step.template operator()<k>(), ...); }(Upto<N>{});
+}
+
+// Lane k of the result is lane pick(k) of `a` followed by `b`.
+template <class V, class Pick> TEXFEAT_INLINE V shuffle(V a, V b, Pick) {
+  return [&]<int... k>(std::integer_sequence<int, k...>) TEXFEAT_LAMBDA {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Pick{}(k)...);
+#else
+    constexpr Flags<LaneOf<V>> picks{Pick{}(k)...};
+    return __builtin_shuffle(a, b, picks);
+#endif
+  }(Upto<kLanes<LaneOf<V>>>{});
+}
+
+// Lanes 0, 2, 4, ... (kPhase 0) or 1, 3, 5, ... (kPhase 1) of `a` followed by `b`.
+template <int kPhase, class V> TEXFEAT_INLINE V alternate_lanes(V a, V b) {
+  return shuffle(a, b, [](int k) { return 2 * k + kPhase; });
+}
+
+// The first (kHalf 0) or second half of a[0], b[0], a[1], b[1], ...
+template <int kHalf, class V> TEXFEAT_INLINE V interleave(V a, V b) {
+  constexpr int n = kLanes<LaneOf<V>>;
+  return shuffle(a, b, [](int k) { return k % 2 * n + k / 2 + kHalf * n / 2; });
+}
+
+// load(aligned + kShift), by whichever route is faster.
+template <int kShift, class T> TEXFEAT_INLINE Vec<T> load_shifted(const T* aligned) {
+  constexpr int n = kLanes<T>, rest = kShift % n;
+  if constexpr (kShufflesBeatUnalignedLoads && sizeof(T) >= 4 && rest != 0)
+    return shuffle(load(aligned + kShift - rest), load(aligned + kShift - rest + n),
+                   [](int k) { return k + rest; });
+  else return load(aligned + kShift);
+}
+
+template <int kWidth = 0, class V, class Combine>
+TEXFEAT_INLINE LaneOf<V> reduce(V v, Combine combine) {
+  constexpr int half = (kWidth ? kWidth : kLanes<LaneOf<V>>) / 2;
+  if constexpr (half == 0) return v[0];
+  else return reduce<half>(combine(v, shuffle(v, v, [](int k) { return k ^ half; })), combine);
+}
+
+template <class V> TEXFEAT_INLINE LaneOf<V> sum_lanes(V v) {
+  return reduce(v, [](V a, V b) { return a + b; });
+}
+
+// Scratch blocks that are handed back when this goes out of scope.
+class Workspace {
+public:
+  explicit Workspace(Scratch& scratch) : scratch_(scratch), mark_(scratch_mark(scratch)) {}
+  Workspace(const Workspace&) = delete;
+  ~Workspace() { scratch_rewind(scratch_, mark_); }
+
+  template <class T> T* take(Index count) {
+    return static_cast<T*>(take_bytes(scratch_, count * Index{sizeof(T)}));
+  }
+  template <class T> T* take_zeroed(Index count) {
+    return static_cast<T*>(__builtin_memset(take<T>(count), 0, count * sizeof(T)));
+  }
+
+private:
+  Scratch& scratch_;
+  int mark_;
+};
+
+} // namespace texfeat::TEXFEAT_TARGET

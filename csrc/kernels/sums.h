@@ -1,0 +1,74 @@
+// Running sums over vectors. Lanes add up in their own type for a short while, then carry to
+// double.
+#pragma once
+
+#include "simd.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+// The largest term is 36 times a squared Laplacian, 5100², two to a 32-bit lane: 41 of them fit.
+// Over so few terms, float lanes lose at most 1e-6.
+constexpr Index kTermsPerCarry = 32;
+
+template <class Lane> class Sum {
+public:
+  TEXFEAT_INLINE void add(Vec<Lane> term) {
+    if constexpr (kIntegers) partial_ += dot_pairs(term, splat<Lane>(1));
+    else partial_ += term;
+  }
+  TEXFEAT_INLINE void add_product(Vec<Lane> a, Vec<Lane> b) {
+    if constexpr (kIntegers) partial_ += dot_pairs(a, b);
+    else partial_ = mul_add(a, b, partial_);
+  }
+  TEXFEAT_INLINE void add_square(Vec<Lane> term) { add_product(term, term); }
+
+  TEXFEAT_INLINE void carry() {
+    if constexpr (!std::is_same_v<Lane, double>) {
+      const auto [low, high] = widen(partial_);
+      total_ += low + high;
+      partial_ = decltype(partial_){};
+    }
+  }
+  TEXFEAT_INLINE double total() {
+    carry();
+    if constexpr (std::is_same_v<Lane, double>) return sum_lanes(partial_);
+    else return sum_lanes(total_);
+  }
+
+private:
+  static constexpr bool kIntegers = std::is_integral_v<Lane>;
+  Vec<std::conditional_t<kIntegers, int32_t, Lane>> partial_{};
+  Doubles total_{};
+};
+
+struct Moments {
+  double sum, squares;
+
+  void operator+=(Moments other) {
+    sum += other.sum;
+    squares += other.squares;
+  }
+  double variance(double count) const {
+    return max(squares - sum * (sum / count), 0.0) / (count - 1);
+  }
+};
+
+// Sums for a variance. They are subtracted from each other, so they are double from the start.
+class MomentSums {
+public:
+  TEXFEAT_INLINE void add(Doubles term) {
+    sum_ += term;
+    squares_ = mul_add(term, term, squares_);
+  }
+  template <class V> TEXFEAT_INLINE void add(V term) {
+    const auto [low, high] = widen(term);
+    sum_ += low + high;
+    squares_ += mul_add(low, low, high * high);
+  }
+  Moments total() const { return {sum_lanes(sum_), sum_lanes(squares_)}; }
+
+private:
+  Doubles sum_{}, squares_{};
+};
+
+} // namespace texfeat::TEXFEAT_TARGET

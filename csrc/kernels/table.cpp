@@ -1,0 +1,28 @@
+// All that one instruction set exports.
+#include "focus/focus.h"
+#include "glcm/glcm.h"
+#include "glrlm.h"
+#include "lbp.h"
+#include "pixels.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+extern constinit const Kernels kKernels{
+    .flatten = flatten,
+    .all_finite = all_finite,
+    .exclude_non_finite = exclude_non_finite,
+    .bound = bound,
+    .fill = fill,
+    .find_run_ends = find_run_ends,
+    .match_label = match_label,
+    .survey = survey,
+    .glcm = glcm,
+    .glrlm = glrlm,
+    .lbp = lbp,
+    .focus = focus,
+    .glcm_matrix = glcm_matrix,
+    .glrlm_matrix = glrlm_matrix,
+    .lbp_codes = lbp_codes,
+};
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,147 @@
+// A region is walked in padded tiles, so that filters stay in cache and never test for a border.
+#pragma once
+
+#include "pixels.h"
+#include "sums.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+// The index that `i` reflects to in a line of `length`: b a | a b c | c b.
+inline Index mirror_index(Index i, Index length) {
+  while (i < 0 || i >= length) i = i < 0 ? -1 - i : 2 * length - 1 - i;
+  return i;
+}
+
+template <class Lane>
+using FlagOf = std::conditional_t<sizeof(Lane) == 2, int16_t,
+                                  std::conditional_t<sizeof(Lane) == 4, int32_t, int64_t>>;
+
+// One vector of pixels in a tile, and their neighbours.
+template <class Lane, int kHalo> struct Site {
+  const Lane* start; // kHalo columns to the left, and aligned.
+  Index stride;
+  Index row, col; // Within the tile.
+  Flags<Lane> inside;
+
+  template <int kDown, int kRight> TEXFEAT_INLINE Vec<Lane> at() const {
+    return load_shifted<kHalo + kRight>(start + kDown * stride);
+  }
+  // Zero outside the region.
+  TEXFEAT_INLINE Vec<Lane> keep(Vec<Lane> term) const { return keep_where(inside, term); }
+};
+
+// Holds clip(v) - offset for a part of the region, with kHalo more pixels on every side.
+template <class Lane, int kHalo> class Tile {
+public:
+  static constexpr int kStep = kLanes<Lane>;
+  // A row of a tile is at most kTermsPerCarry vectors.
+  static constexpr Index kMaxCols = kTermsPerCarry * kStep < 256 ? kTermsPerCarry * kStep : 256;
+
+  Tile(const Region& region, Index max_rows, double offset, Workspace& work)
+      : region_(region), max_rows_(max_rows), offset_(offset),
+        stride_(padded_cols(min(kMaxCols, region.pixels.cols)) + kStep),
+        data_(work.take<Lane>((max_rows + 2 * kHalo) * stride_)),
+        inside_stride_(region.mask.data ? stride_ : 0),
+        inside_(work.take<FlagOf<Lane>>(max_rows * inside_stride_ + stride_)) {}
+
+  // Loads each tile in turn, with the region's border replicated.
+  template <class Visit> void for_each(Visit visit) {
+    const Index rows = region_.pixels.rows, cols = region_.pixels.cols;
+    for (Index r = 0; r < rows; r += max_rows_)
+      for (Index c = 0; c < cols; c += kMaxCols) {
+        load({r, c, min(max_rows_, rows - r), min(kMaxCols, cols - c)});
+        visit();
+      }
+  }
+
+  // Turns the replicated border into a mirrored one.
+  void mirror_border() {
+    const Index cols = region_.pixels.cols;
+    const Index left = max<Index>(0, kHalo - box_.col);
+    const Index right = max<Index>(0, box_.col + box_.cols + kHalo - cols);
+    const auto mirror_column = [&](Index col) {
+      Lane* to = data_ + kHalo + col - box_.col;
+      const Lane* from = to + mirror_index(col, cols) - col;
+      for (Index r = 0; r < box_.rows + 2 * kHalo; ++r) to[r * stride_] = from[r * stride_];
+    };
+    for (Index k = 0; k < left; ++k) mirror_column(-1 - k);
+    for (Index k = 0; k < right; ++k) mirror_column(cols + k);
+    extend_rows(mirror_index);
+  }
+
+  const Box& box() const { return box_; }
+  Index stride() const { return stride_; }
+  // The lanes of a row, halo included, in whole vectors.
+  Index width() const { return padded_cols(box_.cols); }
+  // Row `r` of the tile, from column -kHalo.
+  Lane* row(Index r) const { return data_ + (r + kHalo) * stride_; }
+
+  // Calls begin_row(r) and then visit(site) along each row, and carries the sums in time.
+  template <class BeginRow, class Visit, class... Sums>
+  TEXFEAT_INLINE void sweep_rows(BeginRow begin_row, Visit visit, Sums&... sums) const {
+    const Index rows = box_.rows, cols = box_.cols, stride = stride_;
+    const Index rows_per_carry = kTermsPerCarry * kStep / round_up(cols, kStep);
+    for (Index first = 0; first < rows; first += rows_per_carry) {
+      for (Index r = first; r < min(rows, first + rows_per_carry); ++r) {
+        begin_row(r);
+        const Lane* start = row(r);
+        const FlagOf<Lane>* inside = inside_ + r * inside_stride_;
+        for (Index c = 0; c < cols; c += kStep)
+          visit(Site<Lane, kHalo>{start + c, stride, r, c,
+                                  Flags<Lane>(TEXFEAT_TARGET::load(inside + c))});
+      }
+      (sums.carry(), ...);
+    }
+  }
+  template <class Visit, class... Sums>
+  TEXFEAT_INLINE void sweep(Visit visit, Sums&... sums) const {
+    sweep_rows([](Index) {}, visit, sums...);
+  }
+
+private:
+  static constexpr Index padded_cols(Index cols) {
+    return round_up(cols, kStep) + round_up(2 * kHalo, kStep);
+  }
+
+  void load(const Box& box) {
+    box_ = box;
+    const Index top = max<Index>(0, box.row - kHalo), left = max<Index>(0, box.col - kHalo);
+    const Index rows = min(region_.pixels.rows, box.row + box.rows + kHalo) - top;
+    const Index cols = min(region_.pixels.cols, box.col - kHalo + width()) - left;
+    const Index skipped = left - box.col + kHalo, stride = stride_, end = width();
+    Lane* line = row(top - box.row);
+    load_box(region_, {top, left, rows, cols}, offset_, line + skipped, stride);
+    for (Index r = 0; r < rows; ++r, line += stride) {
+      const Lane first = line[skipped], last = line[skipped + cols - 1];
+      // The halo is either whole or absent, as tiles are wider than it.
+      if (skipped)
+        for (int c = 0; c < kHalo; ++c) line[c] = first;
+      for (Index c = skipped + cols; c < end; c += kStep) store(line + c, splat(last));
+    }
+    extend_rows([](Index r, Index length) { return min(max<Index>(r, 0), length - 1); });
+    load_mask(region_, {box.row, box.col, inside_stride_ ? box.rows : 1, box.cols}, kStep, inside_,
+              inside_stride_);
+  }
+
+  template <class Border> void extend_rows(Border border) {
+    const auto extend = [&](Index r) {
+      const Index source = border(box_.row + r, region_.pixels.rows) - box_.row;
+      if (source != r) __builtin_memcpy(row(r), row(source), width() * sizeof(Lane));
+    };
+    for (Index k = 0; k < kHalo; ++k) {
+      extend(-1 - k);
+      extend(box_.rows + k);
+    }
+  }
+
+  const Region& region_;
+  const Index max_rows_;
+  const double offset_;
+  const Index stride_;
+  Lane* const data_;
+  const Index inside_stride_; // Without a mask, one row serves for all.
+  FlagOf<Lane>* const inside_;
+  Box box_{};
+};
+
+} // namespace texfeat::TEXFEAT_TARGET

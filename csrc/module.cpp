@@ -1,0 +1,230 @@
+// texfeat._core: converts arguments, guards memory safety and releases the GIL.
+#include <pybind11/native_enum.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <cmath>
+#include <variant>
+
+#include "batch.h"
+#include "dispatch.h"
+#include "kernels/pixel_type.h"
+#include "region.h"
+
+namespace py = pybind11;
+using namespace py::literals;
+
+namespace texfeat {
+namespace {
+
+using OptionalArray = std::optional<py::array>;
+// Nothing, (low, high), or "image".
+using RangeArgument = std::optional<std::variant<std::pair<double, double>, std::string>>;
+
+PixelType pixel_type(const py::dtype& dtype) {
+  if (dtype.byteorder() == '=' || dtype.byteorder() == '|') {
+    const int number = dtype.normalized_num();
+    if (dtype.kind() == 'b') return PixelType::u8;
+    for (int k = 0; k <= int(PixelType::f64); ++k)
+      if (with_type(PixelType(k), [&]<class T>(T) { return number == py::dtype::num_of<T>(); }))
+        return PixelType(k);
+  }
+  throw py::type_error("unsupported pixel type");
+}
+
+py::dtype numpy_type(PixelType type) {
+  return with_type(type, []<class T>(T) { return py::dtype::of<T>(); });
+}
+
+Strided view_image(const py::array& array) {
+  const bool colour = array.ndim() == 3 && array.shape(2) == 3;
+  require(array.ndim() == 2 || colour, "an image is rows x columns, or rows x columns x 3");
+  const Index rows = array.shape(0), cols = array.shape(1);
+  require(rows > 0 && cols > 0 && rows <= kMaxPixels / cols, "the image is empty or too large");
+  require(array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_, "the image is not aligned");
+  // The stride of an axis of length 1 can be anything.
+  return {static_cast<const char*>(array.data()),
+          pixel_type(array.dtype()),
+          rows,
+          cols,
+          colour,
+          rows > 1 ? array.strides(0) : 0,
+          cols > 1 ? array.strides(1) : array.itemsize(),
+          colour ? array.strides(2) : 0};
+}
+
+std::optional<Strided> view_partner(const OptionalArray& array, const Strided& image,
+                                    PixelType widest) {
+  if (!array) return {};
+  const Strided partner = view_image(*array);
+  require(!partner.colour && partner.rows == image.rows && partner.cols == image.cols,
+          "a mask or label image must have the image's shape");
+  require(partner.type <= widest, "a mask is bytes, and labels are integers");
+  return partner;
+}
+
+Image view(const py::array& pixels, const OptionalArray& mask, const OptionalArray& labels = {}) {
+  const Strided image = view_image(pixels);
+  return {image, view_partner(mask, image, PixelType::u8),
+          view_partner(labels, image, PixelType::i64)};
+}
+
+ValueRange value_range(const RangeArgument& argument) {
+  if (!argument) return {ValueRange::kUnset, {}};
+  if (argument->index() == 1) return {ValueRange::kOwnExtremes, {}};
+  const auto [low, high] = std::get<0>(*argument);
+  require(low < high && std::isfinite(high - low), "bad value range");
+  return {ValueRange::kGiven, {low, high}};
+}
+
+template <class T> py::array_t<T> zeros(Index rows, Index cols) {
+  return py::module_::import("numpy").attr("zeros")(py::make_tuple(rows, cols), py::dtype::of<T>());
+}
+
+py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
+                  const std::vector<OptionalArray>& masks, const std::vector<OptionalArray>& labels,
+                  const RangeArgument& range, std::optional<std::pair<Index, Index>> tile,
+                  int threads) {
+  require(masks.size() == images.size() && labels.size() == images.size(), "unequal lists");
+  require(threads >= 1 && (!tile || std::min(tile->first, tile->second) >= 1), "bad options");
+  std::vector<Image> views;
+  views.reserve(images.size());
+  for (size_t k = 0; k < images.size(); ++k) views.push_back(view(images[k], masks[k], labels[k]));
+  const BatchOptions options{value_range(range), tile ? tile->first : 0, tile ? tile->second : 0,
+                             threads};
+  const Plan plan = shared_plan; // Another thread could add to the original.
+
+  std::vector<Rows> parts;
+  {
+    py::gil_scoped_release unlocked;
+    parts = measure_batch(plan, views, options);
+  }
+  Index count = 0;
+  for (const Rows& part : parts) count += part.info.size();
+  py::array_t<double> values({count, plan.columns()});
+  py::array_t<int64_t> info({count, Index{sizeof(RowInfo) / sizeof(int64_t)}});
+  double* next_value = values.mutable_data();
+  auto* next_info = reinterpret_cast<RowInfo*>(info.mutable_data());
+  for (const Rows& part : parts) {
+    next_value = std::copy(part.values.begin(), part.values.end(), next_value);
+    next_info = std::copy(part.info.begin(), part.info.end(), next_info);
+  }
+  return py::make_tuple(values, info);
+}
+
+// Calls action(region, scratch) without the GIL, unless the region is empty.
+template <class Action>
+void with_region(const Image& image, const RangeArgument& range, bool needs_levels, Action action) {
+  const ValueRange choice = value_range(range);
+  py::gil_scoped_release unlocked;
+  Scratch scratch;
+  Region region = whole_region(image.pixels, image.mask, scratch);
+  const Region tight = tighten(region);
+  region.intensity = choose_intensity(tight, choice, needs_levels, scratch);
+  region.count = tight.count;
+  if (region.count) action(region, scratch);
+}
+
+Direction direction(int number) {
+  require(0 <= number && number < 4, "no such direction");
+  return Direction(number);
+}
+
+py::array glcm_matrix(const py::array& pixels, const OptionalArray& mask,
+                      const RangeArgument& range, const GlcmSettings& settings, int heading) {
+  auto counts = zeros<int64_t>(settings.levels, settings.levels);
+  with_region(view(pixels, mask), range, true,
+              [&, out = counts.mutable_data()](const Region& region, Scratch& scratch) {
+                kernels().glcm_matrix(region, settings, direction(heading), scratch, out);
+              });
+  return counts;
+}
+
+py::array glrlm_matrix(const py::array& pixels, const OptionalArray& mask,
+                       const RangeArgument& range, const GlrlmSettings& settings, int heading) {
+  const Image image = view(pixels, mask);
+  auto counts = zeros<int64_t>(settings.levels, std::max(image.pixels.rows, image.pixels.cols));
+  with_region(image, range, !settings.relative,
+              [&, out = counts.mutable_data()](const Region& region, Scratch& scratch) {
+                kernels().glrlm_matrix(region, settings, direction(heading), scratch, out);
+              });
+  return counts;
+}
+
+py::array lbp_codes(const py::array& pixels, const RangeArgument& range,
+                    const LbpSettings& settings) {
+  const Image image = view(pixels, {});
+  auto codes = zeros<uint32_t>(std::max<Index>(0, image.pixels.rows - 2 * settings.border),
+                               std::max<Index>(0, image.pixels.cols - 2 * settings.border));
+  with_region(image, range, false,
+              [&, out = codes.mutable_data()](const Region& region, Scratch& scratch) {
+                kernels().lbp_codes(region, settings, scratch, out);
+              });
+  return codes;
+}
+
+py::tuple level_range(const py::array& pixels, const OptionalArray& mask,
+                      const RangeArgument& range) {
+  Range found{};
+  with_region(view(pixels, mask), range, true,
+              [&](const Region& region, Scratch&) { found = region.intensity.levels; });
+  return py::make_tuple(found.low, found.high);
+}
+
+py::array grey(const py::array& pixels) {
+  const Strided image = view_image(pixels);
+  py::array result(numpy_type(flat_type(image)), {image.rows, image.cols});
+  void* out = result.mutable_data();
+  {
+    py::gil_scoped_release unlocked;
+    kernels().flatten(image, out);
+  }
+  return result;
+}
+
+py::array filled(const py::array& pixels, const py::array& mask) {
+  py::array result = grey(pixels);
+  with_region(view(pixels, mask), {}, false,
+              [out = result.mutable_data()](const Region& region, Scratch&) {
+                kernels().fill(region.pixels, region.mask, out);
+              });
+  return result;
+}
+
+} // namespace
+
+PYBIND11_MODULE(_core, module) {
+  module.attr("MAX_PIXELS") = kMaxPixels;
+  module.attr("MAX_LEVELS") = kMaxLevels;
+  module.attr("MAX_POINTS") = kMaxPoints;
+  module.attr("MAX_RADIUS") = kMaxRadius;
+  module.def("supported_targets", &supported_targets);
+  module.def("current_target", &current_target);
+  module.def("use_target", &use_target, "name"_a);
+
+  py::native_enum<LbpRing>(module, "LbpRing", "enum.Enum")
+      .value("CIRCLE_3X3", LbpRing::circle3x3)
+      .value("SQUARE_3X3", LbpRing::square3x3)
+      .value("SAMPLED", LbpRing::sampled)
+      .finalize();
+  py::class_<GlcmSettings>(module, "GlcmSettings").def(py::init(&glcm_settings));
+  py::class_<GlrlmSettings>(module, "GlrlmSettings").def(py::init(&glrlm_settings));
+  py::class_<LbpSettings>(module, "LbpSettings").def(py::init(&lbp_settings));
+  py::class_<Plan>(module, "Plan")
+      .def(py::init())
+      .def("add_glcm", &Plan::add_glcm)
+      .def("add_glrlm", &Plan::add_glrlm)
+      .def("add_lbp", &Plan::add_lbp)
+      .def("add_focus", &Plan::add_focus);
+
+  module.def("measure", &measure);
+  module.def("glcm_matrix", &glcm_matrix);
+  module.def("glrlm_matrix", &glrlm_matrix);
+  module.def("lbp_codes", &lbp_codes);
+  module.def("level_range", &level_range);
+  module.def("grey", &grey);
+  module.def("filled", &filled);
+}
+
+} // namespace texfeat

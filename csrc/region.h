@@ -1,0 +1,24 @@
+// From an array as the caller holds it to the regions that the kernels measure.
+#pragma once
+
+#include <optional>
+
+#include "scratch.h"
+
+namespace texfeat {
+
+// One channel with contiguous rows: the array itself if it is one already, and otherwise a copy.
+Pixels flatten(const Strided&, Scratch&);
+// The type that `flatten` gives.
+PixelType flat_type(const Strided&);
+
+// The finite pixels where `mask`, of one byte per pixel, is not zero. Its box is the whole image,
+// and its intensities are the stored values.
+Region whole_region(const Strided& image, const std::optional<Strided>& mask, Scratch&);
+
+// The part of a region that lies in `box`, with the same bounds as `box`.
+Region crop(const Region&, const Box& box);
+// Counts a region's pixels, and cuts it to their bounding box.
+Region tighten(const Region&);
+
+} // namespace texfeat

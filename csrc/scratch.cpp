@@ -1,0 +1,48 @@
+#include "scratch.h"
+
+#include <cstdlib>
+#include <new>
+
+namespace texfeat {
+namespace {
+
+constexpr Index kAlignment = 64;
+constexpr Index kLargestKeptBlock = 8 << 20;
+
+} // namespace
+
+void* Scratch::reserve(Block& block, Index size, Index skew) {
+  if (size > block.size) {
+    block = {};
+    block.memory.reset(
+        static_cast<char*>(std::calloc(size + skew + kAlignment + kScratchSlack, 1)));
+    if (!block.memory) throw std::bad_alloc();
+    block.size = size;
+  }
+  char* start = block.memory.get() + skew;
+  return start + -reinterpret_cast<uintptr_t>(start) % kAlignment;
+}
+
+void* Scratch::take(Index size) {
+  if (taken_ == Index(blocks_.size())) blocks_.emplace_back();
+  // Large blocks all start a page, where they would compete for the same cache sets.
+  void* memory = reserve(blocks_[taken_], size, taken_ * 5 % 64 * kAlignment);
+  ++taken_;
+  return memory;
+}
+
+uint32_t* Scratch::zeroed_counters(Index count) {
+  return static_cast<uint32_t*>(reserve(counters_, count * sizeof(uint32_t), 0));
+}
+
+void Scratch::trim() {
+  for (Block& block : blocks_)
+    if (block.size > kLargestKeptBlock) block = {};
+}
+
+void* take_bytes(Scratch& scratch, Index size) { return scratch.take(size); }
+int scratch_mark(const Scratch& scratch) { return scratch.mark(); }
+void scratch_rewind(Scratch& scratch, int mark) { scratch.rewind(mark); }
+uint32_t* zeroed_counters(Scratch& scratch, Index count) { return scratch.zeroed_counters(count); }
+
+} // namespace texfeat

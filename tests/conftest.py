@@ -1,0 +1,37 @@
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from texfeat import _core
+from texfeat.cli import main
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def targets():
+    """A function that switches to each instruction set in turn."""
+    original = _core.current_target()
+
+    def each():
+        for name in _core.supported_targets():
+            _core.use_target(name)
+            yield name
+
+    yield each
+    _core.use_target(original)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs the command in a temporary folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

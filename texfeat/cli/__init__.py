@@ -1,0 +1,22 @@
+"""The texfeat command."""
+
+import click
+
+from ..hardware import simd_target
+from ..version import __version__
+from .extract import extract
+from .features import features
+from .messages import ReportingGroup
+
+
+@click.group(cls=ReportingGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message=f"texfeat %(version)s ({simd_target()} kernels)")
+def main() -> None:
+    """Texture features for batches of images.
+
+    Start with:  texfeat extract photos/ -o features.csv
+    """
+
+
+main.add_command(extract)
+main.add_command(features)

@@ -1,0 +1,58 @@
+"""What the command says, and how it ends when it cannot finish."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from ..rows import Row
+
+FAILURES_SHOWN = 20
+INTERRUPTED = 130
+
+
+class ReportingGroup(click.Group):
+    """Turns the errors that users can mend into one line and exit status 1."""
+
+    def invoke(self, context: click.Context) -> Any:
+        # Decoders log their own view of a file that is reported anyway.
+        logging.getLogger().addHandler(logging.NullHandler())
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            sys.stderr.flush()
+            os._exit(INTERRUPTED)  # A normal exit would wait for the images under way.
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(printable(f"{where}{error.strerror or error}")) from error
+        except MemoryError as error:
+            raise click.ClickException("there is not enough memory: try --jobs 1") from error
+        except (ValueError, ImportError) as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+def printable(text: str) -> str:
+    """File names can hold control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def say(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def report_failures(failures: Sequence[Row], full_list: str) -> None:
+    for failure in failures[:FAILURES_SHOWN]:
+        say(f"Failed: {failure['source']}: {failure['reason']}")
+    if len(failures) > FAILURES_SHOWN:
+        say(f"... and {len(failures) - FAILURES_SHOWN:,} more, listed in {full_list}")

@@ -1,0 +1,198 @@
+"""`extract`: images in, a table of features out."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import Any, Literal
+
+import numpy as np
+
+from .errors import ImageError, one_of
+from .families import DEFAULT_FEATURES, Features
+from .hardware import thread_count
+from .images.arrays import as_batch
+from .images.picture import Array, check_size
+from .images.sources import Source, collect_sources
+from .measuring import Block, pictures_of
+from .scheduling import measure_in_order, measure_stack_in_order
+from .settings import Settings, check_settings
+from .table import FeatureTable
+
+
+def extract(
+    images: Any,
+    features: Features = DEFAULT_FEATURES,
+    *,
+    masks: Any = None,
+    objects: Any = None,
+    tile: int | tuple[int, int] | None = None,
+    channels: str | int | Sequence[int] = "gray",
+    channel_axis: int | None = None,
+    value_range: tuple[float, float] | Literal["image"] | None = None,
+    size: int | tuple[int, int] | None = None,
+    preprocess: str | Sequence[str] | None = None,
+    n_jobs: int | None = -1,
+    on_error: Literal["raise", "nan"] = "raise",
+    progress: bool = False,
+) -> FeatureTable:
+    """Compute texture features: one row per image, page, object or tile.
+
+    Parameters
+    ----------
+    images : array, Pillow image, path, or iterable of them
+        A 2-D array is one image, a last axis of 3 is colour, and a further leading axis is the
+        batch. A path is an image file, a folder (searched at any depth) or a manifest.
+    features : str, family, or sequence of them
+        Family names (``"glcm"``, ``"glrlm"``, ``"lbp"``, ``"focus"``), column names such as
+        ``"focus_lapv"``, or `GLCM`, `GLRLM`, `LBP` and `Focus` objects. By default all 116.
+    masks : array, image, path, folder, or iterable of them, optional
+        Only pixels where the mask is not zero count. Give one per image, one for all, or a folder
+        whose files are named like the images.
+    objects : like `masks`, optional
+        Label images. Each label but 0 gives a row.
+    tile : int or (rows, columns), optional
+        Each tile gives a row. Those at the right and bottom edges may be smaller.
+    channels : "gray", "each", or channel numbers
+        Measure the grey image, or give channels their own columns.
+    channel_axis : int, optional
+        The axis of an array that holds its channels.
+    value_range : (low, high) or "image", optional
+        The values that stand for black and white. Others are clipped. By default it is 0 to 255
+        for uint8. Other types stay in their own units, with grey levels from each image's range.
+    size : int or (rows, columns), optional
+        Resize first: the shorter side to this length, or to exactly this shape.
+    preprocess : "paper" or sequence of steps, optional
+        From ``"gaussian"``, ``"median"``, ``"clahe"`` and ``"minmax"``. ``"paper"`` is all four.
+    n_jobs : int
+        Threads, as in scikit-learn: -1 is every core that the process may use.
+    on_error : {"raise", "nan"}
+        With ``"nan"``, an image that cannot be read keeps a row of NaN and is listed in
+        ``failures``.
+    progress : bool
+        Show a progress bar on standard error.
+
+    Returns
+    -------
+    FeatureTable
+        A feature with nothing to count is NaN, and its row has a ``note`` that says why.
+
+    Raises
+    ------
+    ImageError
+        If an image or its mask cannot be read or measured.
+
+    Examples
+    --------
+    Each row of this image steps through the four levels, so every pair along it differs by one.
+
+    >>> from texfeat import GLCM
+    >>> ramp = np.tile(np.uint8([0, 64, 128, 192]), (4, 1))
+    >>> extract(ramp).values.shape
+    (1, 116)
+    >>> extract(ramp, GLCM(levels=4, angles=[0, 90], per_angle=True, statistics="contrast")).values
+    array([[1., 0.]])
+    """
+    settings = check_settings(
+        features,
+        tile=tile,
+        channels=channels,
+        channel_axis=channel_axis,
+        value_range=value_range,
+        size=size,
+        preprocess=preprocess,
+    )
+    threads = thread_count(n_jobs)
+    keep_going = one_of("on_error", on_error, ("raise", "nan")) == "nan"
+    if objects is not None and tile is not None:
+        raise ValueError("objects and tiles cannot be combined: a row is one or the other")
+
+    stack = _plain_stack(images, settings) if masks is None and objects is None else None
+    if stack is not None:
+        blocks = measure_stack_in_order(stack, settings, threads)
+        return _assemble(blocks, settings, len(stack), progress)
+    sources = collect_sources(images, masks, objects, settings.channel_axis)
+    return extract_sources(sources, settings, threads, keep_going, progress)
+
+
+def extract_sources(
+    sources: Iterable[Source], settings: Settings, threads: int, keep_going: bool, progress: bool
+) -> FeatureTable:
+    """`extract` for callers that look at the sources first."""
+    total = len(sources) if isinstance(sources, Sized) else None
+    if settings.each_channel:
+        sources, settings = _count_channels(iter(sources), settings)
+    blocks = measure_in_order(sources, settings, threads, keep_going)
+    return _assemble(blocks, settings, total, progress)
+
+
+def _plain_stack(images: Any, settings: Settings) -> Array | None:
+    """The images along a first axis, if the kernels can take them just as they are."""
+    preparation = settings.preparation
+    if type(images) is not np.ndarray or images.dtype.kind not in "buif" or settings.tile:
+        return None
+    if preparation.reshapes or preparation.channels or settings.each_channel:
+        return None
+    stack, _ = as_batch(images, settings.channel_axis)
+    check_size(stack.shape[1:])
+    return stack if len(stack) and stack.shape[3:] in ((), (3,)) else None
+
+
+def _count_channels(
+    sources: Iterator[Source], settings: Settings
+) -> tuple[Iterable[Source], Settings]:
+    """Take the number of channels from the first image that can be read."""
+    seen, count = [], 1
+    for source in sources:
+        seen.append(source)
+        try:
+            count = next(iter(pictures_of(source, settings.channel_axis)))[0].channel_count
+            break
+        except ImageError:
+            continue
+    return itertools.chain(seen, sources), settings.with_channel_count(count)
+
+
+def _assemble(
+    blocks: Iterator[Block], settings: Settings, total: int | None, progress: bool
+) -> FeatureTable:
+    if progress:
+        blocks = _with_progress(blocks, total)
+    whole = next(blocks, None)
+    if whole is None:
+        raise ValueError("there are no images: the batch or iterable is empty")
+    for block in blocks:
+        whole.extend(block)
+    values = whole.values[0] if len(whole.values) == 1 else np.concatenate(whole.values)
+    notes = _notes(whole, settings)
+    return FeatureTable(
+        values, settings.names.copy(), whole.rows, whole.failures, settings.to_dict(), notes
+    )
+
+
+def _with_progress(blocks: Iterator[Block], total: int | None) -> Iterator[Block]:
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=" images", leave=False) as bar:
+        for block in blocks:
+            bar.update(block.sources)
+            yield block
+
+
+def _notes(whole: Block, settings: Settings) -> list[str]:
+    notes = []
+    value_range = settings.preparation.value_range
+    deep = whole.pixel_types - {"uint8", "bool"}
+    if value_range == "image":
+        notes.append("the value range came from each image's own minimum and maximum")
+    elif deep and value_range is None:
+        notes.append(
+            f"the range of grey levels came from each {' and '.join(sorted(deep))} image itself:"
+            " give a value range to put the images on one scale"
+        )
+    if len(whole.pixel_types) > 1:
+        notes.append(
+            f"the images mix pixel types ({', '.join(sorted(whole.pixel_types))}),"
+            " so their features may be on different scales"
+        )
+    if whole.without_objects:
+        notes.append(f"{whole.without_objects:,} label images have no objects, and so give no rows")
+    return notes

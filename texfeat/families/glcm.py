@@ -1,0 +1,113 @@
+"""Grey-level co-occurrence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .. import _core
+from ..errors import flag, several, whole_number
+from .base import ANGLES, Family, angle_sets, checked_angles, checked_choice, positions
+
+# In the order of csrc/kernels/glcm/statistics.cpp. i and j are the levels of a pair, from 1.
+STATISTICS = {
+    "autocorrelation": "mean of i j",
+    "contrast": "mean of (i - j)²",
+    "correlation": "correlation of i and j",
+    "correlation_product": "correlation by its product formula, and so the same number",
+    "cluster_prominence": "fourth central moment of i + j",
+    "cluster_shade": "third central moment of i + j",
+    "dissimilarity": "mean of |i - j|",
+    "angular_second_moment": "sum of the squared probabilities",
+    "entropy": "entropy of the pairs, in nats",
+    "inverse_difference": "mean of 1 / (1 + |i - j|)",
+    "inverse_difference_moment": "mean of 1 / (1 + (i - j)²)",
+    "max_probability": "share of the commonest pair",
+    "variance": "variance of i",
+    "sum_average": "mean of i + j",
+    "sum_variance": "variance of i + j",
+    "sum_entropy": "entropy of i + j, in nats",
+    "difference_variance": "variance of |i - j|",
+    "difference_entropy": "entropy of |i - j|, in nats",
+    "information_correlation_1": "minus the mutual information, over the larger single entropy",
+    "information_correlation_2": "square root of 1 - exp(-2 × mutual information)",
+    "inverse_difference_normalized": "mean of 1 / (1 + |i - j| / levels)",
+    "inverse_difference_moment_normalized": "mean of 1 / (1 + (i - j)² / levels²)",
+}
+
+
+@dataclass(frozen=True)
+class GLCM(Family):
+    """22 statistics of the grey-level co-occurrence matrix.
+
+    The matrix counts how often level i has level j a given step away. Statistics are taken per
+    direction, and then averaged over the directions that have a pair.
+
+    Parameters
+    ----------
+    levels : int
+        Grey levels, 2 to 256, spread evenly over the value range.
+    distances : int or sequence of int
+        Steps to the neighbour. Each distance has its own columns. A diagonal step of d is d rows
+        and d columns.
+    angles : sequence of int
+        Any of 0 (right), 45 (up and right), 90 (up) and 135 (up and left).
+    per_angle : bool
+        Give each angle its own columns, instead of the average.
+    symmetric : bool
+        Count each pair in both orders.
+    statistics : sequence of str, optional
+        The statistics to compute, by default all.
+
+    References
+    ----------
+    Haralick, Shanmugam and Dinstein (1973), "Textural features for image classification".
+
+    Examples
+    --------
+    >>> family = GLCM(levels=32, distances=(1, 2), statistics=["contrast"])
+    >>> [name for name, meaning in family.columns()]
+    ['glcm_contrast_l32', 'glcm_contrast_l32_d2']
+    """
+
+    key = "glcm"
+
+    levels: int = 8
+    distances: Sequence[int] = (1,)
+    angles: Sequence[int] = ANGLES
+    per_angle: bool = False
+    symmetric: bool = True
+    statistics: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        distances = several("distances", self.distances)
+        self._store(
+            levels=whole_number("levels", self.levels, 2, _core.MAX_LEVELS),
+            distances=tuple(whole_number("a distance", d, 1, _core.MAX_PIXELS) for d in distances),
+            angles=checked_angles(self.angles),
+            per_angle=flag("per_angle", self.per_angle),
+            symmetric=flag("symmetric", self.symmetric),
+            statistics=checked_choice("GLCM statistic", self.statistics, STATISTICS),
+        )
+
+    @classmethod
+    def only(cls, statistics: Sequence[str]) -> "GLCM":
+        return cls(statistics=statistics)
+
+    def columns(self) -> list[tuple[str, str]]:
+        levels = "" if self.levels == GLCM.levels else f"_l{self.levels}"
+        order = "" if self.symmetric else "_asym"
+        return [
+            (f"glcm_{name}{levels}{step}{angles}{order}", STATISTICS[name])
+            for step in ("" if d == 1 else f"_d{d}" for d in self.distances)
+            for angles in angle_sets(self.angles, self.per_angle)
+            for name in self.statistics or STATISTICS
+        ]
+
+    def kernel_settings(self, distance: int) -> _core.GlcmSettings:
+        return _core.GlcmSettings(self.levels, distance, self.symmetric)
+
+    def add_to(self, plan: _core.Plan) -> None:
+        sets = list(angle_sets(self.angles, self.per_angle).values())
+        for distance in self.distances:
+            plan.add_glcm(
+                self.kernel_settings(distance), sets, positions(self.statistics, STATISTICS)
+            )

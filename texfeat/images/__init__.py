@@ -1,0 +1,1 @@
+"""Finding, decoding, orienting and preparing images. Nothing here knows about features."""

@@ -1,0 +1,59 @@
+"""DICOM files."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from ..errors import ImageError, import_extra
+from .picture import Array, Picture, check_size
+
+
+def read_dicom(file: BinaryIO, indices: bool) -> Iterator[Picture]:
+    """One picture per frame, in the modality's units, with higher values brighter."""
+    pydicom = import_extra("pydicom", "dicom", "reading DICOM")
+    header = pydicom.dcmread(file, stop_before_pixels=True)
+    if "Rows" not in header:
+        raise ImageError("this DICOM file holds no image")
+    check_size((header.Rows, header.Columns))
+    several = int(header.get("NumberOfFrames") or 1) > 1
+    file.seek(0)
+    for number, stored in enumerate(pydicom.pixels.iter_pixels(pydicom.dcmread(file))):
+        pixels = stored
+        if header.PhotometricInterpretation == "PALETTE COLOR" and not indices:
+            pixels = pydicom.pixels.apply_color_lut(stored, header)
+        elif not indices:
+            rescale = _rescale_of(header, number)
+            if header.PhotometricInterpretation == "MONOCHROME1":
+                pixels = _inverted(stored, header)
+            if _changes_values(rescale):
+                pixels = pydicom.pixels.apply_modality_lut(pixels, rescale)
+        yield Picture(pixels, _not_padding(stored, header), number if several else None)
+
+
+def _inverted(stored: Array, header: Any) -> Array:
+    if stored.dtype.kind == "u":
+        top: int = 2**header.BitsStored - 1
+        return top - stored
+    return -1 - stored
+
+
+def _rescale_of(header: Any, frame: int) -> Any:
+    """The data set with a frame's rescale. Enhanced objects keep it in their functional groups."""
+    groups = [
+        *header.get("PerFrameFunctionalGroupsSequence", [])[frame : frame + 1],
+        *header.get("SharedFunctionalGroupsSequence", []),
+    ]
+    nested = (item for g in groups for item in g.get("PixelValueTransformationSequence", []))
+    return next(nested, header)
+
+
+def _changes_values(rescale: Any) -> bool:
+    line = (rescale.get("RescaleSlope") or 1, rescale.get("RescaleIntercept") or 0)
+    return line != (1, 0) or "ModalityLUTSequence" in rescale
+
+
+def _not_padding(stored: Array, header: Any) -> Array | None:
+    padding = header.get("PixelPaddingValue")
+    if not isinstance(padding, int):
+        return None
+    low, high = sorted((padding, header.get("PixelPaddingRangeLimit", padding)))
+    return (stored < low) | (stored > high)

@@ -1,0 +1,54 @@
+"""Finding the images in a folder."""
+
+import os
+from collections import deque
+from collections.abc import Iterable
+
+from .files import has_image_suffix
+
+# What operating systems and file servers leave in folders, besides names that start with a dot.
+LITTER = {"__macosx", "@eadir", "$recycle.bin", "__pycache__", "thumbs.db", "desktop.ini"}
+# A table saved as .npy has this file beside it, which starts with these bytes.
+SIDECAR_SUFFIX = ".json"
+SIDECAR_START = b'{"texfeat":'
+
+
+def find_images(folder: str, skipped_folders: Iterable[str] = ()) -> list[str]:
+    """The sorted paths, relative and with forward slashes, of the images at any depth.
+
+    Links are followed, and a folder is searched once however many links lead to it.
+    """
+    found = []
+    seen = {_identity(each) for each in skipped_folders} - {_identity(folder)}
+    pending = deque([""])
+    while pending:
+        prefix = pending.popleft()
+        here = os.path.join(folder, prefix)
+        if (identity := _identity(here)) in seen:
+            continue
+        seen.add(identity)
+        subfolders = []
+        with os.scandir(here) as entries:
+            for entry in entries:
+                if entry.name.startswith(".") or entry.name.lower() in LITTER:
+                    continue
+                if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                    subfolders.append((entry.name, entry.is_symlink()))
+                elif has_image_suffix(entry.name) and not _is_feature_table(entry.path):
+                    found.append(prefix + entry.name)
+        for name, is_link in sorted(subfolders):
+            # Links wait until last, so that a folder is listed under its own name.
+            (pending.append if is_link else pending.appendleft)(f"{prefix}{name}/")
+    return sorted(found)
+
+
+def _identity(folder: str) -> tuple[int, int]:
+    status = os.stat(folder)
+    return status.st_dev, status.st_ino
+
+
+def _is_feature_table(path: str) -> bool:
+    if not path.lower().endswith(".npy") or not os.path.isfile(path + SIDECAR_SUFFIX):
+        return False
+    with open(path + SIDECAR_SUFFIX, "rb") as sidecar:
+        return sidecar.read(len(SIDECAR_START)) == SIDECAR_START

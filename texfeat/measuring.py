@@ -1,0 +1,204 @@
+"""Measuring a group of sources in one thread's turn: decode, prepare, call the kernels."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from . import _core
+from .errors import ImageError
+from .images.arrays import kernel_pixels
+from .images.files import read_pictures
+from .images.partners import Partner
+from .images.picture import Array, Picture
+from .images.prepare import Plane
+from .images.sources import Source
+from .rows import NO_PIXELS, Row, carried, note_for
+from .settings import Settings
+
+# Pixels per thread in one native call: long enough to hide its cost, and short enough for Ctrl-C.
+BATCH_PIXELS = 8 << 20
+MAX_TILES = 10_000_000
+
+
+@dataclass
+class Block:
+    """The rows of some consecutive sources."""
+
+    values: list[Array] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    failures: list[Row] = field(default_factory=list)
+    pixel_types: set[str] = field(default_factory=set)
+    sources: int = 0
+    without_objects: int = 0
+
+    def extend(self, other: "Block") -> None:
+        self.values += other.values
+        self.rows += other.rows
+        self.failures += other.failures
+        self.pixel_types |= other.pixel_types
+        self.sources += other.sources
+        self.without_objects += other.without_objects
+
+
+class Job(NamedTuple):
+    """One page, ready for the kernels."""
+
+    head: Row
+    planes: list[Plane]
+    labels: Array | None = None
+    lost_labels: tuple[int, ...] = ()
+    """Objects too small to survive resizing."""
+
+
+def measure_sources(
+    sources: Iterable[Source], settings: Settings, threads: int, keep_going: bool
+) -> Block:
+    block = Block()
+    waiting: list[Job] = []
+    waiting_pixels = 0
+
+    def flush() -> None:
+        nonlocal waiting_pixels
+        if waiting:
+            _measure_jobs(waiting, settings, threads, block)
+        waiting.clear()
+        waiting_pixels = 0
+
+    for source in sources:
+        block.sources += 1
+        head = {"source": source.name}
+        if source.metadata:
+            head |= carried(source.metadata, settings.names)
+        try:
+            for job in _jobs(source, head, settings, block.pixel_types):
+                waiting.append(job)
+                waiting_pixels += job.planes[0].pixels.size * len(job.planes)
+                if waiting_pixels >= BATCH_PIXELS * threads:
+                    flush()
+        except ImageError as error:
+            if not keep_going:
+                name = source.name if isinstance(source.name, str) else f"image {source.name}"
+                raise ImageError(f"{name}: {error}") from error.__cause__
+            flush()
+            block.values.append(np.full((1, len(settings.names)), np.nan))
+            block.rows.append(head | {"note": str(error)})
+            block.failures.append({"source": source.name, "reason": str(error)})
+    flush()
+    return block
+
+
+def measure_stack(stack: Array, first: int, settings: Settings, threads: int) -> Block:
+    """The short way for a batch of grey or RGB arrays that are measured whole and as they are."""
+    value_range = settings.preparation.value_range
+    images = list(kernel_pixels(stack, has_range=value_range is not None))
+    none = [None] * len(images)
+    values, info = _core.measure(settings.plan, images, none, none, value_range, None, threads)
+    rows = [
+        _row({"source": first + image}, pixels, gaps)
+        for image, _, _, _, pixels, gaps in info.tolist()
+    ]
+    return Block([values], rows, [], {_type_name(stack)}, len(images))
+
+
+def pictures_of(source: Source, channel_axis: int | None) -> Iterable[tuple[Picture, str | None]]:
+    if isinstance(source.image, ImageError):
+        raise source.image
+    if isinstance(source.image, str):
+        return read_pictures(source.image, channel_axis)
+    return [(source.image, None)]
+
+
+def _jobs(source: Source, head: Row, settings: Settings, pixel_types: set[str]) -> Iterator[Job]:
+    preparation = settings.preparation
+    masks = None if source.mask is None else Partner(source.mask, "mask")
+    objects = None if source.objects is None else Partner(source.objects, "label image")
+    if objects and settings.tile:
+        raise ValueError("objects and tiles cannot be combined: a row is one or the other")
+    for picture, digest in pictures_of(source, settings.channel_axis):
+        if settings.each_channel and picture.channel_count != len(preparation.channels or ()):
+            raise ImageError(
+                f"it has {picture.channel_count} channels, and the first image has"
+                f" {len(preparation.channels or ())}: measure them apart, or choose channel numbers"
+            )
+        planes = preparation.planes(picture, masks.next_for(picture) if masks else None)
+        if settings.tile:
+            _check_tile_count(planes[0].pixels.shape, settings.tile)
+        about = head if picture.page is None else head | {"page": picture.page}
+        if digest:
+            height, width = picture.pixels.shape[:2]
+            about = about | {"height": height, "width": width, "hash": digest}
+        job = Job(about, planes, objects.next_for(picture) if objects else None)
+        if job.labels is not None and preparation.size:
+            resized = preparation.resize_nearest(job.labels)
+            lost = np.setdiff1d(job.labels, resized)
+            job = job._replace(labels=resized, lost_labels=tuple(lost[lost != 0].tolist()))
+        if picture.page is None:
+            _check_used_up(masks, objects)
+        pixel_types.add(_type_name(picture.pixels))
+        yield job
+    _check_used_up(masks, objects)
+
+
+def _check_used_up(*partners: Partner | None) -> None:
+    for partner in partners:
+        if partner:
+            partner.check_used_up()
+
+
+def _check_tile_count(shape: tuple[int, ...], tile: tuple[int, int]) -> None:
+    count = -(-shape[0] // tile[0]) * -(-shape[1] // tile[1])
+    if count > MAX_TILES:
+        raise ImageError(f"it would give {count:,} tiles, past {MAX_TILES:,}: use larger tiles")
+
+
+def _measure_jobs(jobs: list[Job], settings: Settings, threads: int, block: Block) -> None:
+    labels = [job.labels for job in jobs]
+    by_channel = [
+        _core.measure(
+            settings.plan,
+            [job.planes[channel].pixels for job in jobs],
+            [job.planes[channel].mask for job in jobs],
+            labels,
+            settings.preparation.kernel_range,
+            settings.tile,
+            threads,
+        )
+        for channel in range(len(jobs[0].planes))
+    ]
+    values, info = by_channel[0]
+    if len(by_channel) > 1:
+        values = np.hstack([each for each, _ in by_channel])
+        for _, other in by_channel[1:]:  # Channels can differ in which pixels hold data.
+            info[:, 4] = np.maximum(info[:, 4], other[:, 4])
+            info[:, 5] |= other[:, 5]
+    if lost := [(k, n, 0, 0, 0, NO_PIXELS) for k, job in enumerate(jobs) for n in job.lost_labels]:
+        info = np.vstack([info, lost])
+        values = np.vstack([values, np.full((len(lost), values.shape[1]), np.nan)])
+        order = np.lexsort((info[:, 1], info[:, 0]))
+        values, info = values[order], info[order]
+
+    block.values.append(values)
+    measured = set()
+    for image, label, top, left, pixels, gaps in info.tolist():
+        row = jobs[image].head.copy()
+        if label:
+            row["object"] = label
+        elif settings.tile:
+            row["tile_row"], row["tile_col"] = top, left
+        block.rows.append(_row(row, pixels, gaps))
+        measured.add(image)
+    block.without_objects += len(jobs) - len(measured)
+
+
+def _row(row: Row, pixels: int, gaps: int) -> Row:
+    row["pixels"] = pixels
+    if gaps:
+        row["note"] = note_for(gaps)
+    return row
+
+
+def _type_name(pixels: Array) -> str:
+    name: str = pixels.dtype.type.__name__  # A tenth of the cost of dtype.name.
+    return name

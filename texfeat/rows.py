@@ -1,0 +1,54 @@
+"""What each row of a table says about itself."""
+
+import functools
+from collections.abc import Collection, Mapping
+from typing import Any, TypeAlias
+
+Row: TypeAlias = dict[str, Any]
+
+# In the order of a saved table's columns. A row has only those that apply to it.
+FIELDS = {
+    "source": str,
+    "page": int,
+    "object": int,
+    "tile_row": int,
+    "tile_col": int,
+    "pixels": int,
+    "height": int,
+    "width": int,
+    "hash": str,
+    "note": str,
+}
+
+# By the Gap bits of csrc/kernels/api.h.
+NO_PIXELS = 1
+GAPS = {
+    NO_PIXELS: "the region has no pixels",
+    2: "GLCM has no pair of pixels to count",
+    4: "LBP has no pixel with all its neighbours",
+    8: "focus measures need at least 3×3 pixels",
+    16: "dcte, dctr, glvn and helm need values that are not negative",
+}
+
+
+@functools.cache
+def note_for(gaps: int) -> str:
+    return "; ".join(reason for bit, reason in GAPS.items() if gaps & bit)
+
+
+def carried(metadata: Mapping[str, str], features: Collection[str]) -> Row:
+    """A manifest's columns, renamed where they would overwrite one of the table's own."""
+    row = {}
+    for key, value in metadata.items():
+        name = key
+        while name in FIELDS or name in features or (name != key and name in metadata):
+            name = f"manifest_{name}"
+        row[name] = value
+    return row
+
+
+def row_columns(rows: list[Row]) -> dict[str, list[Any]]:
+    """The rows as columns, with None where a row has no such field."""
+    present = dict.fromkeys(key for row in rows for key in row)
+    keys = [key for key in FIELDS if key in present] + [key for key in present if key not in FIELDS]
+    return {key: [row.get(key) for row in rows] for key in keys}

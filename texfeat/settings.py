@@ -1,0 +1,150 @@
+"""The checked options of an extraction: all that decides its numbers."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from . import _core
+from .errors import one_of, several, whole_number
+from .families import FAMILIES, Family, Features, column_names, resolve_families
+from .images.prepare import STEPS, Preparation, ValueRange
+
+MAX_CHANNEL = 65_535
+MAX_SIDE = math.isqrt(_core.MAX_PIXELS)
+
+
+@dataclass(frozen=True)
+class Settings:
+    families: tuple[Family, ...]
+    preparation: Preparation
+    tile: tuple[int, int] | None
+    channel_axis: int | None
+    each_channel: bool
+    """Whether every image must have exactly the channels that are measured."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The cached plan is native, and is built again where it is needed.
+        return Settings, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        names, channels = column_names(self.families), self.preparation.channels
+        return names if channels is None else [f"{n}_c{k}" for k in channels for n in names]
+
+    @functools.cached_property
+    def plan(self) -> _core.Plan:
+        plan = _core.Plan()
+        for family in self.families:
+            family.add_to(plan)
+        return plan
+
+    def with_channel_count(self, count: int) -> "Settings":
+        preparation = dataclasses.replace(self.preparation, channels=tuple(range(count)))
+        return dataclasses.replace(self, preparation=preparation)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that JSON keeps as it is, and that `settings_from_dict` reads back."""
+
+        def plain(options: dict[str, Any]) -> dict[str, Any]:
+            return {k: list(v) if isinstance(v, tuple) else v for k, v in options.items()}
+
+        return plain(vars(self.preparation)) | {
+            "channels": list(self.preparation.channels or ()) or "gray",
+            "channel_axis": self.channel_axis,
+            "tile": self.tile and list(self.tile),
+            "features": [{"family": f.key, **plain(vars(f))} for f in self.families],
+        }
+
+
+def settings_from_dict(stored: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `extract` that repeat a table's extraction."""
+    families = [
+        FAMILIES[options["family"]](**{k: v for k, v in options.items() if k != "family"})
+        for options in stored["features"]
+    ]
+    return stored | {"features": families}
+
+
+def check_settings(
+    features: Features,
+    *,
+    tile: Any = None,
+    channels: Any = "gray",
+    channel_axis: Any = None,
+    value_range: Any = None,
+    size: Any = None,
+    preprocess: Any = None,
+) -> Settings:
+    by_name = None
+    if isinstance(channels, str):
+        by_name = one_of("channels", channels.replace("grey", "gray"), ("gray", "each"))
+    if tile is not None:
+        tile = _sides("tile", tile, _core.MAX_PIXELS)
+    return _settings(
+        features if isinstance(features, str | Family) else several("features", features),
+        None if by_name else _channel_numbers(channels),
+        check_range(value_range),
+        None if size is None else _sides("size", size, MAX_SIDE),
+        _steps(preprocess),
+        (tile, tile) if isinstance(tile, int) else tile,
+        None if channel_axis is None else whole_number("channel_axis", channel_axis, -4, 3),
+        by_name == "each",
+    )
+
+
+# Cached, so that a call on one small image does not pay for names and a plan.
+@functools.lru_cache(maxsize=64)
+def _settings(
+    features: Features,
+    channels: tuple[int, ...] | None,
+    value_range: ValueRange,
+    size: int | tuple[int, int] | None,
+    preprocess: tuple[str, ...],
+    tile: tuple[int, int] | None,
+    channel_axis: int | None,
+    each_channel: bool,
+) -> Settings:
+    families = resolve_families(features)
+    column_names(families)
+    preparation = Preparation(channels, value_range, size, preprocess)
+    return Settings(families, preparation, tile, channel_axis, each_channel)
+
+
+def check_range(value_range: Any) -> ValueRange:
+    if value_range is None:
+        return None
+    if isinstance(value_range, str) and value_range.lower() == "image":
+        return "image"
+    try:
+        low, high = map(float, () if isinstance(value_range, str) else value_range)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not (low < high and math.isfinite(high - low)):
+        raise ValueError(
+            f"the value range must be two numbers, low then high, or 'image', not {value_range!r}"
+        )
+    return low, high
+
+
+def _channel_numbers(channels: Any) -> tuple[int, ...]:
+    numbers = (whole_number("a channel", k, 0, MAX_CHANNEL) for k in several("channels", channels))
+    return tuple(dict.fromkeys(numbers))
+
+
+def _sides(name: str, value: Any, highest: int) -> int | tuple[int, int]:
+    sides = [whole_number(name, side, 1, highest) for side in several(name, value)]
+    if len(sides) > 2:
+        raise ValueError(f"{name} must be one number or (rows, columns), not {value!r}")
+    return sides[0] if len(sides) == 1 else (sides[0], sides[1])
+
+
+def _steps(preprocess: Any) -> tuple[str, ...]:
+    if preprocess is None or (isinstance(preprocess, list | tuple) and not preprocess):
+        return ()
+    steps: list[str] = []
+    for step in several("preprocess", preprocess):
+        name = one_of("preprocessing step", step, ("paper", *STEPS))
+        steps += STEPS if name == "paper" else [name]
+    return tuple(steps)

@@ -1,0 +1,91 @@
+"""Tables as people and spreadsheets save them, and text that stays text in a spreadsheet."""
+
+import csv
+import datetime
+import io
+import itertools
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import import_extra
+
+TEXT_SUFFIXES = {".csv", ".tsv", ".txt"}
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
+SEPARATORS = "\t;,|"
+
+# A spreadsheet runs a cell that starts like a formula, unless it is just a signed number.
+FORMULA = re.compile(r"'*(?![-+][\d.,]+\Z)[\s]*[-+=@]|'*[\t\r]")
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def is_spreadsheet(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in TEXT_SUFFIXES | WORKBOOK_SUFFIXES
+
+
+def read_lines(path: str | Path) -> list[Line]:
+    """The rows that are not blank, as text, from a delimited file or a workbook's first sheet."""
+    path = Path(path)
+    rows = _workbook_rows(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else _text_rows(path)
+    return [Line(number, row) for number, row in enumerate(rows, 1) if "".join(row).strip()]
+
+
+def escape(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run.
+
+    >>> escape("=1+1.png"), escape("-3.5"), unescape(escape("'=x"))
+    ("'=1+1.png", '-3.5', "'=x")
+    """
+    return "'" + text if FORMULA.match(text) else text
+
+
+def unescape(text: str) -> str:
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def _text_rows(path: Path) -> list[list[str]]:
+    import charset_normalizer
+
+    text = charset_normalizer.from_path(
+        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
+    ).best()
+    if text is None:
+        raise ValueError(f"{path} is not text: save it as CSV UTF-8")
+    stream = io.StringIO(str(text), newline="")
+
+    def rows(separator: str, limit: int | None) -> list[list[str]]:
+        stream.seek(0)
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        return list(itertools.islice(reader, limit))
+
+    def regularity(separator: str) -> tuple[int, int]:
+        """How many rows it splits into the same number of cells, and that number."""
+        widths = Counter(len(row) for row in rows(separator, 200) if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    try:
+        return rows(max(SEPARATORS, key=regularity), None)
+    except csv.Error as error:
+        raise ValueError(f"{path} is not a readable table: {error}") from error
+
+
+def _workbook_rows(path: Path) -> list[list[str]]:
+    calamine = import_extra("python_calamine", "excel", "reading a workbook")
+    try:
+        with calamine.CalamineWorkbook.from_path(path) as book:
+            sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
+            cells = next((s.to_python(skip_empty_area=False) for s in sheets if s.height), [])
+    except calamine.CalamineError as error:
+        raise ValueError(f"{path} is not a readable workbook: {error}") from error
+    return [[_cell_text(cell) for cell in row] for row in cells]
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)

@@ -1,0 +1,56 @@
+"""Feature tables on disk. A table travels here as the dict of its fields."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from ..errors import import_extra
+from ..images.search import SIDECAR_SUFFIX
+from ..version import __version__
+from . import formats
+from .atomic import check_writable, replacing
+
+FORMAT = 1
+SUFFIXES = (".npy", ".csv", ".parquet")
+
+
+def output_files(path: str | os.PathLike[str]) -> list[Path]:
+    """The table's own file, and its sidecar if the format has one."""
+    path = Path(path)
+    if path.suffix.lower() not in SUFFIXES:
+        raise ValueError(f"{path} must end in .npy, .csv or .parquet")
+    if path.suffix.lower() == ".parquet":
+        import_extra("pyarrow", "parquet", "a Parquet table")
+        return [path]
+    return [path, path.with_name(path.name + SIDECAR_SUFFIX)]
+
+
+def save_table(table: dict[str, Any], path: str | os.PathLike[str]) -> None:
+    files = output_files(path)
+    for file in files:
+        check_writable(file)
+    # The folder search knows a sidecar by its first key.
+    header = {"texfeat": __version__, "format": FORMAT}
+    header |= {key: table[key] for key in ("names", "failures", "settings", "notes")}
+    write = formats.WRITERS[files[0].suffix.lower()]
+    with replacing(*files) as drafts:
+        header = write(drafts[0], table["values"], table["rows"], header)
+        for sidecar in drafts[1:]:
+            sidecar.write_text(json.dumps(header) + "\n", encoding="utf-8")
+
+
+def load_table(path: str | os.PathLike[str]) -> dict[str, Any]:
+    file, *sidecar = output_files(path)
+    file.stat()
+    try:
+        header = formats.read_header(file, sidecar[0] if sidecar else None)
+        if header["format"] > FORMAT:
+            raise ValueError(f"texfeat {header['texfeat']} wrote it in a newer format, so upgrade")
+        values, rows = formats.READERS[file.suffix.lower()](file, header)
+        about = {key: header[key] for key in ("names", "failures", "settings", "notes")}
+    except (KeyError, TypeError, EOFError, json.JSONDecodeError) as error:
+        raise ValueError(f"{file} is damaged, or is not a texfeat table ({error!r})") from error
+    except ValueError as error:
+        raise ValueError(f"cannot load {file}: {error}") from error
+    return about | {"values": values, "rows": rows}
