@@ -60,9 +60,9 @@ template <class T> Range trimmed_range(const Region& region) {
           region.mask.data ? region.mask.data + r * region.mask.stride : nullptr;
       for (Index first = 0; first < region.pixels.cols; first += kBlock) {
         const Index end = std::min(first + kBlock, region.pixels.cols);
-        T candidates = 0;
-        for (Index c = first; c < end; ++c)
-          candidates = low.admits(row[c]) | high.admits(row[c]) ? 1 : candidates;
+        int candidates = end - first < kBlock;
+        for (Index k = 0; k < kBlock && end - first == kBlock; ++k)
+          candidates |= int(low.admits(row[first + k])) | int(high.admits(row[first + k]));
         for (Index c = first; candidates && c < end; ++c) {
           if (inside && !inside[c]) continue;
           low.offer(row[c]);

@@ -10,9 +10,9 @@ from .errors import ImageError, one_of
 from .families import DEFAULT_FEATURES, Features
 from .hardware import thread_count
 from .images.arrays import as_batch
-from .images.picture import Array, check_size
+from .images.picture import check_size
 from .images.sources import Source, collect_sources
-from .measuring import Block, pictures_of
+from .measuring import Block, Stack, pictures_of
 from .scheduling import measure_in_order, measure_stack_in_order
 from .settings import Settings, check_settings
 from .table import FeatureTable
@@ -105,10 +105,10 @@ def extract(
     if objects is not None and tile is not None:
         raise ValueError("objects and tiles cannot be combined: a row is one or the other")
 
-    stack = _plain_stack(images, settings) if masks is None and objects is None else None
+    stack = _plain_stack(images, masks, settings) if objects is None else None
     if stack is not None:
         blocks = measure_stack_in_order(stack, settings, threads)
-        return _assemble(blocks, settings, len(stack), progress)
+        return _assemble(blocks, settings, len(stack.images), progress)
     sources = collect_sources(images, masks, objects, settings.channel_axis)
     return extract_sources(sources, settings, threads, keep_going, progress)
 
@@ -124,8 +124,7 @@ def extract_sources(
     return _assemble(blocks, settings, total, progress)
 
 
-def _plain_stack(images: Any, settings: Settings) -> Array | None:
-    """The images along a first axis, if the kernels can take them just as they are."""
+def _plain_stack(images: Any, masks: Any, settings: Settings) -> Stack | None:
     preparation = settings.preparation
     if type(images) is not np.ndarray or images.dtype.kind not in "buif" or settings.tile:
         return None
@@ -133,7 +132,14 @@ def _plain_stack(images: Any, settings: Settings) -> Array | None:
         return None
     stack, _ = as_batch(images, settings.channel_axis)
     check_size(stack.shape[1:])
-    return stack if len(stack) and stack.shape[3:] in ((), (3,)) else None
+    if not len(stack) or stack.shape[3:] not in ((), (3,)):
+        return None
+    if masks is None:
+        return Stack(stack, None)
+    fits = type(masks) is np.ndarray and masks.shape in (stack.shape[:3], stack.shape[1:3])
+    if fits and masks.dtype in (np.bool_, np.uint8):
+        return Stack(stack, np.broadcast_to(masks, stack.shape[:3]))
+    return None
 
 
 def _count_channels(

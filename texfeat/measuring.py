@@ -89,17 +89,25 @@ def measure_sources(
     return block
 
 
-def measure_stack(stack: Array, first: int, settings: Settings, threads: int) -> Block:
-    """The short way for a batch of grey or RGB arrays that are measured whole and as they are."""
-    value_range = settings.preparation.value_range
-    images = list(kernel_pixels(stack, has_range=value_range is not None))
+class Stack(NamedTuple):
+    """Grey or RGB arrays along a first axis, which the kernels can take just as they are."""
+
+    images: Array
+    masks: Array | None
+
+
+def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -> Block:
+    """The short way, with no work in Python for each image but its row."""
+    value_range, first = settings.preparation.value_range, part.start
+    images = list(kernel_pixels(stack.images[part], has_range=value_range is not None))
     none = [None] * len(images)
-    values, info = _core.measure(settings.plan, images, none, none, value_range, None, threads)
+    masks = none if stack.masks is None else list(stack.masks[part])
+    values, info = _core.measure(settings.plan, images, masks, none, value_range, None, threads)
     rows = [
         _row({"source": first + image}, pixels, gaps)
         for image, _, _, _, pixels, gaps in info.tolist()
     ]
-    return Block([values], rows, [], {_type_name(stack)}, len(images))
+    return Block([values], rows, [], {_type_name(stack.images)}, len(images))
 
 
 def pictures_of(source: Source, channel_axis: int | None) -> Iterable[tuple[Picture, str | None]]:

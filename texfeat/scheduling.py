@@ -5,9 +5,9 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from .images.picture import Array, Picture
+from .images.picture import Picture
 from .images.sources import Source
-from .measuring import BATCH_PIXELS, Block, measure_sources, measure_stack
+from .measuring import BATCH_PIXELS, Block, Stack, measure_sources, measure_stack
 from .settings import Settings
 
 # A group of files is a few milliseconds of work, which keeps every thread busy to the end.
@@ -34,10 +34,11 @@ def measure_in_order(
         yield from _measure_in_pool(_groups(stream, GROUP_PIXELS), settings, threads, keep_going)
 
 
-def measure_stack_in_order(stack: Array, settings: Settings, threads: int) -> Iterator[Block]:
-    step = threads * min(MAX_BATCH_IMAGES, max(1, BATCH_PIXELS // (stack.size // len(stack))))
-    for first in range(0, len(stack), step):
-        yield measure_stack(stack[first : first + step], first, settings, threads)
+def measure_stack_in_order(stack: Stack, settings: Settings, threads: int) -> Iterator[Block]:
+    count = len(stack.images)
+    step = threads * min(MAX_BATCH_IMAGES, max(1, BATCH_PIXELS * count // stack.images.size))
+    for first in range(0, count, step):
+        yield measure_stack(stack, slice(first, first + step), settings, threads)
 
 
 def _measure_in_pool(

@@ -76,12 +76,22 @@ def _text_rows(path: Path) -> list[list[str]]:
 
 def _workbook_rows(path: Path) -> list[list[str]]:
     calamine = import_extra("python_calamine", "excel", "reading a workbook")
+    has_merges = path.suffix.lower() != ".ods"
     try:
         with calamine.CalamineWorkbook.from_path(path) as book:
-            sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
-            cells = next((s.to_python(skip_empty_area=False) for s in sheets if s.height), [])
+            sheets = [
+                book.get_sheet_by_name(name, load_merged_cells=has_merges)
+                for name in book.sheet_names
+            ]
+            sheet = next((each for each in sheets if each.height), sheets[0])
+            cells = sheet.to_python(skip_empty_area=False)
+            merges = sheet.merged_cell_ranges if has_merges else None
     except calamine.CalamineError as error:
         raise ValueError(f"{path} is not a readable workbook: {error}") from error
+    # A cell merged down several rows, as a patient's often is, holds for each of them.
+    for (top, left), (bottom, _) in merges or ():
+        for row in cells[top + 1 : bottom + 1]:
+            row[left : left + 1] = cells[top][left : left + 1]
     return [[_cell_text(cell) for cell in row] for row in cells]
 
 

@@ -27,7 +27,7 @@ enum Statistic {
 // A pixel ends at most four runs, so a byte lane can add up 63 of them.
 constexpr Index kBlockPixels = 32 * kVectorBytes;
 // Erosion stops when there are no more runs left than this for each vector of links.
-constexpr Index kRunsWorthARound = 6;
+constexpr Index kRunsWorthARound = 3;
 
 class RunCounter {
 public:
@@ -36,7 +36,7 @@ public:
         line_(quantise(region, level_rule(region, settings, scratch), 1, work_)),
         words_(words_for(line_.size)), margin_(words_for(line_.stride + 1) + 2 * kWordLanes),
         planes_(work_.take<uint64_t>(4 * (words_ + margin_) + margin_)),
-        run_starts_(work_.take<uint32_t>(line_.stride + 1)) {
+        last_edges_(work_.take<uint32_t>(line_.stride + 1)) {
     for (int k = 0; k <= 4; ++k)
       __builtin_memset(planes_ + k * (words_ + margin_), 0, margin_ * sizeof(uint64_t));
   }
@@ -67,36 +67,45 @@ public:
       if (runs <= kRunsWorthARound * words_ / kWordLanes) break;
     }
     // The links that are left belong to runs of `length` + 2 pixels or more.
-    for_each_stretch(direction, [&](Index, Index link_count) {
-      ++by_length[length + 1 + link_count];
-      --runs;
-    });
-    by_length[length + 1] += runs;
+    uint64_t* longer = by_length + length + 1;
+    longer[0] += runs - for_each_stretch(direction, [=](Index, Index links) { ++longer[links]; });
   }
 
-  // Calls visit(level, number of links) for each unbroken stretch of links.
-  template <class Visit> void for_each_stretch(Direction direction, Visit visit) {
+  // Calls visit(level, number of links) for each unbroken stretch of links, and counts them.
+  template <class Visit> Index for_each_stretch(Direction direction, Visit visit) {
     const uint64_t* plane = links(direction);
     const Index offset = step(direction);
-    constexpr Index kChunkWords = 16;
+    const double per_step = 1.0 / double(offset);
+    constexpr Index kChunkWords = 32;
+    Index total = 0;
+    // Where stretches start and end is unpredictable, so these loops do not branch on it.
     for (Index first = 0; first < words_; first += kChunkWords) {
-      // Listing the edges first keeps their unpredictable number out of the second loop.
+      const Index words = min(kChunkWords, words_ - first);
+      uint64_t changes[kChunkWords];
+      Words any{};
+      for (Index w = 0; w < words; w += kWordLanes) {
+        store(changes + w, load(plane + first + w) ^ load_bits(plane + first + w, -offset));
+        any |= load(changes + w);
+      }
+      if (!reduce(any, [](Words a, Words b) { return a | b; })) continue;
       uint16_t edges[64 * kChunkWords];
-      Index count = 0;
-      for (Index w = first; w < min(words_, first + kChunkWords); w += kWordLanes) {
-        const Words changes = load(plane + w) ^ load_bits(plane + w, -offset);
-        for (int k = 0; k < kWordLanes; ++k)
-          for_each_bit(changes[k],
-                       [&](int bit) { edges[count++] = uint16_t(64 * (w - first + k) + bit); });
+      Index edge_count = 0, stretches = 0;
+      for (Index w = 0; w < words; ++w)
+        edge_count += list_bits(changes[w], uint16_t(64 * w), edges + edge_count);
+      uint32_t link_counts[64 * kChunkWords];
+      for (Index k = 0; k < edge_count; ++k) {
+        const Index p = 64 * first + edges[k], along = Index((double(p) + 0.5) * per_step);
+        uint32_t& last_edge = last_edges_[p - along * offset];
+        edges[stretches] = edges[k];
+        link_counts[stretches] = uint32_t(along) - last_edge;
+        last_edge = uint32_t(along);
+        stretches += ~plane[p >> 6] >> (p & 63) & 1;
       }
-      for (Index k = 0; k < count; ++k) {
-        const uint64_t p = 64 * first + edges[k];
-        const uint32_t along = uint32_t(p / offset);
-        uint32_t& start = run_starts_[p % offset];
-        if (plane[p / 64] >> p % 64 & 1) start = along;
-        else visit(line_.level[p], along - start);
-      }
+      for (Index k = 0; k < stretches; ++k)
+        visit(line_.level[64 * first + edges[k]], link_counts[k]);
+      total += stretches;
     }
+    return total;
   }
 
 private:
@@ -171,7 +180,8 @@ private:
   const LevelLine line_;
   const Index words_, margin_; // Zero margins round each plane are at least one step long.
   uint64_t* const planes_;
-  uint32_t* const run_starts_; // For each line of pixels, where its open stretch began.
+  uint32_t* const
+      last_edges_; // For each line of pixels, how far along it the last stretch began or ended.
 };
 
 struct Emphases {

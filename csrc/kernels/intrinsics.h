@@ -22,6 +22,7 @@
 #pragma GCC diagnostic push
 #ifndef __clang__ // GCC 12 warns about the undefined values in its own header.
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 #include <immintrin.h>
 #pragma GCC diagnostic pop
@@ -48,12 +49,21 @@ using Words = Vec<uint64_t>;
 using Floats = Vec<float>;
 using Doubles = Vec<double>;
 
+template <class T> TEXFEAT_INLINE Vec<T> load(const T* from) {
+  Vec<T> v;
+  __builtin_memcpy(&v, from, sizeof v);
+  return v;
+}
+
+template <class T> TEXFEAT_INLINE void store(T* to, Vec<T> v) {
+  // A typed store, unlike memcpy, does not make the compiler reload every pointer after it.
+  typedef T Unaligned __attribute__((vector_size(kVectorBytes), aligned(1)));
+  *reinterpret_cast<Unaligned*>(to) = v;
+}
+
 struct DoublePair {
   Doubles low, high;
 };
-
-// Every unaligned 64-byte load crosses a cache line, so there a shuffle of two loads is cheaper.
-constexpr bool kShufflesBeatUnalignedLoads = kVectorBytes == 64;
 
 #ifdef TEXFEAT_X86
 
@@ -211,6 +221,41 @@ TEXFEAT_INLINE DoublePair widen(Ints v) {
 }
 
 #endif
+
+// The vector that starts kShift lanes after an aligned one. A 64-byte load there would cross a
+// cache line, and would wait for any recent store to either side, so two aligned vectors are
+// joined.
+template <int kShift, class T> TEXFEAT_INLINE Vec<T> load_joined(const T* aligned) {
+#if TEXFEAT_VECTOR_BYTES == 64
+  constexpr int rest = kShift % kLanes<T>;
+  if constexpr (sizeof(T) >= 4 && rest != 0) {
+    const T* whole = aligned + kShift - rest;
+    return Vec<T>(
+        _mm512_alignr_epi32(Raw(load(whole + kLanes<T>)), Raw(load(whole)), rest * sizeof(T) / 4));
+  }
+#endif
+  return load(aligned + kShift);
+}
+
+// Writes first + k for each set bit k, and says how many. It may write 64 values whatever the
+// count.
+TEXFEAT_INLINE int list_bits(uint64_t bits, uint16_t first, uint16_t* out) {
+  const int count = __builtin_popcountll(bits);
+#if TEXFEAT_VECTOR_BYTES == 64
+  const Raw numbers = Raw(Words{0, 1, 2, 3, 4, 5, 6, 7} * 0x0808080808080808 + 0x0706050403020100);
+  const Raw chosen = _mm512_mask_compress_epi8(numbers, bits, numbers);
+  store(out, Vec<uint16_t>(_mm512_cvtepu8_epi16(_mm512_castsi512_si256(chosen))) + first);
+  if (count > 32)
+    store(out + 32,
+          Vec<uint16_t>(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(chosen, 1))) + first);
+#else
+  // Eight at a time, since a loop that stops at the last bit is mispredicted.
+  for (; bits; out += 8)
+    for (int k = 0; k < 8; ++k, bits &= bits - 1)
+      out[k] = uint16_t(first + __builtin_ctzll(bits | uint64_t{1} << 63));
+#endif
+  return count;
+}
 
 // Moves the chosen ones of 64 values to the front, and says how many they are.
 TEXFEAT_INLINE int compress(uint16_t* values, uint64_t chosen) {

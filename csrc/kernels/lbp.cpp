@@ -106,14 +106,20 @@ void drop_outside_centres(const Region& region, const LbpSettings& settings, con
   uint64_t* inside = work.take<uint64_t>(words);
   load_mask(region, source, 0, mask, patch.stride);
   for (Index w = 0; w < words; ++w) inside[w] = inside_bits(mask + 64 * w);
-  const auto require = [&](Index offset) {
-    for (Index w = 0; w < patch.words; w += kWordLanes)
-      store(patch.counted + w, load(patch.counted + w) & load_bits(inside + w, centre + offset));
-  };
-  require(0);
+  Index offsets[1 + 4 * kMaxPoints] = {centre}, count = 1;
   for (int k = 0; k < settings.points; ++k)
-    for (int n = 0; n < settings.samples[k].tap_count; ++n)
-      require(settings.samples[k].taps[n].row * patch.stride + settings.samples[k].taps[n].col);
+    for (int n = 0; n < settings.samples[k].tap_count; ++n) {
+      const LbpTap tap = settings.samples[k].taps[n];
+      const Index offset = centre + tap.row * patch.stride + tap.col;
+      bool seen = false;
+      for (Index i = 0; i < count; ++i) seen |= offsets[i] == offset;
+      if (!seen) offsets[count++] = offset;
+    }
+  for (Index w = 0; w < patch.words; w += kWordLanes) {
+    Words counted = load(patch.counted + w);
+    for (Index i = 0; i < count; ++i) counted &= load_bits(inside + w, offsets[i]);
+    store(patch.counted + w, counted);
+  }
 }
 
 template <bool kSampled, class Lane, class Visit>

@@ -8,36 +8,39 @@ namespace {
 constexpr int kBlock = 64;
 constexpr Index kBandBytes = 8192;
 
-// Both quantisers divide levels * (v - low) by the width of the range, so that for whole numbers
-// a value on a threshold is decided exactly.
-void quantise_line(const double* __restrict values, Index count, const LevelRule rule,
-                   uint8_t* __restrict out) {
-  const auto [low, high] = rule.range;
-  const double levels = rule.levels, width = high > low ? high - low : 1;
-  const auto run = [&](auto round) TEXFEAT_LAMBDA {
-    for (Index c = 0; c < count; c += kBlock)
-      for (int k = 0; k < kBlock; ++k) {
-        const double quotient = levels * (min(values[c + k], high) - low) / width;
-        out[c + k] = uint8_t(round(min(max(quotient, 0.0), levels - 0.5)));
-      }
-  };
-  if (rule.ties_go_down) run([](double x) { return int(x * (1 - 0x1p-53)); });
-  else run([](double x) { return int(x); });
+template <class Lane, class LevelOf>
+TEXFEAT_INLINE void write_levels(const Lane* __restrict values, Index count,
+                                 uint8_t* __restrict out, LevelOf level_of) {
+  for (Index c = 0; c < count; c += kBlock)
+    for (int k = 0; k < kBlock; ++k) out[c + k] = uint8_t(level_of(values[c + k]));
 }
 
-void quantise_line(const int16_t* __restrict values, Index count, const LevelRule rule,
-                   uint8_t* __restrict out) {
+// Both quantisers divide levels * (v - low) by the width of the range, so that for whole numbers
+// a value on a threshold is decided exactly.
+void quantise_line(const double* values, Index count, const LevelRule rule, uint8_t* out) {
+  const double low = rule.range.low, high = rule.range.high;
+  const double levels = rule.levels, width = high > low ? high - low : 1;
+  // The factor takes a whole number to the one just below it, and no other number past a whole one.
+  const double nudge = rule.ties_go_down ? 1 - 0x1p-53 : 1;
+  write_levels(values, count, out, [&](double v) {
+    return int(min(max(levels * (v - low) / width * nudge, 0.0), levels - 1));
+  });
+}
+
+void quantise_line(const int16_t* values, Index count, const LevelRule rule, uint8_t* out) {
   const uint16_t low = uint16_t(rule.range.low), levels = uint16_t(rule.levels);
   const uint16_t width = max<uint16_t>(1, uint16_t(rule.range.high - rule.range.low));
   const uint16_t inverse = 65535 / width, tie = rule.ties_go_down, top = levels - 1;
-  for (Index c = 0; c < count; c += kBlock)
-    for (int k = 0; k < kBlock; ++k) {
-      const uint16_t scaled = max(uint16_t(levels * uint16_t(values[c + k] - low)), tie) - tie;
-      // The product with the inverse is the quotient, or one short of it.
-      const uint16_t guess = uint16_t(uint32_t(scaled) * inverse >> 16);
-      const uint16_t rest = uint16_t(scaled - guess * width);
-      out[c + k] = uint8_t(min(uint16_t(guess + (rest >= width)), top));
-    }
+  // For a power of two over the full range, the rule comes to keeping the high bits.
+  if (width == 255 && !tie && (levels & top) == 0)
+    return write_levels(values, count, out, [&](int16_t v) { return uint16_t(v * levels) >> 8; });
+  write_levels(values, count, out, [&](int16_t v) {
+    const uint16_t scaled = max(uint16_t(levels * uint16_t(v - low)), tie) - tie;
+    // The product with the inverse is the quotient, or one short of it.
+    const uint16_t guess = uint16_t(uint32_t(scaled) * inverse >> 16);
+    const uint16_t rest = uint16_t(scaled - guess * width);
+    return min(uint16_t(guess + (rest >= width)), top);
+  });
 }
 
 } // namespace

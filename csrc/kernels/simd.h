@@ -21,19 +21,8 @@ constexpr double kInfinity = __builtin_inf();
 
 template <class T> TEXFEAT_INLINE T min(T a, T b) { return a < b ? a : b; }
 template <class T> TEXFEAT_INLINE T max(T a, T b) { return a > b ? a : b; }
+constexpr uint32_t bits_of(auto... positions) { return (... | (1u << positions)); }
 constexpr Index round_up(Index n, Index step) { return (n + step - 1) / step * step; }
-
-template <class T> TEXFEAT_INLINE Vec<T> load(const T* from) {
-  Vec<T> v;
-  __builtin_memcpy(&v, from, sizeof v);
-  return v;
-}
-
-template <class T> TEXFEAT_INLINE void store(T* to, Vec<T> v) {
-  // A typed store, unlike memcpy, does not make the compiler reload every pointer after it.
-  typedef T Unaligned __attribute__((vector_size(kVectorBytes), aligned(1)));
-  *reinterpret_cast<Unaligned*>(to) = v;
-}
 
 template <class T> TEXFEAT_INLINE Vec<T> splat(T value) { return value - Vec<T>{}; }
 
@@ -84,12 +73,9 @@ template <int kHalf, class V> TEXFEAT_INLINE V interleave(V a, V b) {
   return shuffle(a, b, [](int k) { return k % 2 * n + k / 2 + kHalf * n / 2; });
 }
 
-// load(aligned + kShift), by whichever route is faster.
+// As load_joined, for filters with many taps: it shares them between the load and shuffle ports.
 template <int kShift, class T> TEXFEAT_INLINE Vec<T> load_shifted(const T* aligned) {
-  constexpr int n = kLanes<T>, rest = kShift % n;
-  if constexpr (kShufflesBeatUnalignedLoads && sizeof(T) >= 4 && rest != 0)
-    return shuffle(load(aligned + kShift - rest), load(aligned + kShift - rest + n),
-                   [](int k) { return k + rest; });
+  if constexpr (kShift % 2) return load_joined<kShift>(aligned);
   else return load(aligned + kShift);
 }
 

@@ -16,15 +16,22 @@ template <class Lane>
 using FlagOf = std::conditional_t<sizeof(Lane) == 2, int16_t,
                                   std::conditional_t<sizeof(Lane) == 4, int32_t, int64_t>>;
 
+// A row of a tile is at most kTermsPerCarry vectors.
+template <class Lane>
+constexpr Index kTileCols =
+    kTermsPerCarry * kLanes<Lane> < 256 ? kTermsPerCarry * kLanes<Lane> : 256;
+// Room for both halos and a spare vector. Being constant, it keeps row offsets out of registers.
+template <class Lane>
+constexpr Index kTileStride = kTileCols<Lane> + round_up(16, kLanes<Lane>) + kLanes<Lane>;
+
 // One vector of pixels in a tile, and their neighbours.
 template <class Lane, int kHalo> struct Site {
   const Lane* start; // kHalo columns to the left, and aligned.
-  Index stride;
-  Index row, col; // Within the tile.
+  Index row, col;    // Within the tile.
   Flags<Lane> inside;
 
   template <int kDown, int kRight> TEXFEAT_INLINE Vec<Lane> at() const {
-    return load_shifted<kHalo + kRight>(start + kDown * stride);
+    return load_shifted<kHalo + kRight>(start + kDown * kTileStride<Lane>);
   }
   // Zero outside the region.
   TEXFEAT_INLINE Vec<Lane> keep(Vec<Lane> term) const { return keep_where(inside, term); }
@@ -34,15 +41,13 @@ template <class Lane, int kHalo> struct Site {
 template <class Lane, int kHalo> class Tile {
 public:
   static constexpr int kStep = kLanes<Lane>;
-  // A row of a tile is at most kTermsPerCarry vectors.
-  static constexpr Index kMaxCols = kTermsPerCarry * kStep < 256 ? kTermsPerCarry * kStep : 256;
+  static constexpr Index kMaxCols = kTileCols<Lane>, kStride = kTileStride<Lane>;
 
   Tile(const Region& region, Index max_rows, double offset, Workspace& work)
       : region_(region), max_rows_(max_rows), offset_(offset),
-        stride_(padded_cols(min(kMaxCols, region.pixels.cols)) + kStep),
-        data_(work.take<Lane>((max_rows + 2 * kHalo) * stride_)),
-        inside_stride_(region.mask.data ? stride_ : 0),
-        inside_(work.take<FlagOf<Lane>>(max_rows * inside_stride_ + stride_)) {}
+        data_(work.take<Lane>((max_rows + 2 * kHalo) * kStride)),
+        inside_stride_(region.mask.data ? kStride : 0),
+        inside_(work.take<FlagOf<Lane>>(max_rows * inside_stride_ + kStride)) {}
 
   // Loads each tile in turn, with the region's border replicated.
   template <class Visit> void for_each(Visit visit) {
@@ -59,27 +64,28 @@ public:
     const Index cols = region_.pixels.cols;
     const Index left = max<Index>(0, kHalo - box_.col);
     const Index right = max<Index>(0, box_.col + box_.cols + kHalo - cols);
-    const auto mirror_column = [&](Index col) {
-      Lane* to = data_ + kHalo + col - box_.col;
-      const Lane* from = to + mirror_index(col, cols) - col;
-      for (Index r = 0; r < box_.rows + 2 * kHalo; ++r) to[r * stride_] = from[r * stride_];
-    };
-    for (Index k = 0; k < left; ++k) mirror_column(-1 - k);
-    for (Index k = 0; k < right; ++k) mirror_column(cols + k);
+    Index sources[2 * kHalo], targets[2 * kHalo];
+    const Index count = left + right;
+    for (Index k = 0; k < count; ++k) {
+      const Index col = k < left ? -1 - k : cols + k - left;
+      targets[k] = col - box_.col + kHalo;
+      sources[k] = mirror_index(col, cols) - box_.col + kHalo;
+    }
+    for (Lane* line = row(-kHalo); count && line != row(box_.rows + kHalo); line += kStride)
+      for (Index k = 0; k < count; ++k) line[targets[k]] = line[sources[k]];
     extend_rows(mirror_index);
   }
 
   const Box& box() const { return box_; }
-  Index stride() const { return stride_; }
   // The lanes of a row, halo included, in whole vectors.
   Index width() const { return padded_cols(box_.cols); }
   // Row `r` of the tile, from column -kHalo.
-  Lane* row(Index r) const { return data_ + (r + kHalo) * stride_; }
+  Lane* row(Index r) const { return data_ + (r + kHalo) * kStride; }
 
   // Calls begin_row(r) and then visit(site) along each row, and carries the sums in time.
   template <class BeginRow, class Visit, class... Sums>
   TEXFEAT_INLINE void sweep_rows(BeginRow begin_row, Visit visit, Sums&... sums) const {
-    const Index rows = box_.rows, cols = box_.cols, stride = stride_;
+    const Index rows = box_.rows, cols = box_.cols;
     const Index rows_per_carry = kTermsPerCarry * kStep / round_up(cols, kStep);
     for (Index first = 0; first < rows; first += rows_per_carry) {
       for (Index r = first; r < min(rows, first + rows_per_carry); ++r) {
@@ -87,8 +93,7 @@ public:
         const Lane* start = row(r);
         const FlagOf<Lane>* inside = inside_ + r * inside_stride_;
         for (Index c = 0; c < cols; c += kStep)
-          visit(Site<Lane, kHalo>{start + c, stride, r, c,
-                                  Flags<Lane>(TEXFEAT_TARGET::load(inside + c))});
+          visit(Site<Lane, kHalo>{start + c, r, c, Flags<Lane>(TEXFEAT_TARGET::load(inside + c))});
       }
       (sums.carry(), ...);
     }
@@ -108,10 +113,10 @@ private:
     const Index top = max<Index>(0, box.row - kHalo), left = max<Index>(0, box.col - kHalo);
     const Index rows = min(region_.pixels.rows, box.row + box.rows + kHalo) - top;
     const Index cols = min(region_.pixels.cols, box.col - kHalo + width()) - left;
-    const Index skipped = left - box.col + kHalo, stride = stride_, end = width();
+    const Index skipped = left - box.col + kHalo, end = width();
     Lane* line = row(top - box.row);
-    load_box(region_, {top, left, rows, cols}, offset_, line + skipped, stride);
-    for (Index r = 0; r < rows; ++r, line += stride) {
+    load_box(region_, {top, left, rows, cols}, offset_, line + skipped, kStride);
+    for (Index r = 0; r < rows; ++r, line += kStride) {
       const Lane first = line[skipped], last = line[skipped + cols - 1];
       // The halo is either whole or absent, as tiles are wider than it.
       if (skipped)
@@ -137,7 +142,6 @@ private:
   const Region& region_;
   const Index max_rows_;
   const double offset_;
-  const Index stride_;
   Lane* const data_;
   const Index inside_stride_; // Without a mask, one row serves for all.
   FlagOf<Lane>* const inside_;

@@ -1,4 +1,4 @@
-"""The feature families. Column names, the command's listing and the kernel calls follow from here."""
+"""The feature families, from which column names, their listing and the kernel calls follow."""
 
 import itertools
 from collections import Counter

@@ -53,7 +53,7 @@ def from_array(array: Array, channel_axis: int | None = None) -> Picture:
         array = _channels_last(array, channel_axis, allowed=(3,))
     if array.ndim not in (2, 3):
         raise ImageError(
-            f"an image is rows × columns, with or without channels, but this has shape {array.shape}"
+            f"an image is rows × columns, with or without channels, not of shape {array.shape}"
         )
     check_size(array.shape)
     if type(array) is np.ndarray:

@@ -7,7 +7,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 import xxhash
@@ -87,7 +87,7 @@ def _decode(
     for pattern, module, function in READERS:
         if pattern.match(start):
             read = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-            return iter(read(file, indices))
+            return cast(Iterator[Picture], read(file, indices))
     raise ImageError("this is not a JPEG, PNG, TIFF, BMP, WebP, GIF, .npy, HEIC or DICOM file")
 
 
@@ -104,4 +104,4 @@ def _digest(path: str, content: bytes | None) -> str:
     if content is not None:
         return xxhash.xxh3_64_hexdigest(content)
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()

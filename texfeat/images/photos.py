@@ -56,6 +56,7 @@ def read_jpeg(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     if pixels is None or header.mode == "CMYK":
         yield from_pillow(header)
     else:
+        pixels = pixels[..., 0] if header.mode == "L" else pixels
         yield upright(Picture(pixels, lossy=True), _orientation(header))
 
 

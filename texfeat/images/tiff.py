@@ -33,7 +33,7 @@ def read_tiff(file: BinaryIO, indices: bool) -> Iterator[Picture]:
 
 
 def _check_whole(tiff: tifffile.TiffFile) -> None:
-    """tifffile stops quietly at a page that is cut off, where a whole file ends with a zero link."""
+    """tifffile stops quietly at a page that is cut off. A whole file ends with a zero link."""
     if link := tiff.pages.next_page_offset:
         tiff.filehandle.seek(link)
     if not link or not tiff.pages or any(tiff.filehandle.read(tiff.tiff.offsetsize)):
@@ -116,7 +116,7 @@ def _read_page(page: Any, file: BinaryIO, indices: bool) -> Picture:
 
 
 def _as_shown(pixels: Array, key: Any) -> Array:
-    # ImageJ saves its display colours as a palette or as white-is-zero, over unchanged measurements.
+    # In ImageJ's files, a palette or white-is-zero only says how measurements were displayed.
     if key.parent.is_imagej:
         return pixels
     if key.photometric == PHOTOMETRIC.PALETTE:

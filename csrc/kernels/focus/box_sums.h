@@ -9,38 +9,33 @@ namespace texfeat::TEXFEAT_TARGET {
 constexpr int kWindowHalo = 7;
 template <class Real> using WindowTile = Tile<Real, kWindowHalo>;
 
-// The sum of the pixels (kPower 1) or their squares (2) in the kSide x kSide window round each.
-// A tile's height must be a multiple of kSide.
-template <int kSide, int kPower, class Real> class BoxSums {
+// The sum of the pixels (kPower 1) or their squares (2) in the 15x15 window round each.
+template <int kPower, class Real> class BoxSums {
 public:
   BoxSums(const WindowTile<Real>& tile, Workspace& work)
-      : tile_(tile), band_(work.take<Real>(kSide * tile.stride())) {}
+      : tile_(tile), band_(work.take<Real>(kSide * kTileStride<Real>)) {}
 
   // Rows are taken in order from 0.
   TEXFEAT_INLINE void begin_row(Index r) {
     if (r % kSide == 0) sum_band(tile_, r, band_);
-    row_ = band_ + r % kSide * tile_.stride();
+    row_ = band_ + r % kSide * kTileStride<Real>;
   }
 
-  TEXFEAT_INLINE Vec<Real> at(Index col) const { return sum_across<kSide / kGroup, 0>(row_ + col); }
+  TEXFEAT_INLINE Vec<Real> at(Index col) const {
+    const Real* triples = row_ + col;
+    return (load(triples) + load_shifted<3>(triples)) +
+           (load_shifted<6>(triples) + load_shifted<9>(triples)) + load_shifted<12>(triples);
+  }
 
 private:
-  static constexpr int kBefore = (kSide - 1) / 2;
-  // Columns are added up in groups once, which each window then shares.
-  static constexpr int kGroup = kSide % 3 == 0 ? 3 : 1;
-
-  template <int kCount, int kFirst> static TEXFEAT_INLINE Vec<Real> sum_across(const Real* from) {
-    if constexpr (kCount == 1) return load_shifted<kWindowHalo - kBefore + kFirst * kGroup>(from);
-    else
-      return sum_across<kCount / 2, kFirst>(from) +
-             sum_across<kCount - kCount / 2, kFirst + kCount / 2>(from);
-  }
+  static constexpr int kSide = 2 * kWindowHalo + 1;
 
   // Column sums for kSide rows. Each is the end of one block of rows plus the start of the next
   // (van Herk 1992), which takes three additions whatever the side.
-  static void sum_band(const WindowTile<Real>& tile, Index first_row, Real* band) {
-    const Index stride = tile.stride(), width = tile.width();
-    const Real* top = tile.row(first_row - kBefore);
+  [[gnu::noinline]] static void sum_band(const WindowTile<Real>& tile, Index first_row,
+                                         Real* band) {
+    const Index stride = kTileStride<Real>, width = tile.width();
+    const Real* top = tile.row(first_row - kWindowHalo);
     for (Index c = 0; c < width; c += kLanes<Real>) {
       const Real* from = top + c;
       const auto next_term = [&]() TEXFEAT_LAMBDA {
@@ -60,10 +55,10 @@ private:
         store(to += stride, ends[k + 1] + start);
       });
     }
-    if constexpr (kGroup == 3)
-      for (Real* row = band; row < band + kSide * stride; row += stride)
-        for (Real* at = row; at < row + width; at += kLanes<Real>)
-          store(at, load(at) + load_shifted<1>(at) + load_shifted<2>(at));
+    // Columns are added in threes once, which five windows then share.
+    for (Real* row = band; row < band + kSide * stride; row += stride)
+      for (Real* at = row; at < row + width; at += kLanes<Real>)
+        store(at, load(at) + load_joined<1>(at) + load_joined<2>(at));
   }
 
   const WindowTile<Real>& tile_;

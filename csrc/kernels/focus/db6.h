@@ -42,15 +42,24 @@ template <class Real>
   }
 }
 
+template <class Real> struct RowPair {
+  Vec<Real> even, odd;
+  TEXFEAT_INLINE Vec<Real> operator[](int k) const { return k ? odd : even; }
+};
+
 // `rows` are a[j] to a[j + 5], and give x[2j] and x[2j + 1].
+template <class Real> TEXFEAT_INLINE RowPair<Real> doubled_at(const Real* const* rows, Index c) {
+  const auto tap = [&]<int i>() TEXFEAT_LAMBDA { return load(rows[i] + c); };
+  return {half_filter<1, 2, Real>(tap), half_filter<0, 2, Real>(tap)};
+}
+
 template <class Real>
-[[gnu::noinline]] void double_rows(const Real* const* __restrict rows, Index cols, Real* even,
-                                   Real* odd) {
+[[gnu::noinline]] void double_rows(const Real* const* __restrict rows, Index cols, Real* even_row,
+                                   Real* odd_row) {
   for (Index c = 0; c < cols; c += kLanes<Real>) {
-    const auto tap = [&]<int i>() TEXFEAT_LAMBDA { return load(rows[i] + c); };
-    const Vec<Real> first = half_filter<1, 2, Real>(tap), second = half_filter<0, 2, Real>(tap);
-    store(even + c, first);
-    store(odd + c, second);
+    const auto [even, odd] = doubled_at(rows, c);
+    store(even_row + c, even);
+    store(odd_row + c, odd);
   }
 }
 
@@ -79,8 +88,8 @@ template <class Real>
     store(odds + j, alternate_lanes<1>(a, b));
   }
   for (Index k = 0; k < count; k += n) {
-    const auto even = [&]<int i>() TEXFEAT_LAMBDA { return load_shifted<i + 3>(evens + k); };
-    const auto odd = [&]<int i>() TEXFEAT_LAMBDA { return load_shifted<i + 3>(odds + k); };
+    const auto even = [&]<int i>() TEXFEAT_LAMBDA { return load_joined<i + 3>(evens + k); };
+    const auto odd = [&]<int i>() TEXFEAT_LAMBDA { return load_joined<i + 3>(odds + k); };
     store(out + k, half_filter<11, -2, Real>(even) + half_filter<10, -2, Real>(odd));
   }
 }
@@ -88,7 +97,7 @@ template <class Real>
 // Writes `cols` values from the halved(cols) of `row`.
 template <class Real> [[gnu::noinline]] void double_along(const Real* row, Index cols, Real* out) {
   for (Index j = 0; 2 * j < cols; j += kLanes<Real>) {
-    const auto tap = [&]<int i>() TEXFEAT_LAMBDA { return load_shifted<i>(row + j); };
+    const auto tap = [&]<int i>() TEXFEAT_LAMBDA { return load_joined<i>(row + j); };
     const Vec<Real> even = half_filter<1, 2, Real>(tap), odd = half_filter<0, 2, Real>(tap);
     store(out + 2 * j, interleave<0>(even, odd));
     store(out + 2 * j + kLanes<Real>, interleave<1>(even, odd));

@@ -31,7 +31,7 @@ int degree(Measure measure) {
 }
 
 // Ratios to the brightness, which mean nothing when values can be negative.
-constexpr uint32_t kRatios = 1u << kDcte | 1u << kDctr | 1u << kGlvn | 1u << kHelm;
+constexpr uint32_t kRatios = bits_of(kDcte, kDctr, kGlvn, kHelm);
 
 Pixels filled_copy(const Region& region, Workspace& work) {
   const Pixels& pixels = region.pixels;

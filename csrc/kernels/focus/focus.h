@@ -16,7 +16,7 @@ struct FocusJob {
   double* out;
 
   template <class... Measures> bool wants(Measures... measures) const {
-    return (wanted & (... | (1u << measures))) != 0;
+    return (wanted & bits_of(measures...)) != 0;
   }
   double count() const { return double(region.count); }
   double mean() const { return values.sum / count() - region.intensity.origin; }

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kBitsPerNat = 1.4426950408889634;
 // Taken in turn, so that equal neighbours do not wait for each other's increments.
-constexpr int kCopies = 4;
+constexpr int kCopies = 8;
 
 double histogram_entropy(const Region& region, Scratch& scratch) {
   Workspace work(scratch);

@@ -7,6 +7,10 @@ namespace {
 
 template <class Lane> using StencilTile = Tile<Lane, 2>;
 
+constexpr uint32_t kStencilMeasures =
+    bits_of(kAcmo, kBren, kCont, kCurv, kGlva, kGlvn, kGrae, kGrat, kGras, kLape, kLapm, kLapv,
+            kLapd, kSfrq, kTeng, kTenv, kVola);
+
 struct Totals {
   Moments grey, laplacian, sobel;
   double excess, brighter;
@@ -38,130 +42,158 @@ template <class Visit> TEXFEAT_INLINE void with_squared_norms(Shorts a, Shorts b
   });
 }
 
-// Sums about `pivot`, the mean as nearly as a lane can hold it.
-template <class Lane>
-void add_grey_moments(const StencilTile<Lane>& tile, Lane pivot, Totals& totals) {
-  Sum<Lane> sum, squares, excess, brighter;
+// Each group adds the terms of one vector of pixels to its sums, and at the end of a tile gives
+// them to the totals.
+template <class Lane, int kSums> struct Group {
+  Sum<Lane> sums[kSums];
+
+  TEXFEAT_INLINE void carry() {
+    unrolled<kSums>([&]<int k>() TEXFEAT_LAMBDA { sums[k].carry(); });
+  }
+  template <class... Total> TEXFEAT_INLINE void add_sums_to(Total&... totals) {
+    int k = 0;
+    ((totals += sums[k++].total()), ...);
+  }
+};
+
+template <class Lane> struct GreyMoments : Group<Lane, 4> {
+  Lane pivot; // The mean, as nearly as a lane can hold it.
+
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    auto& [sum, squares, excess, brighter] = this->sums;
+    const Vec<Lane> offset = site.keep(p.centre - pivot);
+    sum.add(offset);
+    squares.add_square(offset);
+    excess.add(max(offset, Vec<Lane>{}));
+    brighter.add(keep_where(offset > 0, splat<Lane>(1)));
+  }
+  TEXFEAT_INLINE void finish(Totals& t) {
+    this->add_sums_to(t.grey.sum, t.grey.squares, t.excess, t.brighter);
+  }
+};
+
+template <class Lane> struct Gradients : Group<Lane, 4> {
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    auto& [dx_squared, dy_squared, steepest, sloped] = this->sums;
+    const Vec<Lane> dx = site.keep(p.e - p.centre), dy = site.keep(p.s - p.centre);
+    const Vec<Lane> larger = max(abs(dx), abs(dy));
+    dx_squared.add_square(dx);
+    dy_squared.add_square(dy);
+    steepest.add(larger);
+    sloped.add(keep_where(larger > 0, splat<Lane>(1)));
+  }
+  TEXFEAT_INLINE void finish(Totals& t) {
+    this->add_sums_to(t.dx_squared, t.dy_squared, t.steepest, t.sloped);
+  }
+};
+
+template <class Real> struct GradientLengths : Group<Real, 1> {
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    with_squared_norms(site.keep(p.e - p.centre), site.keep(p.s - p.centre),
+                       [&](auto norm) TEXFEAT_LAMBDA { this->sums[0].add(sqrt(to_real(norm))); });
+  }
+  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.slope); }
+};
+
+// Two steps on, a pixel past the edge counts as the pixel itself, unlike a replicated one.
+template <class Lane> struct LagTwo : Group<Lane, 2> {
+  Index rows_with_lag, cols_with_lag;
+
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    auto& [brenner, vollath] = this->sums;
+    const Vec<Lane> below = site.row < rows_with_lag ? site.template at<2, 0>() : p.centre;
+    const Vec<Lane> across = keep_where(lane_numbers<Lane>() < Lane(cols_with_lag - site.col),
+                                        site.template at<0, 2>() - p.centre);
+    brenner.add_square(site.keep(max(abs(across), abs(below - p.centre))));
+    vollath.add_product(p.centre, site.keep(p.s - below));
+  }
+  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.lag_two, t.vollath); }
+};
+
+template <class Lane> struct Contrast : Group<Lane, 1> {
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    const auto gaps = [&](auto... neighbour) { return (abs(neighbour - p.centre) + ...); };
+    this->sums[0].add(site.keep(gaps(p.nw, p.n, p.ne, p.w) + gaps(p.e, p.sw, p.s, p.se)));
+  }
+  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.contrast); }
+};
+
+// The coefficients of a least-squares fit of ax + by + cx² + dy² (Helmli and Scherer 2001).
+template <class Lane> struct Curvature : Group<Lane, 2> {
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    auto& [slopes, bends] = this->sums;
+    const Vec<Lane> left = p.nw + p.w + p.sw, right = p.ne + p.e + p.se;
+    const Vec<Lane> top = p.nw + p.n + p.ne, bottom = p.sw + p.s + p.se;
+    const Vec<Lane> a = left + right, b = top + bottom, twice = (a - b) + (a - b);
+    slopes.add(site.keep(abs(right - left) + abs(bottom - top)));
+    bends.add(site.keep(abs(a + twice) + abs(b - twice)));
+  }
+  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.fit_slopes, t.fit_bends); }
+};
+
+template <class Lane> struct Laplacians : Group<Lane, 4> {
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    auto& [sum, squares, straight, diagonal] = this->sums;
+    const auto bend = [&](auto a, auto b) { return site.keep(a + b - (p.centre + p.centre)); };
+    const Vec<Lane> b0 = bend(p.w, p.e), b90 = bend(p.n, p.s);
+    const Vec<Lane> b45 = bend(p.sw, p.ne), b135 = bend(p.nw, p.se);
+    const Vec<Lane> sixfold = 4 * (b0 + b90) + (b45 + b135);
+    sum.add(sixfold);
+    squares.add_square(sixfold);
+    straight.add(abs(b0) + abs(b90));
+    diagonal.add(abs(b45) + abs(b135));
+  }
+  TEXFEAT_INLINE void finish(Totals& t) {
+    this->add_sums_to(t.laplacian.sum, t.laplacian.squares, t.straight_bends, t.diagonal_bends);
+  }
+};
+
+struct Sobel {
+  MomentSums energy;
+
+  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
+    const auto falling = p.se - p.nw, rising = p.ne - p.sw;
+    const auto gx = falling + rising + 2 * (p.e - p.w), gy = falling - rising + 2 * (p.s - p.n);
+    with_squared_norms(site.keep(gx), site.keep(gy),
+                       [&](auto norm) TEXFEAT_LAMBDA { energy.add(norm); });
+  }
+  void carry() {}
+  TEXFEAT_INLINE void finish(Totals& t) { t.sobel += energy.total(); }
+};
+
+template <class Lane, class... Groups>
+TEXFEAT_INLINE void add_groups(const StencilTile<Lane>& tile, Totals& totals, Groups... groups) {
   tile.sweep(
       [&](auto site) TEXFEAT_LAMBDA {
-        const Vec<Lane> offset = site.keep(site.template at<0, 0>() - pivot);
-        sum.add(offset);
-        squares.add_square(offset);
-        excess.add(max(offset, Vec<Lane>{}));
-        brighter.add(keep_where(offset > 0, splat<Lane>(1)));
+        const auto p = around(site);
+        (groups.add(site, p), ...);
       },
-      sum, squares, excess, brighter);
-  totals.grey += {sum.total(), squares.total()};
-  totals.excess += excess.total();
-  totals.brighter += brighter.total();
+      groups...);
+  (groups.finish(totals), ...);
 }
 
 template <class Real, class Lane>
-void add_gradients(const StencilTile<Lane>& tile, bool with_slope, Totals& totals) {
-  Sum<Lane> dx_squared, dy_squared, steepest, sloped;
-  Sum<Real> slope;
-  tile.sweep(
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto p = around(site);
-        const Vec<Lane> dx = site.keep(p.e - p.centre), dy = site.keep(p.s - p.centre);
-        const Vec<Lane> larger = max(abs(dx), abs(dy));
-        dx_squared.add_square(dx);
-        dy_squared.add_square(dy);
-        steepest.add(larger);
-        sloped.add(keep_where(larger > 0, splat<Lane>(1)));
-        if (with_slope)
-          with_squared_norms(dx, dy,
-                             [&](auto norm) TEXFEAT_LAMBDA { slope.add(sqrt(to_real(norm))); });
-      },
-      dx_squared, dy_squared, steepest, sloped, slope);
-  totals.dx_squared += dx_squared.total();
-  totals.dy_squared += dy_squared.total();
-  totals.steepest += steepest.total();
-  totals.sloped += sloped.total();
-  totals.slope += slope.total();
-}
-
-// Two steps on, a pixel past the edge counts as the pixel itself, which is not what replication
-// gives.
-template <class Lane>
-void add_lag_two(const StencilTile<Lane>& tile, const Pixels& pixels, Totals& totals) {
-  const Index rows_with_lag = pixels.rows - 2 - tile.box().row;
-  const Index cols_with_lag = min(pixels.cols - 2 - tile.box().col, tile.box().cols);
-  Sum<Lane> lag_two, vollath;
-  tile.sweep(
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto p = around(site);
-        const Vec<Lane> below = site.row < rows_with_lag ? site.template at<2, 0>() : p.centre;
-        const Vec<Lane> across = keep_where(lane_numbers<Lane>() < Lane(cols_with_lag - site.col),
-                                            site.template at<0, 2>() - p.centre);
-        lag_two.add_square(site.keep(max(abs(across), abs(below - p.centre))));
-        vollath.add_product(p.centre, site.keep(p.s - below));
-      },
-      lag_two, vollath);
-  totals.lag_two += lag_two.total();
-  totals.vollath += vollath.total();
-}
-
-template <class Lane> void add_contrast(const StencilTile<Lane>& tile, Totals& totals) {
-  Sum<Lane> contrast;
-  tile.sweep(
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto p = around(site);
-        const auto gaps = [&](auto... neighbour) { return (abs(neighbour - p.centre) + ...); };
-        contrast.add(site.keep(gaps(p.nw, p.n, p.ne, p.w) + gaps(p.e, p.sw, p.s, p.se)));
-      },
-      contrast);
-  totals.contrast += contrast.total();
-}
-
-// The coefficients of a least-squares fit of ax + by + cx² + dy² (Helmli and Scherer 2001).
-template <class Lane> void add_curvature(const StencilTile<Lane>& tile, Totals& totals) {
-  Sum<Lane> slopes, bends;
-  tile.sweep(
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto p = around(site);
-        const Vec<Lane> left = p.nw + p.w + p.sw, right = p.ne + p.e + p.se;
-        const Vec<Lane> top = p.nw + p.n + p.ne, bottom = p.sw + p.s + p.se;
-        const Vec<Lane> a = left + right, b = top + bottom, twice = (a - b) + (a - b);
-        slopes.add(site.keep(abs(right - left) + abs(bottom - top)));
-        bends.add(site.keep(abs(a + twice) + abs(b - twice)));
-      },
-      slopes, bends);
-  totals.fit_slopes += slopes.total();
-  totals.fit_bends += bends.total();
-}
-
-template <class Lane> void add_laplacians(const StencilTile<Lane>& tile, Totals& totals) {
-  Sum<Lane> sum, squares, straight, diagonal;
-  tile.sweep(
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto p = around(site);
-        const auto bend = [&](auto a, auto b) { return site.keep(a + b - (p.centre + p.centre)); };
-        const Vec<Lane> b0 = bend(p.w, p.e), b90 = bend(p.n, p.s);
-        const Vec<Lane> b45 = bend(p.sw, p.ne), b135 = bend(p.nw, p.se);
-        const Vec<Lane> sixfold = 4 * (b0 + b90) + (b45 + b135);
-        sum.add(sixfold);
-        squares.add_square(sixfold);
-        straight.add(abs(b0) + abs(b90));
-        diagonal.add(abs(b45) + abs(b135));
-      },
-      sum, squares, straight, diagonal);
-  totals.laplacian += {sum.total(), squares.total()};
-  totals.straight_bends += straight.total();
-  totals.diagonal_bends += diagonal.total();
-}
-
-template <class Lane> void add_sobel(const StencilTile<Lane>& tile, Totals& totals) {
-  MomentSums energy;
-  tile.sweep([&](auto site) TEXFEAT_LAMBDA {
-    const auto p = around(site);
-    const Vec<Lane> falling = p.se - p.nw, rising = p.ne - p.sw;
-    const Vec<Lane> gx = falling + rising + 2 * (p.e - p.w),
-                    gy = falling - rising + 2 * (p.s - p.n);
-    with_squared_norms(site.keep(gx), site.keep(gy),
-                       [&](auto norm) TEXFEAT_LAMBDA { energy.add(norm); });
-  });
-  totals.sobel += energy.total();
+void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, Totals& totals) {
+  const Box& box = tile.box();
+  const auto add = [&](auto... groups) TEXFEAT_LAMBDA { add_groups(tile, totals, groups...); };
+  const GreyMoments<Lane> grey{{}, Lane(job.mean())};
+  const LagTwo<Lane> lag_two{{},
+                             job.region.pixels.rows - 2 - box.row,
+                             min(job.region.pixels.cols - 2 - box.col, box.cols)};
+  // Groups that run together share their loads, as far as their sums still fit in registers.
+  if ((job.wanted & kStencilMeasures) == kStencilMeasures) {
+    add(grey, Gradients<Lane>{}, lag_two);
+    add(GradientLengths<Real>{}, Contrast<Lane>{}, Curvature<Lane>{}, Laplacians<Lane>{}, Sobel{});
+    return;
+  }
+  if (job.wants(kAcmo, kGlva, kGlvn)) add(grey);
+  if (job.wants(kGrae, kGras, kGrat)) add(Gradients<Lane>{});
+  if (job.wants(kBren, kVola)) add(lag_two);
+  if (job.wants(kSfrq)) add(GradientLengths<Real>{});
+  if (job.wants(kCont)) add(Contrast<Lane>{});
+  if (job.wants(kCurv)) add(Curvature<Lane>{});
+  if (job.wants(kLape, kLapm, kLapv, kLapd)) add(Laplacians<Lane>{});
+  if (job.wants(kTeng, kTenv)) add(Sobel{});
 }
 
 Index count_in_last_column(const Region& region) {
@@ -198,25 +230,14 @@ void write_measures(const FocusJob& job, const Totals& totals) {
 } // namespace
 
 void measure_stencils(const FocusJob& job) {
-  const bool grey = job.wants(kAcmo, kGlva, kGlvn), lag_two = job.wants(kBren, kVola);
-  const bool gradients = job.wants(kGrae, kGras, kGrat, kSfrq), sobel = job.wants(kTeng, kTenv);
-  const bool laplacians = job.wants(kLape, kLapm, kLapv, kLapd);
-  if (!(grey || gradients || lag_two || laplacians || sobel || job.wants(kCont, kCurv))) return;
+  if (!(job.wanted & kStencilMeasures)) return;
   Totals totals{};
   with_lanes(job.region, [&]<class Lanes>(Lanes) {
     using Lane = typename Lanes::Exact;
     Workspace work(job.scratch);
     StencilTile<Lane> tile(job.region, sizeof(Lane) == 2 ? 56 : 28, job.region.intensity.origin,
                            work);
-    tile.for_each([&] {
-      if (grey) add_grey_moments(tile, Lane(job.mean()), totals);
-      if (gradients) add_gradients<typename Lanes::Real>(tile, job.wants(kSfrq), totals);
-      if (lag_two) add_lag_two(tile, job.region.pixels, totals);
-      if (job.wants(kCont)) add_contrast(tile, totals);
-      if (job.wants(kCurv)) add_curvature(tile, totals);
-      if (laplacians) add_laplacians(tile, totals);
-      if (sobel) add_sobel(tile, totals);
-    });
+    tile.for_each([&] { add_tile<typename Lanes::Real>(job, tile, totals); });
   });
   write_measures(job, totals);
 }

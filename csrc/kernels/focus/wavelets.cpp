@@ -114,37 +114,53 @@ struct Totals {
   double smooth_energy;
 };
 
-template <class Real> struct BandRows {
-  const Real *image, *x, *y, *a1, *a2, *a3;
-};
-
+// Sums the bands two rows at a time. Y and A1 to A3 come as windows that still have half their
+// rows: the last doubling is done here, since multiplying and adding use different ports.
 template <class Real> class BandSums {
 public:
-  BandSums(const FocusJob& job, Workspace& work)
-      : region_(job.region), lift_(Real(job.lift())),
-        inside_(work.take<FlagOf<Real>>(region_.pixels.cols)) {}
+  using Rows = const Real* const* __restrict;
 
-  // Without `a2`, only the details are summed.
-  [[gnu::noinline]] void add_row(Index r, const BandRows<Real> rows) {
-    const Index cols = region_.pixels.cols, chunk = kTermsPerCarry * kLanes<Real>;
-    if (r == 0 || region_.mask.data) load_mask(region_, {r, 0, 1, cols}, kLanes<Real>, inside_, 0);
+  BandSums(const FocusJob& job, Workspace& work)
+      : region_(job.region), lift_(Real(job.lift())), stride_(db6::row_lanes(region_.pixels.cols)),
+        inside_(work.take<FlagOf<Real>>(2 * stride_)), a1_(work.take<Real>(2 * stride_)) {}
+
+  void begin_rows(Index first) {
+    const Index count = min<Index>(2, region_.pixels.rows - first);
+    if (first == 0 || region_.mask.data)
+      load_mask(region_, {first, 0, count, region_.pixels.cols}, kLanes<Real>, inside_, stride_);
+    if (count == 1) __builtin_memset(inside_ + stride_, 0, stride_ * sizeof(Real));
+  }
+
+  [[gnu::noinline]] void add_details(Rows image, Rows x_rows, Rows y_window, Rows a1_window) {
     MomentSums dh = details_[0], dv = details_[1], dd = details_[2];
+    for (Index c = 0, cols = region_.pixels.cols; c < cols; c += kLanes<Real>) {
+      const auto y = db6::doubled_at(y_window, c), a1 = db6::doubled_at(a1_window, c);
+      unrolled<2>([&]<int k>() TEXFEAT_LAMBDA {
+        const Vec<Real> x = load(x_rows[k] + c), vertical = y[k] - a1[k];
+        dh.add(keep(k, c, abs(x - a1[k])));
+        dv.add(keep(k, c, abs(vertical)));
+        dd.add(keep(k, c, abs(load(image[k] + c) - x - vertical)));
+      });
+      for (int k = 0; k < 2; ++k) store(a1_ + k * stride_ + c, a1[k]);
+    }
+    details_[0] = dh, details_[1] = dv, details_[2] = dd;
+  }
+
+  // After add_details, which leaves A1.
+  [[gnu::noinline]] void add_approximations(Rows a2_window, Rows a3_window) {
+    const Index cols = region_.pixels.cols, chunk = kTermsPerCarry / 2 * kLanes<Real>;
     Sum<Real> smooth = smooth_;
+    const auto size = [lift = lift_](Vec<Real> band) { return abs(band + lift); };
     for (Index first = 0; first < cols; first += chunk) {
       for (Index c = first; c < min(cols, first + chunk); c += kLanes<Real>) {
-        const auto inside = Flags<Real>(load(inside_ + c));
-        const Vec<Real> a1 = load(rows.a1 + c), x = load(rows.x + c);
-        const Vec<Real> vertical = load(rows.y + c) - a1;
-        dh.add(keep_where(inside, abs(x - a1)));
-        dv.add(keep_where(inside, abs(vertical)));
-        dd.add(keep_where(inside, abs(load(rows.image + c) - x - vertical)));
-        if (rows.a2)
-          smooth.add_square(keep_where(inside, abs(a1 + lift_) + abs(load(rows.a2 + c) + lift_) +
-                                                   abs(load(rows.a3 + c) + lift_)));
+        const auto a2 = db6::doubled_at(a2_window, c), a3 = db6::doubled_at(a3_window, c);
+        unrolled<2>([&]<int k>() TEXFEAT_LAMBDA {
+          const Vec<Real> a1 = load(a1_ + k * stride_ + c);
+          smooth.add_square(keep(k, c, size(a1) + size(a2[k]) + size(a3[k])));
+        });
       }
       smooth.carry();
     }
-    details_[0] = dh, details_[1] = dv, details_[2] = dd;
     smooth_ = smooth;
   }
 
@@ -153,9 +169,15 @@ public:
   }
 
 private:
+  TEXFEAT_INLINE Vec<Real> keep(int row, Index col, Vec<Real> term) const {
+    return keep_where(Flags<Real>(load(inside_ + row * stride_ + col)), term);
+  }
+
   const Region& region_;
   const Real lift_;
+  const Index stride_;
   FlagOf<Real>* const inside_;
+  Real* const a1_;
   MomentSums details_[3];
   Sum<Real> smooth_;
 };
@@ -175,28 +197,35 @@ template <class Real> Totals sum_bands(const FocusJob& job) {
   auto level3 = make.halve_along(short3, 1);
 
   auto narrow = make.halve_along(image, 1);
-  auto x = make.double_along(narrow, image, 1);
-  auto y = make.double_rows(short1, image);
+  auto x = make.double_along(narrow, image, 2);
 
   auto a1_wide = make.double_along(level1, image, 8);
-  auto a1 = make.double_rows(a1_wide, image);
 
   auto a2_wide1 = make.double_along(level2, level1, 8);
   auto a2_level1 = make.double_rows(a2_wide1, level1);
   auto a2_wide = make.double_along(a2_level1, image, 8);
-  auto a2 = make.double_rows(a2_wide, image);
 
   auto a3_wide2 = make.double_along(level3, level2, 8);
   auto a3_level2 = make.double_rows(a3_wide2, level2);
   auto a3_wide1 = make.double_along(a3_level2, level1, 8);
   auto a3_level1 = make.double_rows(a3_wide1, level1);
   auto a3_wide = make.double_along(a3_level1, image, 8);
-  auto a3 = make.double_rows(a3_wide, image);
 
   BandSums<Real> sums(job, work);
-  for (Index r = 0; r < image.rows; ++r)
-    sums.add_row(r, {image.row(r), x.row(r), y.row(r), a1.row(r), all_levels ? a2.row(r) : nullptr,
-                     all_levels ? a3.row(r) : nullptr});
+  for (Index r = 0; r < image.rows; r += 2) {
+    const Index next = min(r + 1, image.rows - 1);
+    const Real* image_rows[] = {image.row(r), image.row(next)};
+    const Real* x_rows[] = {x.row(r), x.row(next)};
+    const Real *first[db6::kTaps / 2], *second[db6::kTaps / 2];
+    sums.begin_rows(r);
+    short1.window(r / 2, first);
+    a1_wide.window(r / 2, second);
+    sums.add_details(image_rows, x_rows, first, second);
+    if (!all_levels) continue;
+    a2_wide.window(r / 2, first);
+    a3_wide.window(r / 2, second);
+    sums.add_approximations(first, second);
+  }
   return sums.totals();
 }
 

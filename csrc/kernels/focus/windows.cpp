@@ -6,7 +6,7 @@
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
-constexpr Index kTileRows = 120; // A multiple of both window sides.
+constexpr Index kTileRows = 120; // A multiple of every filter's band.
 
 struct Totals {
   double gaussian_energy, steered, dct_energy, dct_reduced, mean_ratio;
@@ -72,98 +72,114 @@ template <int kOrder, class Real, class Tap> TEXFEAT_INLINE Vec<Real> cosine(Tap
   else return mul_add(cos16(2), f0 - f3, cos16(6) * (f1 - f2));
 }
 
-template <class Real> TEXFEAT_INLINE auto taps_down(const Real* centre, Index stride) {
-  return [=]<int x>() TEXFEAT_LAMBDA { return load(centre + x * stride); };
-}
-template <class Real> TEXFEAT_INLINE auto taps_across(const Real* start) {
-  return [=]<int x>() TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(start); };
-}
+// Runs kFilters filters down a tile, a band of rows at a time, so that each pixel is loaded once
+// for all the rows that need it. filters(taps, put) hands their results to put(k, value).
+template <int kFilters, class Real, class Filters> class FilteredRows {
+public:
+  FilteredRows(const WindowTile<Real>& tile, Workspace& work)
+      : tile_(tile), band_(work.take<Real>(kBand * kFilters * kStride)) {}
 
-// a / b, or 0 where b is 0.
-template <class V> TEXFEAT_INLINE V ratio(V a, V b) { return keep_where(b > 0, a / b); }
+  // Rows are taken in order from 0.
+  TEXFEAT_INLINE void begin_row(Index r) {
+    if (r % kBand == 0) filter_band(tile_.row(r), tile_.width(), band_);
+    row_ = band_ + r % kBand * kFilters * kStride;
+  }
+
+  // The taps along the row, of filter k's results.
+  TEXFEAT_INLINE auto taps(int k, Index col) const {
+    return [start = row_ + k * kStride + col]<int x>()
+               TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(start); };
+  }
+
+private:
+  static constexpr int kBand = 4;
+  static constexpr Index kStride = kTileStride<Real>;
+
+  [[gnu::noinline]] static void filter_band(const Real* __restrict top, Index width,
+                                            Real* __restrict band) {
+    for (Index c = 0; c < width; c += kLanes<Real>)
+      unrolled<kBand>([&]<int r>() TEXFEAT_LAMBDA {
+        Filters{}([&]<int x>() TEXFEAT_LAMBDA { return load(top + (r + x) * kStride + c); },
+                  [&](int k, Vec<Real> value)
+                      TEXFEAT_LAMBDA { store(band + (r * kFilters + k) * kStride + c, value); });
+      });
+  }
+
+  const WindowTile<Real>& tile_;
+  Real* const band_;
+  const Real* row_ = nullptr;
+};
+
+// Below this, a reciprocal would overflow.
+template <class Real> constexpr Real kTiny = Real(sizeof(Real) == 4 ? __FLT_MIN__ : __DBL_MIN__);
 
 template <class Real>
-void add_gaussian_slopes(const WindowTile<Real>& tile, Scratch& scratch, Totals& totals) {
+[[gnu::noinline]] void add_gaussian_slopes(const WindowTile<Real>& tile, Scratch& scratch,
+                                           Totals& totals) {
   Workspace work(scratch);
-  const Index stride = tile.stride(), width = tile.width();
-  Real* smoothed = work.take<Real>(2 * stride);
-  Real* sloped = smoothed + stride;
+  const auto filters = [](auto taps, auto put) TEXFEAT_LAMBDA {
+    const Vec<Real> smoothed = bell<Real>(taps), sloped = slope<Real>(taps);
+    put(0, smoothed);
+    put(1, sloped);
+  };
+  FilteredRows<2, Real, decltype(filters)> down(tile, work);
   Sum<Real> energy, steered;
-  tile.sweep_rows(
-      [&](Index r) TEXFEAT_LAMBDA {
-        const Real* row = tile.row(r);
-        for (Index c = 0; c < width; c += kLanes<Real>) {
-          const auto taps = taps_down(row + c, stride);
-          const Vec<Real> even = bell<Real>(taps), odd = slope<Real>(taps);
-          store(smoothed + c, even);
-          store(sloped + c, odd);
-        }
-      },
-      [&](auto site) TEXFEAT_LAMBDA {
-        const Vec<Real> gx = site.keep(abs(slope<Real>(taps_across(smoothed + site.col))));
-        const Vec<Real> gy = site.keep(abs(bell<Real>(taps_across(sloped + site.col))));
-        energy.add(mul_add(gx, gx, gy * gy));
-        steered.add(max(max(gx, gy), (gx + gy) * Real(kSqrtHalf)));
-      },
-      energy, steered);
+  tile.sweep_rows([&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
+                  [&](auto site) TEXFEAT_LAMBDA {
+                    const Vec<Real> gx = site.keep(abs(slope<Real>(down.taps(0, site.col))));
+                    const Vec<Real> gy = site.keep(abs(bell<Real>(down.taps(1, site.col))));
+                    energy.add(mul_add(gx, gx, gy * gy));
+                    steered.add(max(max(gx, gy), (gx + gy) * Real(kSqrtHalf)));
+                  },
+                  energy, steered);
   totals.gaussian_energy += energy.total();
   totals.steered += steered.total();
 }
 
-// By Parseval's theorem, the energy of all the terms but the first needs no transform.
-template <class Real>
-void add_dct_energy(const WindowTile<Real>& tile, Real lift, Scratch& scratch, Totals& totals) {
+// By Parseval's theorem, the energy of all the terms but the first needs no transform: only the sum
+// of the squares, which is the first term of the squared pixels.
+template <bool kEnergy, bool kReduced, class Real>
+[[gnu::noinline]] void add_dct(const WindowTile<Real>& tile, Real lift, Scratch& scratch,
+                               Totals& totals) {
   Workspace work(scratch);
-  BoxSums<8, 1, Real> sums(tile, work);
-  BoxSums<8, 2, Real> squares(tile, work);
-  Sum<Real> energy;
+  constexpr int kSquares = 3;
+  const auto filters = [](auto taps, auto put) TEXFEAT_LAMBDA {
+    const auto squared = [&]<int x>() TEXFEAT_LAMBDA {
+      return taps.template operator()<x>() * taps.template operator()<x>();
+    };
+    put(0, cosine<0, Real>(taps));
+    if constexpr (kReduced) put(1, cosine<1, Real>(taps)), put(2, cosine<2, Real>(taps));
+    if constexpr (kEnergy) put(kSquares, cosine<0, Real>(squared));
+  };
+  FilteredRows<4, Real, decltype(filters)> down(tile, work);
+  Sum<Real> energy, reduced;
   tile.sweep_rows(
-      [&](Index r) TEXFEAT_LAMBDA {
-        sums.begin_row(r);
-        squares.begin_row(r);
-      },
+      [&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
       [&](auto site) TEXFEAT_LAMBDA {
-        const Vec<Real> sum = sums.at(site.col), dc = sum + 64 * lift;
-        energy.add(site.keep(ratio(to_real(scatter<64>(sum, squares.at(site.col))), dc * dc)));
-      },
-      energy);
-  totals.dct_energy += energy.total();
-}
-
-template <class Real>
-void add_reduced_dct(const WindowTile<Real>& tile, Real lift, Scratch& scratch, Totals& totals) {
-  Workspace work(scratch);
-  const Index stride = tile.stride(), width = tile.width();
-  Real* down = work.take<Real>(3 * stride);
-  Sum<Real> energy;
-  tile.sweep_rows(
-      [&](Index r) TEXFEAT_LAMBDA {
-        const Real* row = tile.row(r);
-        for (Index c = 0; c < width; c += kLanes<Real>) {
-          const auto taps = taps_down(row + c, stride);
-          const Vec<Real> terms[] = {cosine<0, Real>(taps), cosine<1, Real>(taps),
-                                     cosine<2, Real>(taps)};
-          for (int k = 0; k < 3; ++k) store(down + k * stride + c, terms[k]);
+        const auto taps = [&](int k) TEXFEAT_LAMBDA { return down.taps(k, site.col); };
+        const Vec<Real> sum = cosine<0, Real>(taps(0)), dc = sum + 64 * lift;
+        const Vec<Real> per_dc = keep_where(site.inside & (dc * dc > kTiny<Real>), 1 / (dc * dc));
+        if constexpr (kEnergy)
+          energy.add_product(to_real(scatter<64>(sum, cosine<0, Real>(taps(kSquares)))), per_dc);
+        if constexpr (kReduced) {
+          const Vec<Real> c01 = cosine<1, Real>(taps(0)), c02 = cosine<2, Real>(taps(0));
+          const Vec<Real> c10 = cosine<0, Real>(taps(1)), c11 = cosine<1, Real>(taps(1));
+          const Vec<Real> c20 = cosine<0, Real>(taps(2));
+          const Vec<Real> across = mul_add(c01, c01, c02 * c02),
+                          along = mul_add(c10, c10, c20 * c20);
+          reduced.add_product(mul_add(c11 + c11, c11, across + along), per_dc);
         }
       },
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto taps = [&](int k) { return taps_across(down + k * stride + site.col); };
-        const Vec<Real> dc = cosine<0, Real>(taps(0)) + 64 * lift;
-        const Vec<Real> c01 = cosine<1, Real>(taps(0)), c02 = cosine<2, Real>(taps(0));
-        const Vec<Real> c10 = cosine<0, Real>(taps(1)), c11 = cosine<1, Real>(taps(1));
-        const Vec<Real> c20 = cosine<0, Real>(taps(2));
-        const Vec<Real> along_axes =
-            mul_add(c01, c01, mul_add(c02, c02, mul_add(c10, c10, c20 * c20)));
-        energy.add(site.keep(ratio(mul_add(c11 + c11, c11, along_axes), dc * dc)));
-      },
-      energy);
-  totals.dct_reduced += 2 * energy.total();
+      energy, reduced);
+  totals.dct_energy += energy.total();
+  totals.dct_reduced += 2 * reduced.total();
 }
 
 template <class Real>
-void add_mean_ratios(const WindowTile<Real>& tile, Real lift, Scratch& scratch, Totals& totals) {
+[[gnu::noinline]] void add_mean_ratios(const WindowTile<Real>& tile, Real lift, Scratch& scratch,
+                                       Totals& totals) {
   Workspace work(scratch);
-  BoxSums<15, 1, Real> sums(tile, work);
+  BoxSums<1, Real> sums(tile, work);
   Sum<Real> ratios;
   tile.sweep_rows([&](Index r) TEXFEAT_LAMBDA { sums.begin_row(r); },
                   [&](auto site) TEXFEAT_LAMBDA {
@@ -177,10 +193,11 @@ void add_mean_ratios(const WindowTile<Real>& tile, Real lift, Scratch& scratch, 
 }
 
 template <class Real>
-void add_local_variances(const WindowTile<Real>& tile, Scratch& scratch, Totals& totals) {
+[[gnu::noinline]] void add_local_variances(const WindowTile<Real>& tile, Scratch& scratch,
+                                           Totals& totals) {
   Workspace work(scratch);
-  BoxSums<15, 1, Real> sums(tile, work);
-  BoxSums<15, 2, Real> squares(tile, work);
+  BoxSums<1, Real> sums(tile, work);
+  BoxSums<2, Real> squares(tile, work);
   const auto begin_row = [&](Index r) TEXFEAT_LAMBDA {
     sums.begin_row(r);
     squares.begin_row(r);
@@ -214,8 +231,12 @@ void measure_windows(const FocusJob& job) {
     WindowTile<Real> tile(job.region, kTileRows, job.values.min, work);
     tile.for_each([&] {
       if (job.wants(kGder, kSfil)) add_gaussian_slopes(tile, job.scratch, totals);
-      if (job.wants(kDcte)) add_dct_energy(tile, lift, job.scratch, totals);
-      if (job.wants(kDctr)) add_reduced_dct(tile, lift, job.scratch, totals);
+      if (job.wants(kDcte, kDctr)) {
+        const auto add = !job.wants(kDctr)   ? add_dct<true, false, Real>
+                         : !job.wants(kDcte) ? add_dct<false, true, Real>
+                                             : add_dct<true, true, Real>;
+        add(tile, lift, job.scratch, totals);
+      }
       if (job.wants(kHelm)) add_mean_ratios(tile, lift, job.scratch, totals);
       if (job.wants(kGllv)) {
         tile.mirror_border();

@@ -16,6 +16,8 @@ struct Keys {
   bool symmetric;
 
   Index size() const { return Index{1} << 2 * shift; }
+  // The padding keeps the copies of a cell from sharing their low address bits.
+  Index copy_stride() const { return size() + 80; }
 
   TEXFEAT_INLINE void write64(const uint8_t* __restrict first, const uint8_t* __restrict second,
                               uint16_t* __restrict out) const {
@@ -57,49 +59,44 @@ void for_each_key_buffer(const LevelLine line, Index offset, const Keys keys, Ta
   tally(buffer, filled);
 }
 
-// For regions that touch few cells: note each cell on its first hit, and never scan the table.
+// For regions that touch few cells: note each key on its first hit, and never scan the table.
 Index count_sparse(const LevelLine& line, Index offset, const Keys keys, uint32_t* table,
-                   Cell* cells) {
+                   uint16_t* hit) {
   Index size = 0;
   for_each_key_buffer(line, offset, keys, [&](const uint16_t* buffer, Index count) {
     for (Index k = 0; k < count; ++k) {
-      const uint16_t key = buffer[k];
-      cells[size].i = key;
+      const uint16_t key = hit[size] = buffer[k];
       size += table[key]++ == 0;
     }
   });
-  for (Index k = 0; k < size; ++k) {
-    const uint32_t key = cells[k].i;
-    cells[k] = keys.cell(key, table[key]);
-    table[key] = 0;
-  }
   return size;
 }
 
 // Neighbouring pairs often hit the same cell. Taking copies of the table in turn keeps an increment
 // from waiting for the one before it.
 template <int kCopies>
-Index count_dense(const LevelLine& line, Index offset, const Keys keys, Index copy_stride,
-                  uint32_t* table, Cell* cells) {
+Index count_dense(const LevelLine& line, Index offset, const Keys keys, uint32_t* table,
+                  uint16_t* hit) {
+  const Index stride = keys.copy_stride();
   for_each_key_buffer(line, offset, keys, [&](const uint16_t* buffer, Index count) {
     Index k = 0;
     for (; k + 8 <= count; k += 8)
-      unrolled<8>([&]<int n>()
-                      TEXFEAT_LAMBDA { ++(table + n % kCopies * copy_stride)[buffer[k + n]]; });
+      unrolled<8>([&]<int n>() TEXFEAT_LAMBDA { ++(table + n % kCopies * stride)[buffer[k + n]]; });
     for (; k < count; ++k) ++table[buffer[k]];
   });
-  constexpr int kStep = kLanes<uint32_t>;
   Index size = 0;
-  for (Index first = 0; first < keys.size(); first += kStep) {
-    Vec<uint32_t> sum{};
-    for (int copy = 0; copy < kCopies; ++copy) sum += load(table + copy * copy_stride + first);
-    const uint64_t hit = bits_at_least(to_real(Ints(sum)), splat(1.0f));
-    if (!hit) continue;
-    for (int copy = 0; copy < kCopies; ++copy)
-      store(table + copy * copy_stride + first, Vec<uint32_t>{});
-    uint32_t counts[kStep];
-    store(counts, sum);
-    for_each_bit(hit, [&](int k) { cells[size++] = keys.cell(uint32_t(first + k), counts[k]); });
+  for (Index first = 0; first < keys.size(); first += 64) {
+    const uint64_t used = gather_bits<uint32_t>([&](int k) TEXFEAT_LAMBDA {
+      uint32_t* at = table + first + k;
+      Vec<uint32_t> sum = load(at);
+      for (int copy = 1; copy < kCopies; ++copy) {
+        sum += load(at + copy * stride);
+        store(at + copy * stride, Vec<uint32_t>{});
+      }
+      if (kCopies > 1) store(at, sum);
+      return bits_at_least(to_real(Ints(sum)), splat(1.0f));
+    });
+    size += list_bits(used, uint16_t(first), hit + size);
   }
   return size;
 }
@@ -172,14 +169,21 @@ Index PairCounter::count_by_planes(Index offset) {
 }
 
 Index PairCounter::count_by_table(Index offset) {
-  const Keys keys{max(2, 32 - __builtin_clz(settings_.levels - 1)), settings_.symmetric};
-  // The extra line keeps the copies of a cell from sharing their low address bits.
-  const Index copy_stride = keys.size() + 80;
-  uint32_t* table = zeroed_counters(scratch_, kTableCopies * copy_stride);
-  if (region_.count < keys.size() / 4) return count_sparse(line_, offset, keys, table, cells_);
-  if (region_.count < keys.size() * 4)
-    return count_dense<1>(line_, offset, keys, copy_stride, table, cells_);
-  return count_dense<kTableCopies>(line_, offset, keys, copy_stride, table, cells_);
+  const Keys keys{max(3, 32 - __builtin_clz(settings_.levels - 1)), settings_.symmetric};
+  Workspace work(scratch_);
+  uint16_t* hit = work.take<uint16_t>(keys.size());
+  uint32_t* table = zeroed_counters(scratch_, kTableCopies * keys.copy_stride());
+  const auto count = region_.count < keys.size() / 4   ? count_sparse
+                     : region_.count < keys.size() * 4 ? count_dense<1>
+                                                       : count_dense<kTableCopies>;
+  const Index size = count(line_, offset, keys, table, hit);
+  Cell* cells = cells_;
+  for (Index k = 0; k < size; ++k) {
+    const uint32_t key = hit[k];
+    cells[k] = keys.cell(key, table[key]);
+    table[key] = 0;
+  }
+  return size;
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

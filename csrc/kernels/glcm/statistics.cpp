@@ -93,7 +93,7 @@ private:
 
 void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* sums) {
   const auto wanted = [&](auto... statistic) {
-    return (settings.wanted & (... | (1u << statistic))) != 0;
+    return (settings.wanted & bits_of(statistic...)) != 0;
   };
   const int levels = settings.levels, symmetric = settings.symmetric;
 

@@ -1,0 +1,227 @@
+"""Folders, mask folders and manifests."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+import tifffile
+from PIL import Image
+
+import texfeat
+from texfeat import ImageError
+
+from .support import blob, photo
+
+SHAPE = (30, 40)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def save(name, pixels=None, **options):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(photo(SHAPE) if pixels is None else pixels).save(name, **options)
+
+
+def column(table, key):
+    return [row.get(key) for row in table.rows]
+
+
+def test_a_folder_gives_sorted_relative_paths_and_no_litter():
+    wanted = ["A.JPG", "b.jfif", "sub dir/é.png", "sub/deep/z.tif"]
+    litter = ["._a.jpg", ".ipynb_checkpoints/a.png", "__MACOSX/sub/a.png", "sub/.hidden.png"]
+    for name in wanted + litter:
+        save(f"in/{name}")
+    for name in (".DS_Store", "Thumbs.db", "notes.txt"):
+        Path("in", name).write_text("x")
+    assert column(texfeat.extract("in"), "source") == wanted
+
+
+def test_several_folders_keep_their_names():
+    save("one/a.png"), save("two/a.png")
+    assert column(texfeat.extract(["two", "one"]), "source") == ["two/a.png", "one/a.png"]
+
+
+def test_links_are_followed_once():
+    save("in/real/a.png"), save("elsewhere/b.png")
+    for link, target in [("real/up", ".."), ("alias", "real"), ("more", "../elsewhere")]:
+        os.symlink(target, f"in/{link}")
+    os.symlink("self", "in/self")
+    assert column(texfeat.extract("in"), "source") == ["more/b.png", "real/a.png"]
+
+
+def test_an_empty_or_missing_folder():
+    os.mkdir("in")
+    with pytest.raises(ValueError, match="no images in in"):
+        texfeat.extract("in")
+    with pytest.raises(FileNotFoundError):
+        texfeat.extract("out")
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["masks/{}.png", "masks/{}_mask.tif", "masks/{}-Seg.PNG", "masks/{}.bmp.png", "in/m/{}.png",
+     "in/{}_mask.png"],
+)  # fmt: skip
+def test_masks_pair_by_relative_path_and_stem(pattern):
+    stems = ["a/1", "a/10", "b/1"]
+    masks = [blob(SHAPE, seed) for seed in range(3)]
+    for stem, mask in zip(stems, masks, strict=True):
+        save(f"in/{stem}.bmp"), save(pattern.format(stem), mask * np.uint8(255))
+    expected = texfeat.extract([photo(SHAPE)] * 3, masks=masks).values
+    for images in ("in", [f"in/{stem}.bmp" for stem in stems]):
+        table = texfeat.extract(images, masks=pattern.partition("/{")[0])
+        np.testing.assert_array_equal(table.values, expected)
+
+
+def test_a_missing_or_ambiguous_mask_is_named():
+    save("in/a.png"), save("masks/b.png")
+    with pytest.raises(ValueError, match=r"a\.png has no mask in masks"):
+        texfeat.extract("in", masks="masks")
+    save("masks/a.png"), save("masks/a_mask.png")
+    with pytest.raises(ValueError, match=r"more than one mask.*a\.png, a_mask\.png"):
+        texfeat.extract("in", masks="masks")
+
+
+def test_a_mask_of_another_size_names_both_files_and_shapes():
+    save("in/a.png"), save("masks/a_mask.png", photo((10, 20)))
+    with pytest.raises(ImageError, match=r"a\.png.*30×40.*masks/a_mask\.png is 10×20"):
+        texfeat.extract("in", masks="masks")
+
+
+def test_masks_as_people_draw_them():
+    mask = np.zeros(SHAPE, np.uint8)
+    mask[5:22, 7:29] = 255
+    black, opaque = np.zeros_like(mask), np.full_like(mask, 255)
+    save("compressed.jpg", mask), save("bits.png", mask > 0)
+    save("blue.png", np.dstack([black, black, mask // 255]))
+    save("opaque.png", np.dstack([mask, mask, mask, opaque]))
+    save("layer.png", np.dstack([black, black, black, mask]))
+    for name in os.listdir():
+        assert column(texfeat.extract(photo(SHAPE), masks=name), "pixels") == [17 * 22], name
+
+
+def test_label_files():
+    labels = np.zeros(SHAPE, np.int32)
+    labels[:5], labels[10:15], labels[20:] = 1, 256, 70000
+    tifffile.imwrite("numbers.tif", labels)
+    save("colours.png", np.dstack([labels >> 16, labels >> 8, labels]).astype(np.uint8))
+    for name in ("numbers.tif", "colours.png"):
+        assert column(texfeat.extract(photo(SHAPE), objects=name), "object") == [1, 256, 70000]
+    save("labels.jpg")
+    with pytest.raises(ImageError, match="lossy"):
+        texfeat.extract(photo(SHAPE), objects="labels.jpg")
+
+
+def test_a_stack_takes_one_mask_or_one_per_page():
+    masks = np.stack([blob(SHAPE, seed) for seed in range(6)]).astype(np.uint8)
+    tifffile.imwrite("a.tif", np.stack([photo(SHAPE)] * 5))
+    for count in (1, 2, 5, 6):
+        tifffile.imwrite(f"{count}.tif", masks[:count])
+    sizes = masks.sum((1, 2)).tolist()
+    assert column(texfeat.extract("a.tif", masks="5.tif"), "pixels") == sizes[:5]
+    assert column(texfeat.extract("a.tif", masks="1.tif"), "pixels") == sizes[:1] * 5
+    for name, message in (("2.tif", "fewer pages"), ("6.tif", "more pages")):
+        with pytest.raises(ImageError, match=message):
+            texfeat.extract("a.tif", masks=name)
+
+
+ROWS = [
+    ["patient", "path", "mask", "dose"],
+    ["007", "img/é 1.png", "m/1.png", "1,5"],
+    ["Zoë", "img/2.png", "m/2.png", ""],
+]
+
+
+def delimited(separator=",", end="\n", rows=ROWS):
+    quoted = ([f'"{c}"' if separator in c else c for c in row] for row in rows)
+    return "".join(separator.join(row) + end for row in quoted)
+
+
+@pytest.fixture
+def study():
+    for k, (_, image, mask, _) in enumerate(ROWS[1:]):
+        save(f"study/{image}", photo(SHAPE, k)), save(f"study/{mask}", blob(SHAPE, k))
+
+    def check(manifest):
+        table = texfeat.extract(manifest)
+        expected = texfeat.extract(
+            [photo(SHAPE, k) for k in range(2)], masks=[blob(SHAPE, k) for k in range(2)]
+        )
+        np.testing.assert_array_equal(table.values, expected.values)
+        assert column(table, "patient") == ["007", "Zoë"]
+        assert column(table, "dose") == ["1,5", None]
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (delimited(), "utf-8"),
+        (delimited(";", "\r\n"), "utf-8-sig"),
+        (delimited(";", "\r"), "cp1252"),
+        (delimited("\t"), "utf-16"),
+        ("Skin study, 2026\n\n" + delimited(";", "\n;;;\n"), "utf-8"),
+        ("Images;;;\nexported;today;;\n" + delimited(";"), "utf-8"),
+        ("sep=;\n" + delimited(";"), "utf-8"),
+        (delimited().replace("path", " File Name ").replace("mask", "ROI path"), "utf-8"),
+        (delimited().replace("/", "\\").replace("g,", "g , "), "utf-8"),
+    ],
+)
+def test_manifests_as_spreadsheets_save_them(study, text, encoding):
+    Path("study/list.CSV").write_bytes(text.encode(encoding))
+    study("study/list.CSV")
+
+
+def test_an_excel_manifest(study):
+    book = openpyxl.Workbook()
+    for row in [["Skin study"], [], *ROWS]:
+        book.active.append([None, *row])
+    book.save("study/list.xlsx")
+    study("study/list.xlsx")
+
+
+def test_a_merged_cell_holds_for_all_its_rows():
+    save("a.png")
+    book = openpyxl.Workbook()
+    for row in [["path", "patient"], ["a.png", 17], ["a.png"], ["a.png", 18]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save("list.xlsx")
+    assert column(texfeat.extract("list.xlsx"), "patient") == ["17", "17", "18"]
+
+
+def test_a_plain_list_of_paths():
+    save("a.png"), save("b.png")
+    Path("list.txt").write_text("b.png\na.png\n")
+    assert column(texfeat.extract("list.txt"), "source") == ["b.png", "a.png"]
+
+
+def test_a_manifest_keeps_failed_rows_and_clashing_columns():
+    save("a.png")
+    Path("list.csv").write_text("file,source,label\na.pgn,clinic,x\na.png,web,y\n")
+    table = texfeat.extract("list.csv", on_error="nan")
+    assert column(table, "source") == ["a.pgn", "a.png"]
+    assert column(table, "manifest_source") == ["clinic", "web"]
+    assert np.isnan(table.values).all(1).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no column of image files"),
+        ("id,age\n1,2\n", "no column of image files"),
+        ("path,age\n", "lists no images"),
+        ("left,right\na.png,b.png\n", r"several image columns \(left, right\)"),
+        ("path,mask\na.png,m.png\nb.png,\n", "row 3: mask is empty"),
+    ],
+)
+def test_a_manifest_that_cannot_be_used_says_why(text, message):
+    Path("list.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        texfeat.extract("list.csv")
