@@ -5,7 +5,6 @@ import time
 import numpy as np
 import pytest
 
-ROUNDS = 9
 RESULTS = []
 
 
@@ -16,7 +15,7 @@ def race(benchmark, request):
     pytest-benchmark times `ours`, and `theirs` runs as its set-up, so both meet the same noise.
     """
 
-    def run(ours, theirs, *, per=1, compare=None, rtol=1e-3, atol=1e-4):
+    def run(ours, theirs, *, per=1, compare=None, rtol=1e-3, atol=1e-4, rounds=9):
         results = np.asarray(ours()), np.asarray(theirs())
         np.testing.assert_allclose(*(compare(*results) if compare else results), rtol, atol)
         rival_times = []
@@ -26,7 +25,7 @@ def race(benchmark, request):
             theirs()
             rival_times.append(time.perf_counter() - start)
 
-        benchmark.pedantic(ours, setup=time_rival, rounds=ROUNDS)
+        benchmark.pedantic(ours, setup=time_rival, rounds=rounds)
         if benchmark.stats:
             benchmark.extra_info["rival_min"] = min(rival_times)
             name = request.node.name.removeprefix("test_")

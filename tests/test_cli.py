@@ -59,6 +59,8 @@ def test_real_photos(run):
         ("--features glcm --distances 1 3", {"features": GLCM(distances=(1, 3))}),
         ("--features GLCM --angles 0,90 --per-angle", {"features": GLCM(8, 1, (0, 90), True)}),
         ("--features lbp --points 16 --radius 2 --mapping riu2", {"features": LBP(16, 2, "riu2")}),
+        ("--features glcm --features lbp focus", {"features": ["glcm", "lbp", "focus"]}),
+        ("--range=0 99 --size 20 30", {"value_range": (0, 99), "size": (20, 30)}),
         ("--features focus_lapv,focus_teng", {"features": ["focus_lapv", "focus_teng"]}),
         ("--range -10 200.5 --tile 16", {"value_range": (-10, 200.5), "tile": 16}),
         ("--range image --channels each", {"value_range": "image", "channels": "each"}),

@@ -350,3 +350,52 @@ def test_public_jpeg_and_tiff_samples_against_pillow():
             theirs = np.asarray(frame.convert("RGB") if frame.mode in ("P", "CMYK") else frame)
             pixels = np.squeeze(picture.pixels)
             np.testing.assert_array_equal(pixels, theirs.astype(pixels.dtype), path.name)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "stored", "written"),
+    [
+        ("float32", np.finfo("float32").min, "-3.4028234663852886e+38"),
+        ("float32", np.finfo("float32").min, "-3.4e+38"),
+        ("float32", -9999.9, "-9999.9"),
+        ("int16", -9999, "-9999.0"),
+        ("uint16", None, "-9999"),
+        ("uint8", None, "nan"),
+    ],
+)
+def test_no_data_values_however_they_are_written(dtype, stored, written):
+    band = GREY.astype(dtype)
+    band[0] = 0
+    band[-10:] = band[-10:] if stored is None else stored
+    tifffile.imwrite("a.tif", band, extratags=[(42113, "s", 0, written)])
+    assert texfeat.extract("a.tif").rows[0]["pixels"] == (40 if stored is None else 30) * 56
+
+
+def test_a_mask_page_leaves_pixels_out():
+    with tifffile.TiffWriter("a.tif") as writer:
+        writer.write(GREY, metadata=None)
+        writer.write(blob(GREY.shape), subfiletype=4, photometric="mask", metadata=None)
+    assert_reads_as("a.tif", GREY, masks=blob(GREY.shape))
+
+
+@pytest.mark.parametrize(("bands", "options"), [(4, {}), (20, {"metadata": {"axes": "YXC"}})])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_no_band_of_an_array_saved_by_tifffile_is_lost(bands, options):
+    array = noise((30, 40, bands)).astype(np.uint16) // 99
+    tifffile.imwrite("a.tif", array, **options)
+    assert_reads_as("a.tif", [array], channels="each")
+
+
+def test_a_sixteen_bit_palette_keeps_its_depth():
+    ramp = np.tile(np.arange(2**16, dtype=np.uint16), (3, 1))
+    tifffile.imwrite("a.tif", DEEP, colormap=ramp)
+    assert_reads_as("a.tif", DEEP)
+
+
+def test_dicom_without_a_suffix_is_found_and_its_padding_left_out():
+    pixels = np.where(blob(GREY.shape), GREY.astype(np.int16), np.int16(-2000))
+    data = pydicom.dcmread(write_dicom(pixels))
+    data.add_new("PixelPaddingValue", "US", 63536)
+    os.mkdir("scan")
+    data.save_as("scan/IM0001", implicit_vr=False, enforce_file_format=False)
+    assert_reads_as("scan", pixels, masks=blob(GREY.shape))

@@ -12,7 +12,7 @@ from PIL import Image
 import texfeat
 from texfeat import ImageError
 
-from .support import blob, photo
+from .support import blob, noise, photo
 
 SHAPE = (30, 40)
 
@@ -225,3 +225,75 @@ def test_a_manifest_that_cannot_be_used_says_why(text, message):
     Path("list.csv").write_text(text)
     with pytest.raises(ValueError, match=message):
         texfeat.extract("list.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "scan,y\nIM1,1\nIM2,1\na.png,0\n",
+        "photo,y\nq.pn,1\na.png,0\na.png,0\n",
+        "z.xyz\na.png\na.png",
+    ],
+)
+def test_rows_above_the_first_readable_path_are_kept(text):
+    save("a.png")
+    Path("list.csv").write_text(text)
+    assert len(texfeat.extract("list.csv", on_error="nan")) == 3
+
+
+def test_a_columns_name_decides_its_role():
+    save("a.png"), save("scan", noise(SHAPE), format="png")
+    Path("list.csv").write_text("path,thyroid_preview\nscan,a.png\n")
+    np.testing.assert_array_equal(texfeat.extract("list.csv"), texfeat.extract(noise(SHAPE)))
+    Path("list.csv").write_text("path,mask\na.png,m/a.nii.gz\n")
+    with pytest.raises(ImageError, match=r"the mask m/a\.nii\.gz"):
+        texfeat.extract("list.csv")
+    Path("list.csv").write_text('path,size\na.png,"5 inch\na.png,6\n')
+    with pytest.raises(ValueError, match="row 2: a quotation mark is never closed"):
+        texfeat.extract("list.csv")
+
+
+def test_masks_beside_images_are_told_from_images_with_such_a_suffix():
+    for stem in ("s1", "s2_roi"):
+        save(f"in/{stem}.png"), save(f"in/{stem}_mask.png", blob(SHAPE))
+        save(f"in/{stem}_labels.png", np.full(SHAPE, 7, np.uint8))
+    for images in ("in", sorted(Path("in").iterdir())):
+        table = texfeat.extract(images, masks="in", objects="in")
+        assert [(row["object"], row["pixels"]) for row in table.rows] == [
+            (7, blob(SHAPE).sum())
+        ] * 2
+
+
+def test_images_of_one_name_in_two_folders_never_share_a_mask():
+    for seed, folder in enumerate(("train", "test")):
+        save(f"{folder}/1.png"), save(f"mirror/{folder}/1.png", blob(SHAPE, seed))
+    save("flat/1.png")
+    table = texfeat.extract(["train", "test"], masks="mirror")
+    assert column(table, "pixels") == [blob(SHAPE, seed).sum() for seed in range(2)]
+    with pytest.raises(ValueError, match="would share the mask"):
+        texfeat.extract(["train", "test"], masks="flat")
+    with pytest.raises(TypeError, match="not as a dict"):
+        texfeat.extract("train", masks={"train/1.png": "flat/1.png"})
+
+
+def test_a_stack_file_takes_a_stack_of_masks_in_memory():
+    tifffile.imwrite("a.tif", np.stack([photo(SHAPE)] * 5))
+    masks = np.stack([blob(SHAPE, seed) for seed in range(5)])
+    assert column(texfeat.extract("a.tif", masks=masks), "pixels") == masks.sum((1, 2)).tolist()
+
+
+def test_a_listing_of_all_files_does_not_measure_tables():
+    save("a.png"), save("b.png")
+    for name in ("t.npy", "t.csv"):
+        texfeat.extract(".").save(name)
+    assert column(texfeat.extract(sorted(os.listdir())), "source") == ["a.png", "b.png"]
+    Path("labels.csv").write_text("path\na.png\n")
+    with pytest.raises(ValueError, match="a table among image files"):
+        texfeat.extract(sorted(os.listdir()))
+
+
+def test_an_image_in_a_format_that_cannot_be_read_is_reported():
+    save("in/a.png"), save("in/b.pgm")
+    assert [failure["source"] for failure in texfeat.extract("in", on_error="nan").failures] == [
+        "b.pgm"
+    ]

@@ -1,5 +1,8 @@
 """Texture features for batches of images: GLCM, GLRLM, uniform LBP and 28 focus measures."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from .errors import ImageError
 from .extraction import extract
 from .families import GLCM, GLRLM, LBP, Focus
@@ -7,6 +10,10 @@ from .hardware import simd_target
 from .matrices import glcm_matrix, glrlm_matrix, lbp_codes
 from .table import FeatureTable, load
 from .version import __version__
+
+if TYPE_CHECKING:
+    from . import learn as learn
+    from .transformer import TextureFeatures as TextureFeatures
 
 __all__ = [
     "GLCM",
@@ -23,3 +30,12 @@ __all__ = [
     "load",
     "simd_target",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # These two load scikit-learn, which takes longer than many an extraction.
+    if name == "learn":
+        return importlib.import_module(".learn", __name__)
+    if name == "TextureFeatures":
+        return importlib.import_module(".transformer", __name__).TextureFeatures
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -11,8 +11,8 @@ from .families import DEFAULT_FEATURES, Features
 from .hardware import thread_count
 from .images.arrays import as_batch
 from .images.picture import check_size
-from .images.sources import Source, collect_sources
-from .measuring import Block, Stack, pictures_of
+from .images.sources import Source, collect_sources, pictures_of
+from .measuring import Block, Stack
 from .scheduling import measure_in_order, measure_stack_in_order
 from .settings import Settings, check_settings
 from .table import FeatureTable
@@ -169,9 +169,8 @@ def _assemble(
         whole.extend(block)
     values = whole.values[0] if len(whole.values) == 1 else np.concatenate(whole.values)
     notes = _notes(whole, settings)
-    return FeatureTable(
-        values, settings.names.copy(), whole.rows, whole.failures, settings.to_dict(), notes
-    )
+    described = settings.to_dict() | {kind: kind in whole.regions for kind in ("masks", "objects")}
+    return FeatureTable(values, settings.names.copy(), whole.rows, whole.failures, described, notes)
 
 
 def _with_progress(blocks: Iterator[Block], total: int | None) -> Iterator[Block]:

@@ -11,8 +11,7 @@ from .families import GLCM, GLRLM, LBP
 from .families.base import ANGLES
 from .images.partners import Partner
 from .images.prepare import Plane, Preparation, ValueRange
-from .images.sources import collect_sources
-from .measuring import pictures_of
+from .images.sources import collect_sources, pictures_of
 from .settings import check_range
 
 

@@ -9,11 +9,10 @@ import numpy as np
 from . import _core
 from .errors import ImageError
 from .images.arrays import kernel_pixels
-from .images.files import read_pictures
 from .images.partners import Partner
-from .images.picture import Array, Picture
+from .images.picture import Array
 from .images.prepare import Plane
-from .images.sources import Source
+from .images.sources import Source, pictures_of
 from .rows import NO_PIXELS, Row, carried, note_for
 from .settings import Settings
 
@@ -30,6 +29,8 @@ class Block:
     rows: list[Row] = field(default_factory=list)
     failures: list[Row] = field(default_factory=list)
     pixel_types: set[str] = field(default_factory=set)
+    regions: set[str] = field(default_factory=set)
+    """Which of masks and objects were used."""
     sources: int = 0
     without_objects: int = 0
 
@@ -38,6 +39,7 @@ class Block:
         self.rows += other.rows
         self.failures += other.failures
         self.pixel_types |= other.pixel_types
+        self.regions |= other.regions
         self.sources += other.sources
         self.without_objects += other.without_objects
 
@@ -68,6 +70,10 @@ def measure_sources(
 
     for source in sources:
         block.sources += 1
+        if source.mask is not None:
+            block.regions.add("masks")
+        if source.objects is not None:
+            block.regions.add("objects")
         head = {"source": source.name}
         if source.metadata:
             head |= carried(source.metadata, settings.names)
@@ -107,15 +113,8 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
         _row({"source": first + image}, pixels, gaps)
         for image, _, _, _, pixels, gaps in info.tolist()
     ]
-    return Block([values], rows, [], {_type_name(stack.images)}, len(images))
-
-
-def pictures_of(source: Source, channel_axis: int | None) -> Iterable[tuple[Picture, str | None]]:
-    if isinstance(source.image, ImageError):
-        raise source.image
-    if isinstance(source.image, str):
-        return read_pictures(source.image, channel_axis)
-    return [(source.image, None)]
+    regions = set() if stack.masks is None else {"masks"}
+    return Block([values], rows, [], {_type_name(stack.images)}, regions, len(images))
 
 
 def _jobs(source: Source, head: Row, settings: Settings, pixel_types: set[str]) -> Iterator[Job]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _core
 from .errors import one_of, several, whole_number
-from .families import FAMILIES, Family, Features, column_names, resolve_families
+from .families import DEFAULT_FEATURES, FAMILIES, Family, Features, column_names, resolve_families
 from .images.prepare import STEPS, Preparation, ValueRange
 
 MAX_CHANNEL = 65_535
@@ -59,16 +59,17 @@ class Settings:
 
 
 def settings_from_dict(stored: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of `extract` that repeat a table's extraction."""
+    """The arguments of `extract` that repeat a table's extraction, but for its regions."""
     families = [
         FAMILIES[options["family"]](**{k: v for k, v in options.items() if k != "family"})
         for options in stored["features"]
     ]
-    return stored | {"features": families}
+    options = {name: value for name, value in stored.items() if name not in ("masks", "objects")}
+    return options | {"features": families}
 
 
 def check_settings(
-    features: Features,
+    features: Features = DEFAULT_FEATURES,
     *,
     tile: Any = None,
     channels: Any = "gray",
@@ -86,7 +87,7 @@ def check_settings(
         features if isinstance(features, str | Family) else several("features", features),
         None if by_name else _channel_numbers(channels),
         check_range(value_range),
-        None if size is None else _sides("size", size, MAX_SIDE),
+        None if size is None or str(size) == "keep" else _sides("size", size, MAX_SIDE),
         _steps(preprocess),
         (tile, tile) if isinstance(tile, int) else tile,
         None if channel_axis is None else whole_number("channel_axis", channel_axis, -4, 3),

@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from .errors import import_extra
 TEXT_SUFFIXES = {".csv", ".tsv", ".txt"}
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 SEPARATORS = "\t;,|"
+END = "end"
 
 # A spreadsheet runs a cell that starts like a formula, unless it is just a signed number.
 FORMULA = re.compile(r"'*(?![-+][\d.,]+\Z)[\s]*[-+=@]|'*[\t\r]")
@@ -33,6 +35,23 @@ def read_lines(path: str | Path) -> list[Line]:
     path = Path(path)
     rows = _workbook_rows(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else _text_rows(path)
     return [Line(number, row) for number, row in enumerate(rows, 1) if "".join(row).strip()]
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """A distinct name for every column, whatever the header leaves blank or repeats."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = cell or f"column_{position}"
+        names[f"{name}_{position}" if name in names else name] = None
+    return list(names)
+
+
+def name_words(name: str) -> list[str]:
+    """
+    >>> name_words("PatientID"), name_words("mask_path")
+    (['patient', 'id'], ['mask', 'path'])
+    """
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def escape(text: str) -> str:
@@ -56,7 +75,7 @@ def _text_rows(path: Path) -> list[list[str]]:
     ).best()
     if text is None:
         raise ValueError(f"{path} is not text: save it as CSV UTF-8")
-    stream = io.StringIO(str(text), newline="")
+    stream = io.StringIO(f"{text}\n{END}", newline="")
 
     def rows(separator: str, limit: int | None) -> list[list[str]]:
         stream.seek(0)
@@ -69,9 +88,13 @@ def _text_rows(path: Path) -> list[list[str]]:
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
     try:
-        return rows(max(SEPARATORS, key=regularity), None)
+        found = rows(max(SEPARATORS, key=regularity), None)
     except csv.Error as error:
         raise ValueError(f"{path} is not a readable table: {error}") from error
+    # A quote that is never closed makes one cell of the rest of the file.
+    if found.pop() != [END]:
+        raise ValueError(f"{path}, row {len(found) + 1}: a quotation mark is never closed")
+    return found
 
 
 def _workbook_rows(path: Path) -> list[list[str]]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .errors import import_extra
 from .rows import FIELDS, Row, row_columns
 
 
@@ -57,13 +56,17 @@ class FeatureTable:
             raise KeyError(f"there is no column {name!r}: see .names")
         return self.values[:, self.names.index(name)]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
     def __repr__(self) -> str:
         failed = f", {len(self.failures):,} failed" if self.failures else ""
         return f"<FeatureTable: {len(self):,} rows × {len(self.names):,} features{failed}>"
 
     def to_pandas(self) -> Any:
         """A data frame with the fields of `rows`, and then the features."""
-        pandas = import_extra("pandas", "pandas", "to_pandas")
+        import pandas
+
         about = {
             key: pandas.array(cells, "Int64") if FIELDS.get(key) is int else cells
             for key, cells in row_columns(self.rows).items()

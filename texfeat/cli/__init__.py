@@ -6,6 +6,7 @@ from ..hardware import simd_target
 from ..version import __version__
 from .extract import extract
 from .features import features
+from .learn import evaluate, predict, train
 from .messages import ReportingGroup
 
 
@@ -18,5 +19,5 @@ def main() -> None:
     """
 
 
-main.add_command(extract)
-main.add_command(features)
+for command in (extract, features, evaluate, train, predict):
+    main.add_command(command)

@@ -1,32 +1,34 @@
 """texfeat extract"""
 
-import os
+import itertools
 import sys
 import time
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from ..extraction import extract_sources
 from ..hardware import simd_target, thread_count
-from ..images.sources import Source, collect_sources
+from ..images.sources import collect_sources
+from ..settings import check_settings
+from ..spreadsheets import is_spreadsheet
 from ..storage import output_files
 from ..storage.atomic import check_writable
 from ..table import FeatureTable
 from .messages import count, report_failures, say
 from .options import (
+    EXISTING,
     ListCommand,
-    Values,
+    extraction_from,
     family_options,
     image_options,
     jobs_option,
-    settings_from,
+    refuse_overwriting,
+    region_options,
+    tile_option,
     wrong_usage,
 )
-
-EXISTING = click.Path(exists=True, readable=False)
 
 
 @click.command(cls=ListCommand)
@@ -35,9 +37,8 @@ EXISTING = click.Path(exists=True, readable=False)
     "-o", "--output", required=True, metavar="FILE", help="A .npy, .csv or .parquet file."
 )
 @family_options
-@click.option("--masks", type=EXISTING, metavar="DIR", help="Masks, named like the images.")
-@click.option("--objects", type=EXISTING, metavar="DIR", help="Label images: a row per label.")
-@click.option("--tile", type=Values("[x×,]"), metavar="N|ROWSxCOLS", help="A row per tile.")
+@region_options
+@tile_option
 @image_options
 @jobs_option
 def extract(
@@ -45,7 +46,7 @@ def extract(
     output: str,
     masks: str | None,
     objects: str | None,
-    jobs: int,
+    n_jobs: int,
     **options: Any,
 ) -> None:
     """Compute features for images, and save them as a table.
@@ -54,16 +55,17 @@ def extract(
     paths. A file that cannot be read keeps a row of NaN, and makes the exit status 1.
     """
     started = time.perf_counter()
-    settings = settings_from(**options)
+    settings = check_settings(**extraction_from(**options))
     with wrong_usage():
-        threads = thread_count(jobs)
+        threads = thread_count(n_jobs)
         outputs = output_files(output)
         if objects and settings.tile:
             raise ValueError("--objects and --tile cannot be combined: a row is one or the other")
     for file in outputs:
         check_writable(file)
     sources = list(collect_sources(paths, masks, objects))
-    refuse_overwriting(outputs, paths, sources)
+    files = (p for s in sources for p in (s.image, s.mask, s.objects) if isinstance(p, str))
+    refuse_overwriting(outputs, itertools.chain(filter(is_spreadsheet, paths), files))
 
     table = extract_sources(sources, settings, threads, True, progress=sys.stderr.isatty())
     table.save(output)
@@ -78,20 +80,6 @@ def extract(
     )
     if table.failures:
         sys.exit(1)
-
-
-def refuse_overwriting(
-    outputs: Iterable[Path], paths: Iterable[str], sources: Iterable[Source]
-) -> None:
-    existing = [output for output in outputs if output.exists()]
-    if not existing:
-        return
-    files = {p for s in sources for p in (s.image, s.mask, s.objects) if isinstance(p, str)}
-    for output in existing:
-        written = output.stat()
-        for path in files.union(paths):
-            if os.path.exists(path) and os.path.samestat(written, os.stat(path)):
-                raise click.UsageError(f"{output} is also an input: choose another output")
 
 
 def _contents(table: FeatureTable) -> str:

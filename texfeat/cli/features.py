@@ -4,14 +4,15 @@ from typing import Any
 
 import click
 
-from .options import ListCommand, family_options, settings_from
+from ..settings import check_settings
+from .options import ListCommand, extraction_from, family_options
 
 
 @click.command(cls=ListCommand)
 @family_options
 def features(**options: Any) -> None:
     """List the feature columns, each with its meaning."""
-    families = settings_from(**options).families
+    families = check_settings(**extraction_from(**options)).families
     columns = [column for family in families for column in family.columns()]
     width = max(len(name) for name, _ in columns)
     click.echo("\n".join(f"{name:{width}}  {meaning}" for name, meaning in columns))

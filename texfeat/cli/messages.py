@@ -51,8 +51,9 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def report_failures(failures: Sequence[Row], full_list: str) -> None:
+def report_failures(failures: Sequence[Row], full_list: str | None = None) -> None:
     for failure in failures[:FAILURES_SHOWN]:
         say(f"Failed: {failure['source']}: {failure['reason']}")
     if len(failures) > FAILURES_SHOWN:
-        say(f"... and {len(failures) - FAILURES_SHOWN:,} more, listed in {full_list}")
+        where = f", listed in {full_list}" if full_list else ""
+        say(f"... and {len(failures) - FAILURES_SHOWN:,} more{where}")

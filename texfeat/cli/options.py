@@ -2,19 +2,21 @@
 
 import contextlib
 import dataclasses
+import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from ..families import DEFAULT_FEATURES, Family, resolve_families
-from ..settings import Settings, check_settings
+from ..settings import check_settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-# Options that take several values, whether they are typed "1,2" or "1 2".
-NUMBER_LISTS = {"--distances", "--angles", "--channels", "--range"}
+EXISTING = click.Path(exists=True, readable=False)
+IMAGE_OPTIONS = ("channels", "channel_axis", "value_range", "size", "preprocess", "tile")
 
 
 class Values(click.ParamType[tuple[Any, ...]]):
@@ -30,20 +32,38 @@ class Values(click.ParamType[tuple[Any, ...]]):
 
 
 class ListCommand(click.Command):
-    """Lets the numbers after a list option be separated by spaces."""
+    """Takes a list typed as "--angles 0 90" or "--angles 0 --angles 90" for "--angles 0,90"."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
-        joined: list[str] = []
-        for word in arguments:
-            in_list = len(joined) > 1 and joined[-2] in NUMBER_LISTS and "--" not in joined
-            if in_list and not isinstance(_number(word.rstrip(",")), str):
-                joined[-1] += f",{word}"
+        options = {name: param for param in self.params for name in param.opts}
+        lists: dict[str, list[str]] = {}
+        rest: list[str] = []
+        values: list[str] | None = None
+        words = iter(arguments)
+        for word in words:
+            name, has_value, value = word.partition("=")
+            if word == "--":
+                rest += [word, *words]
+            elif name in options and isinstance(options[name].type, Values):
+                values = lists.setdefault(name, [])
+                values.append(value if has_value else next(words, ""))
+            elif values and _continues_list(word):
+                values.append(word)
             else:
-                joined.append(word)
-        return super().parse_args(context, joined)
+                values = None
+                rest.append(word)
+        joined = [f"{name}={','.join(values)}" for name, values in lists.items()]
+        return super().parse_args(context, joined + rest)
 
 
-def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def _continues_list(word: str) -> bool:
+    is_word = re.fullmatch(r"[a-zA-Z][\w:,]*", word)
+    return bool(is_word or not isinstance(_number(word.rstrip(",")), str)) and not os.path.exists(
+        word
+    )
+
+
+def combine(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -54,7 +74,7 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 def family_options(command: Command) -> Command:
     option = click.option
-    return _options(
+    return combine(
         option(
             "--features",
             type=Values(),
@@ -73,7 +93,7 @@ def family_options(command: Command) -> Command:
 
 def image_options(command: Command) -> Command:
     option = click.option
-    return _options(
+    return combine(
         option(
             "--channels",
             type=Values(),
@@ -92,7 +112,7 @@ def image_options(command: Command) -> Command:
             "--size",
             type=Values("[x×,]"),
             metavar="N|ROWSxCOLS",
-            help="Resize first: the shorter side to N, or to an exact shape.",
+            help="Resize first: the shorter side to N, or to an exact shape. 'keep' never does.",
         ),
         option(
             "--preprocess",
@@ -103,8 +123,32 @@ def image_options(command: Command) -> Command:
     )(command)
 
 
+def region_options(command: Command) -> Command:
+    option = click.option
+    return combine(
+        option("--masks", type=EXISTING, metavar="DIR", help="Masks, named like the images."),
+        option("--objects", type=EXISTING, metavar="DIR", help="Label images: a row per label."),
+    )(command)
+
+
+def tile_option(command: Command) -> Command:
+    sides = Values("[x×,]")
+    return click.option("--tile", type=sides, metavar="N|ROWSxCOLS", help="A row per tile.")(
+        command
+    )
+
+
 def jobs_option(command: Command) -> Command:
-    return click.option("-j", "--jobs", default=-1, help="Threads.  [default: all cores]")(command)
+    explanation = "Threads.  [default: all cores]"
+    return click.option("-j", "--jobs", "n_jobs", default=-1, help=explanation)(command)
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
+    existing = {output: output.stat() for output in outputs if output.exists()}
+    for path in inputs if existing else ():
+        for output, status in existing.items():
+            if os.path.exists(path) and os.path.samestat(status, os.stat(path)):
+                raise click.UsageError(f"{output} is also an input: choose another output")
 
 
 @contextlib.contextmanager
@@ -116,31 +160,21 @@ def wrong_usage() -> Iterator[None]:
         raise click.UsageError(str(error)) from error
 
 
-def settings_from(
-    features: Sequence[str] | None,
-    channels: tuple[Any, ...] | None = None,
-    channel_axis: int | None = None,
-    value_range: tuple[Any, ...] | None = None,
-    size: tuple[int, ...] | None = None,
-    preprocess: tuple[str, ...] | None = None,
-    tile: tuple[int, ...] | None = None,
-    **family_fields: Any,
-) -> Settings:
+def extraction_from(features: Sequence[str] | None, **options: Any) -> dict[str, Any]:
+    """The options that were given, checked, as arguments of `extract`."""
+    given = {name: value for name, value in options.items() if value is not None}
+    arguments = {name: _word_or_all(given.pop(name)) for name in IMAGE_OPTIONS if name in given}
     with wrong_usage():
-        return check_settings(
-            _families(DEFAULT_FEATURES if features is None else features, family_fields),
-            channels="gray" if channels is None else _word_or_all(channels),
-            channel_axis=channel_axis,
-            value_range=value_range and _word_or_all(value_range),
-            size=size,
-            preprocess=preprocess,
-            tile=tile,
-        )
+        if features is not None or given:
+            arguments["features"] = _families(
+                DEFAULT_FEATURES if features is None else features, given
+            )
+        check_settings(**arguments)
+    return arguments
 
 
-def _families(features: Sequence[str], fields: dict[str, Any]) -> list[Family]:
+def _families(features: Sequence[str], given: dict[str, Any]) -> list[Family]:
     """Each option goes to the families that have a field of its name."""
-    given = {name: value for name, value in fields.items() if value is not None}
     families: Sequence[Any] = resolve_families(features)
     for name in given:
         if not any(name in vars(family) for family in families):
@@ -151,8 +185,8 @@ def _families(features: Sequence[str], fields: dict[str, Any]) -> list[Family]:
     ]
 
 
-def _word_or_all(values: tuple[Any, ...]) -> Any:
-    return values[0] if len(values) == 1 else values
+def _word_or_all(values: Any) -> Any:
+    return values[0] if isinstance(values, tuple) and len(values) == 1 else values
 
 
 def _number(word: str) -> int | float | str:

@@ -49,4 +49,6 @@ def _family_of_column(feature: object) -> str | None:
 def _whole_family(feature: object) -> Family:
     if isinstance(feature, Family):
         return feature
+    if isinstance(feature, type) and issubclass(feature, Family):
+        return feature()
     return FAMILIES[one_of("feature family", feature, FAMILIES)]()

@@ -26,6 +26,8 @@ class Family(ABC):
     @classmethod
     def only(cls, statistics: Sequence[str]) -> "Family":
         """The family at its defaults, with only the columns ``<key>_<statistic>``."""
+        if [f"{cls.key}_{each}" for each in statistics] == [name for name, _ in cls().columns()]:
+            return cls()
         raise ValueError(f"{cls.key} comes whole: ask for {cls.key!r}")
 
     def _store(self, **checked: Any) -> None:

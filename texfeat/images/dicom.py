@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from ..errors import ImageError, import_extra
 from .picture import Array, Picture, check_size
 
@@ -15,8 +17,14 @@ def read_dicom(file: BinaryIO, indices: bool) -> Iterator[Picture]:
         raise ImageError("this DICOM file holds no image")
     check_size((header.Rows, header.Columns))
     several = int(header.get("NumberOfFrames") or 1) > 1
+    syntax = header.file_meta.TransferSyntaxUID
+    if not pydicom.pixels.get_decoder(syntax).is_available:
+        raise ImageError(f"no decoder is installed for its compression ({syntax.name})")
     file.seek(0)
-    for number, stored in enumerate(pydicom.pixels.iter_pixels(pydicom.dcmread(file))):
+    data = pydicom.dcmread(file)
+    for number, stored in enumerate(
+        pydicom.pixels.iter_pixels(data) if several else [data.pixel_array]
+    ):
         pixels = stored
         if header.PhotometricInterpretation == "PALETTE COLOR" and not indices:
             pixels = pydicom.pixels.apply_color_lut(stored, header)
@@ -55,5 +63,7 @@ def _not_padding(stored: Array, header: Any) -> Array | None:
     padding = header.get("PixelPaddingValue")
     if not isinstance(padding, int):
         return None
-    low, high = sorted((padding, header.get("PixelPaddingRangeLimit", padding)))
-    return (stored < low) | (stored > high)
+    # Files often give a negative value as unsigned, so it is cast to the pixels' own type.
+    ends = np.array([padding, header.get("PixelPaddingRangeLimit", padding)])
+    low, high = np.sort(ends.astype(stored.dtype))
+    return np.asarray((stored < low) | (stored > high))

@@ -1,5 +1,6 @@
 """Opening an image file. Its content decides the reader, whatever its name says."""
 
+import contextlib
 import hashlib
 import importlib
 import io
@@ -16,10 +17,12 @@ from ..errors import ImageError
 from .arrays import as_batch, from_array
 from .picture import Picture
 
-# The suffixes that a folder search takes for images.
+# The suffixes that a folder search takes for images. It cannot read those of the last line, and
+# reports them rather than leave them out unseen.
 SUFFIXES = frozenset({
     ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".btf", ".bmp", ".webp", ".gif",
-    ".npy", ".heic", ".heif", ".dcm", ".dicom",
+    ".npy", ".heic", ".heif", ".dcm", ".dicom", ".lsm", ".stk", ".svs",
+    ".pgm", ".ppm", ".jp2", ".jxl", ".avif", ".czi", ".nd2", ".lif", ".nii", ".nrrd", ".mha",
 })  # fmt: skip
 
 # How a file starts, and the module and function that read it. Modules load on first use. DICOM is
@@ -68,13 +71,25 @@ def read_pictures(
                 yield picture, digest
     except ImageError:
         raise
-    except ImportError as error:
+    except (ImportError, NotImplementedError) as error:
         raise ImageError(str(error)) from error
     except MemoryError as error:
         raise ImageError("there is not enough memory to decode it") from error
     except Exception as error:  # Decoders report a damaged file with every kind of exception.
         reason = getattr(error, "strerror", None) or f"the file is damaged or truncated ({error})"
         raise ImageError(reason) from error
+
+
+def shorter_side(image: str | Picture | ImageError, channel_axis: int | None) -> int | None:
+    """From the header where that is enough, and None for an image that cannot be read."""
+    if not isinstance(image, str):
+        return min(image.pixels.shape[:2]) if isinstance(image, Picture) else None
+    from .photos import header_size
+
+    with contextlib.suppress(Exception):  # Reading it in earnest will say what is wrong.
+        size = header_size(image) if os.path.isfile(image) else None
+        return int(min(size or next(read_pictures(image, channel_axis))[0].pixels.shape[:2]))
+    return None
 
 
 def _decode(

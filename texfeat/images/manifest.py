@@ -2,15 +2,26 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..spreadsheets import Line, read_lines, unescape
+from ..spreadsheets import Line, column_names, name_words, read_lines, unescape
 from .files import has_image_suffix
 
-# Column names, in lower case and without spaces or punctuation.
-PATH_NAME = re.compile("(image|img)?(file)?(path|name)?|source")
-MASK_NAME = re.compile(".*(mask|roi).*")
-OBJECTS_NAME = re.compile(".*(object|label|seg).*")
+# These match a column name's words, joined by spaces.
+PATH_NAME = re.compile("(image|img)? ?(file)? ?(path|name)?|source")
+EXPLICIT_PATH_NAME = re.compile("(image|img|file)? ?path")
+MASK_NAME = re.compile(r".*\b(masks?|rois?)(path|file)?\b.*")
+OBJECTS_NAME = re.compile(r".*\b(objects?|labels?|seg|segmentation)(path|file)?\b.*")
+PATH_LIKE = re.compile(r".*([^\d\s][/\\]\S.*|\.[a-zA-Z]\w{1,3})")
+
+
+class NoImageColumn(ValueError):
+    def __init__(self, manifest: str) -> None:
+        super().__init__(
+            f"{manifest} has no column of image files: add one named 'path', with paths such as"
+            " images/a.jpg relative to the manifest"
+        )
 
 
 class Entry(NamedTuple):
@@ -28,19 +39,20 @@ def read_manifest(manifest: str) -> list[Entry]:
     lines = [Line(number, cells + [""] * (width - len(cells))) for number, cells in lines]
     file_columns = [k for k in range(width) if _holds_files(lines, k)]
     header, body = _split_header(manifest, lines, file_columns)
-    names = _column_names(header or [""] * width)
+    names = column_names(header or [""] * width)
 
-    def named(pattern: re.Pattern[str], columns: list[int]) -> list[int]:
-        return [k for k in columns if pattern.fullmatch(_plain(names[k]))]
+    def named(pattern: re.Pattern[str], columns: Iterable[int]) -> list[int]:
+        return [k for k in columns if _is_named(pattern, names[k])]
 
-    masks = named(MASK_NAME, file_columns)
+    # A column of masks in a format that cannot be read must fail, and not pass for metadata.
+    path_like = [k for k in range(width) if all(_is_path_like(line.cells[k]) for line in body)]
+    files = sorted({*file_columns, *path_like})
+    masks = named(MASK_NAME, files)
     objects = named(OBJECTS_NAME, [k for k in file_columns if k not in masks])
     others = [k for k in file_columns if k not in masks + objects]
-    if len(others) > 1:
-        others = [k for k in others if _plain(names[k]).endswith("path")] or others
-    paths = named(PATH_NAME, others) or others or [k for k in range(width) if _is_path(names[k])]
+    paths = named(EXPLICIT_PATH_NAME, range(width)) or named(PATH_NAME, others) or others
     if not paths:
-        raise _no_paths(manifest)
+        raise NoImageColumn(manifest)
     for role, columns in (("image", paths), ("mask", masks), ("label image", objects)):
         if len(columns) > 1:
             raise ValueError(
@@ -70,7 +82,7 @@ def read_manifest(manifest: str) -> list[Entry]:
 def _holds_files(lines: list[Line], column: int) -> bool:
     cells = [line.cells[column] for line in lines if line.cells[column]]
     first = next((k for k, cell in enumerate(cells) if has_image_suffix(cell)), None)
-    return first is not None and 2 * sum(map(has_image_suffix, cells)) >= len(cells) - first
+    return first is not None and 2 * sum(map(_is_path_like, cells)) >= len(cells) - first
 
 
 def _split_header(
@@ -78,42 +90,38 @@ def _split_header(
 ) -> tuple[list[str] | None, list[Line]]:
     """The header, if there is one, and the rows under it. Titles above it are dropped."""
     if not file_columns:  # Files without a suffix, as DICOM often is, need a column named for them.
-        above = [k for k, line in enumerate(lines) if any(map(_is_path, line.cells))][:1]
+        above = [
+            k
+            for k, line in enumerate(lines)
+            if any(_is_named(EXPLICIT_PATH_NAME, c) for c in line.cells)
+        ]
         if not above:
-            raise _no_paths(manifest)
+            raise NoImageColumn(manifest)
     else:
         column = file_columns[0]
         first = next(k for k, line in enumerate(lines) if has_image_suffix(line.cells[column]))
         above = [k for k in range(first) if lines[k].cells[column]]
-        # A first path with a typing slip must not be taken for the header.
-        above = [k for k in above if PATH_NAME.fullmatch(_plain(lines[k].cells[column]))] or above
-        if not above:
-            return None, lines
-    header = lines[above[-1]].cells
-    body = [line for line in lines[above[-1] + 1 :] if line.cells != header]
+        if all(_is_path_like(lines[k].cells[column]) for k in above):
+            return None, lines[min([*above, first]) :]
+        # A title has fewer cells than the header, and a row with a mistyped path comes after it.
+        full = [k for k in above if _filled(lines[k]) >= _filled(lines[first])]
+        named = [k for k in above if _is_named(PATH_NAME, lines[k].cells[column])]
+        above = named[-1:] or full or above[-1:]
+    header = lines[above[0]].cells
+    body = [line for line in lines[above[0] + 1 :] if line.cells != header]
     if not body:
         raise ValueError(f"{manifest} lists no images")
     return header, body
 
 
-def _column_names(header: list[str]) -> list[str]:
-    names: list[str] = []
-    for position, cell in enumerate(header, 1):
-        name = cell or f"column_{position}"
-        names.append(f"{name}_{position}" if name in names else name)
-    return names
+def _is_named(pattern: re.Pattern[str], name: str) -> bool:
+    words = name_words(name)
+    return bool(words and pattern.fullmatch(" ".join(words)))
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower() or name
+def _is_path_like(cell: str) -> bool:
+    return len(cell) > 3 and bool(PATH_LIKE.fullmatch(cell))
 
 
-def _is_path(name: str) -> bool:
-    return _plain(name) in ("path", "filepath", "imagepath")
-
-
-def _no_paths(manifest: str) -> ValueError:
-    return ValueError(
-        f"{manifest} has no column of image files: add one named 'path', with paths such as"
-        " images/a.jpg relative to the manifest"
-    )
+def _filled(line: Line) -> int:
+    return sum(map(bool, line.cells))

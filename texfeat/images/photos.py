@@ -4,6 +4,7 @@ Pillow's format classes are used directly. ``Image.open`` would apply a process-
 real scenes exceed, and would try formats that texfeat does not read.
 """
 
+import contextlib
 import re
 from collections.abc import Iterator
 from typing import BinaryIO, Literal
@@ -20,7 +21,7 @@ from PIL import (
     PngImagePlugin,
 )
 
-from ..errors import import_extra
+from ..errors import ImageError, import_extra
 from .picture import Picture, check_size, split_alpha, upright
 
 PLAIN_MODES = {"1", "L", "I", "F", "RGB", "I;16", "I;16L", "I;16B", "I;16N"}
@@ -104,11 +105,22 @@ def read_heic(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     yield (split_alpha(pixels) if image.has_alpha else Picture(pixels))._replace(lossy=True)
 
 
+def header_size(path: str) -> tuple[int, int] | None:
+    """The columns and rows of a JPEG or PNG file."""
+    for kind in (JpegImagePlugin.JpegImageFile, PngImagePlugin.PngImageFile):
+        with contextlib.suppress(SyntaxError), kind(path) as header:
+            return header.size
+    return None
+
+
 def _frames(image: ImageFile.ImageFile, indices: bool) -> Iterator[Picture]:
     check_size((image.height, image.width))
     count = getattr(image, "n_frames", 1)
+    indexed = indices and image.mode == "P"
     for page in range(count):
         image.seek(page)
+        if indexed and image.mode != "P":
+            raise ImageError("only its first frame keeps its palette indices: save it as a TIFF")
         yield from_pillow(image, indices)._replace(page=page if count > 1 else None)
 
 

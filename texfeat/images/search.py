@@ -34,7 +34,7 @@ def find_images(folder: str, skipped_folders: Iterable[str] = ()) -> list[str]:
                     continue
                 if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
                     subfolders.append((entry.name, entry.is_symlink()))
-                elif has_image_suffix(entry.name) and not _is_feature_table(entry.path):
+                elif _is_image(entry):
                     found.append(prefix + entry.name)
         for name, is_link in sorted(subfolders):
             # Links wait until last, so that a folder is listed under its own name.
@@ -47,8 +47,23 @@ def _identity(folder: str) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _is_feature_table(path: str) -> bool:
-    if not path.lower().endswith(".npy") or not os.path.isfile(path + SIDECAR_SUFFIX):
-        return False
-    with open(path + SIDECAR_SUFFIX, "rb") as sidecar:
-        return sidecar.read(len(SIDECAR_START)) == SIDECAR_START
+def has_sidecar(path: str) -> bool:
+    """Whether this is a table that texfeat saved."""
+    return _read(path + SIDECAR_SUFFIX, 0, len(SIDECAR_START)) == SIDECAR_START
+
+
+def _is_image(entry: os.DirEntry[str]) -> bool:
+    if has_image_suffix(entry.name):
+        return not (entry.name.lower().endswith(".npy") and has_sidecar(entry.path))
+    # Scanners name their files IM0001, or by a dotted number.
+    return (
+        not os.path.splitext(entry.name)[1][1:].isalpha() and _read(entry.path, 128, 4) == b"DICM"
+    )
+
+
+def _read(path: str, start: int, size: int) -> bytes:
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return b""
+    with open(path, "rb") as file:
+        file.seek(start)
+        return file.read(size)

@@ -3,7 +3,7 @@
 import errno
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,11 @@ import numpy as np
 from ..errors import ImageError
 from ..spreadsheets import is_spreadsheet
 from .arrays import as_array, as_batch, from_array, is_array
+from .files import has_image_suffix, read_pictures
 from .manifest import read_manifest
 from .partners import PartnerFolder, Role
 from .picture import Picture
-from .search import find_images
+from .search import SIDECAR_SUFFIX, find_images, has_sidecar
 
 
 class Source(NamedTuple):
@@ -28,6 +29,14 @@ class Source(NamedTuple):
     metadata: Mapping[str, str] | None = None
     pairing_name: str | None = None
     """Its path within the folder that was searched."""
+
+
+def pictures_of(source: Source, channel_axis: int | None) -> Iterable[tuple[Picture, str | None]]:
+    if isinstance(source.image, ImageError):
+        raise source.image
+    if isinstance(source.image, str):
+        return read_pictures(source.image, channel_axis)
+    return [(source.image, None)]
 
 
 def is_path(value: object) -> bool:
@@ -47,6 +56,8 @@ def collect_sources(
         images = [images]
     elif is_array(images):
         images, channel_axis = list(as_batch(as_array(images), channel_axis)[0]), None
+    elif hasattr(images, "columns"):
+        raise TypeError("images is a data frame: pass its column of paths")
     elif not isinstance(images, Iterable) or isinstance(images, bytes | Mapping):
         raise TypeError(
             "images must be an array, a Pillow image, a path or an iterable of them, not "
@@ -57,6 +68,8 @@ def collect_sources(
 
     counted = isinstance(images, Sequence | np.ndarray)
     alone = counted and len(images) == 1
+    if isinstance(images, list | tuple) and not alone:
+        images = _without_tables(images)
     sources = itertools.chain.from_iterable(
         _expand(os.fspath(item), alone, partner_folders)
         if is_path(item)
@@ -68,10 +81,25 @@ def collect_sources(
             [os.fspath(p) for p in images if is_path(p) and os.path.isdir(p)] if counted else []
         )
         sources, counted = _pair_by_name(list(sources), partners, folders), True
+    one_image = counted and len(sources := list(sources)) == 1
     for role, given in partners.items():
         if given is not None and not (is_path(given) and os.fspath(given) in partner_folders):
-            sources = _pair_by_position(sources, given, role)
+            sources = _pair_by_position(sources, given, role, one_image)
     return list(sources) if counted else iter(sources)
+
+
+def _without_tables(items: Sequence[Any]) -> Sequence[Any]:
+    """A shell's * also brings the tables that lie among the images."""
+    paths = [os.fspath(item) for item in items if type(item) is not np.ndarray and is_path(item)]
+    tables = [path for path in paths if not has_image_suffix(path) or path.endswith(".npy")]
+    saved = {each for path in tables if has_sidecar(path) for each in (path, path + SIDECAR_SUFFIX)}
+    manifests = [path for path in tables if is_spreadsheet(path) and path not in saved]
+    if manifests and any(has_image_suffix(path) for path in paths):
+        raise ValueError(
+            f"{manifests[0]} is a table among image files: give a manifest, or the images, or their"
+            " folder"
+        )
+    return [i for i in items if not (is_path(i) and os.fspath(i) in saved)] if saved else items
 
 
 def _expand(path: str, alone: bool, partner_folders: list[str]) -> list[Source]:
@@ -119,41 +147,42 @@ def _pair_by_name(
     ]
     if not all(isinstance(source.image, str) for source in sources):
         raise ValueError("a folder of masks or labels pairs by file name: give the images as files")
-    sources = [
-        source
-        for source in sources
-        if not (source.pairing_name and any(f.holds(str(source.image)) for f in folders))
-    ]
-    # Files that were listed one by one pair by their paths below the folder they have in common.
-    listed = [os.path.abspath(str(s.image)) for s in sources if not s.pairing_name]
-    common = os.path.commonpath(map(os.path.dirname, listed)) if listed else ""
+    paths = [str(source.image) for source in sources]
+    beside = set().union(*(folder.beside_their_images(paths) for folder in folders))
     paired = []
-    for source in sources:
-        path = str(source.image)
-        name = source.pairing_name or os.path.relpath(path, common)
+    for source, path in zip(sources, paths, strict=True):
+        if path in beside:
+            continue
+        name = source.pairing_name or os.path.basename(path)
         for folder in folders:
             source = _with_partner(source, folder.role, folder.partner_of(path, name))
         paired.append(source)
     return paired
 
 
-def _pair_by_position(sources: Iterable[Source], given: Any, role: Role) -> Iterator[Source]:
-    def partner(item: Any, keep: bool) -> str | Picture:
+def _pair_by_position(
+    sources: Iterable[Source], given: Any, role: Role, one_image: bool
+) -> Iterator[Source]:
+    def partner(item: Any, keep: bool, whose: object = "the images") -> str | Picture:
         if is_path(item):
             return str(os.fspath(item))
         picture = _in_memory(item, None, keep, indices=True)
         if isinstance(picture, ImageError):
-            raise ImageError(f"a {role}: {picture}")
+            raise ImageError(f"the {role} of {whose}: {picture}")
         return picture
 
     if is_path(given) and not os.path.exists(given):
         raise FileNotFoundError(errno.ENOENT, f"no such {role} or folder", os.fspath(given))
-    if is_path(given) or _is_pillow(given) or (is_array(given) and np.ndim(given) == 2):
+    is_one_array = is_array(given) and (np.ndim(given) == 2 or (one_image and len(given) > 1))
+    if is_path(given) or _is_pillow(given) or is_one_array:
         shared = partner(given, keep=False)
         yield from (_with_partner(source, role, shared) for source in sources)
         return
-    if not isinstance(given, Iterable):
-        raise TypeError(f"a {role} must be an array, an image or a path, not {given!r}")
+    if not isinstance(given, Iterable) or isinstance(given, Mapping | Set):
+        raise TypeError(
+            f"give {role}s as an array, an image, a path, or a list in the order of the images, not"
+            f" as a {type(given).__name__}"
+        )
     missing: Any = object()
     keep = not isinstance(given, Sequence | np.ndarray)
     for source, item in itertools.zip_longest(sources, given, fillvalue=missing):
@@ -162,7 +191,11 @@ def _pair_by_position(sources: Iterable[Source], given: Any, role: Role) -> Iter
                 f"there are {'more' if source is missing else 'fewer'} {role}s than images:"
                 " give one for each image, or one 2-D array for them all"
             )
-        yield source if item is None else _with_partner(source, role, partner(item, keep))
+        yield (
+            source
+            if item is None
+            else _with_partner(source, role, partner(item, keep, source.name))
+        )
 
 
 def _with_partner(source: Source, role: Role, partner: str | Picture) -> Source:

@@ -14,6 +14,7 @@ from .photos import from_pillow
 from .picture import Array, Picture, check_size, split_alpha, upright
 
 JPEG_COMPRESSIONS = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
+FLOAT_LIMIT = 3.39e38
 INK_AND_LAB = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB, PHOTOMETRIC.YCBCR)
 
 
@@ -21,7 +22,7 @@ def read_tiff(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     """One picture per plane. A plane's channels stay together, and previews are passed over."""
     with tifffile.TiffFile(file) as tiff:
         _check_whole(tiff)
-        planes = list(_planes(tiff))
+        planes = list(_planes(tiff, indices))
         for number, plane in enumerate(planes):
             if isinstance(plane, np.ndarray):
                 picture = Picture(plane)
@@ -29,6 +30,8 @@ def read_tiff(file: BinaryIO, indices: bool) -> Iterator[Picture]:
                 key = plane[0].keyframe
                 check_size((key.imagelength, key.imagewidth, key.samplesperpixel * len(plane)))
                 picture = _join([_read_page(page, file, indices) for page in plane])
+            if len(planes) == 1 and (inside := _internal_mask(tiff, picture)) is not None:
+                picture = picture._replace(valid=inside)
             yield picture._replace(page=number if len(planes) > 1 else None)
 
 
@@ -40,13 +43,23 @@ def _check_whole(tiff: tifffile.TiffFile) -> None:
         raise ImageError("the TIFF file is truncated: some of its pages are missing")
 
 
-def _planes(tiff: tifffile.TiffFile) -> Iterator[list[Any] | Array]:
+def _internal_mask(tiff: tifffile.TiffFile, picture: Picture) -> Array | None:
+    """GDAL can keep the pixels that hold data as a page of its own, after the image."""
+    page = tiff.pages[1].aspage() if len(tiff.pages) > 1 else None
+    if page is None or not page.is_mask or page.shape != picture.pixels.shape[:2]:
+        return None
+    return np.asarray(page.asarray() != 0)
+
+
+def _planes(tiff: tifffile.TiffFile, indices: bool) -> Iterator[list[Any] | Array]:
     """The pages that make up each plane, or its pixels where it has no pages of its own."""
     first = tiff.pages.first
     check_size((first.imagelength, first.imagewidth))
     if tiff.series[0].kind in ("generic", "uniform"):
         # These series group pages by shape, which would change their order.
         pages = [page.aspage() for page in tiff.pages]
+        if pages[0].is_reduced and pages[0].subifds:
+            pages = [page.aspage() for page in pages[0].pages or pages]
         full_size = [page for page in pages if not (page.is_reduced or page.is_mask)]
         yield from ([page] for page in full_size or pages)
         return
@@ -54,10 +67,11 @@ def _planes(tiff: tifffile.TiffFile) -> Iterator[list[Any] | Array]:
         key, shape = series.keyframe, series.shape
         if series.name in ("Thumbnail", "Label", "Macro") and series is not tiff.series[0]:
             continue
-        if series.axes == "QYX" and shape[2] <= MAX_AMBIGUOUS_AXIS < min(shape[:2]):
-            # How tifffile stores rows × columns × bands, unless it is told what they are.
-            check_size(shape)
-            yield series.asarray()
+        if _has_bands_for_columns(series):
+            check_size(shape[-3:])
+            yield from series.asarray().reshape(-1, *shape[-3:])
+        elif indices and series.kind == "shaped" and series.axes == "SYX":
+            yield from series.asarray()  # tifffile saves a stack of 3 or 4 masks as if it were RGB.
         elif series.is_truncated:  # ImageJ describes only the first page of a very large stack.
             stack = series.asarray(out="memmap").reshape(-1, *key.shape)
             for group in _channel_groups(series):
@@ -68,6 +82,14 @@ def _planes(tiff: tifffile.TiffFile) -> Iterator[list[Any] | Array]:
                 own = [p for k in group if (p := series[k]) is not None and p.parent is tiff]
                 if own:
                     yield own
+
+
+def _has_bands_for_columns(series: Any) -> bool:
+    """Unless it is told otherwise, tifffile stores rows × columns × bands as a page per row."""
+    if len(series.shape) < 3 or series.keyframe.ndim != 2:
+        return False
+    short_last_axis = series.shape[-1] <= MAX_AMBIGUOUS_AXIS < min(series.shape[-3:-1])
+    return bool(series.axes.endswith("YXC") or (series.axes.endswith("QYX") and short_last_axis))
 
 
 def _channel_groups(series: Any) -> list[list[int]]:
@@ -101,12 +123,16 @@ def _read_page(page: Any, file: BinaryIO, indices: bool) -> Picture:
     if key.axes[0] == "S":
         pixels = np.moveaxis(pixels, 0, -1)
     picture = Picture(pixels)
-    for position, meaning in enumerate(key.extrasamples, -len(key.extrasamples)):
+    # tifffile calls any fourth band alpha, unless it is told otherwise.
+    extras = () if key.parent.is_shaped and pixels.dtype != np.uint8 else key.extrasamples
+    for position, meaning in enumerate(extras, -len(extras)):
         if meaning != EXTRASAMPLE.UNSPECIFIED and pixels.ndim == 3:
             picture = split_alpha(pixels, position)
             break
     if "GDAL_NODATA" in key.tags:
-        has_data = picture.pixels != key.nodata
+        has_data = _has_data(
+            picture.pixels, float(key.tags.valueof("GDAL_NODATA").replace(",", "."))
+        )
         if picture.valid is not None:
             has_data &= picture.valid[..., np.newaxis]
         picture = picture._replace(valid=has_data)
@@ -115,12 +141,23 @@ def _read_page(page: Any, file: BinaryIO, indices: bool) -> Picture:
     return upright(picture._replace(lossy=lossy), key.tags.valueof("Orientation"))
 
 
+def _has_data(pixels: Array, no_data: float) -> Array:
+    """tifffile's own reading of the tag turns a value that it cannot cast into 0."""
+    if pixels.dtype.kind == "f" and abs(no_data) > FLOAT_LIMIT:
+        # The usual value is the end of the type's range, rounded in many ways.
+        return np.asarray(pixels * np.sign(no_data).item() < FLOAT_LIMIT)
+    return np.asarray(pixels != no_data)
+
+
 def _as_shown(pixels: Array, key: Any) -> Array:
     # In ImageJ's files, a palette or white-is-zero only says how measurements were displayed.
     if key.parent.is_imagej:
         return pixels
     if key.photometric == PHOTOMETRIC.PALETTE:
         palette = key.colormap.T
+        if pixels.itemsize > 1:
+            is_grey = (palette == palette[:, :1]).all()
+            return np.asarray((palette[:, 0] if is_grey else palette).take(pixels, axis=0))
         colours: Array = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
         return colours.take(pixels, axis=0)
     if pixels.dtype.kind not in "ub":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import import_extra
-from ..images.search import SIDECAR_SUFFIX
+from ..images.search import SIDECAR_SUFFIX, has_sidecar
 from ..version import __version__
 from . import formats
 from .atomic import check_writable, replacing
@@ -24,6 +24,13 @@ def output_files(path: str | os.PathLike[str]) -> list[Path]:
         import_extra("pyarrow", "parquet", "a Parquet table")
         return [path]
     return [path, path.with_name(path.name + SIDECAR_SUFFIX)]
+
+
+def is_saved_table(path: str) -> bool:
+    if not path.lower().endswith(".parquet"):
+        return has_sidecar(path)
+    schema = import_extra("pyarrow.parquet", "parquet", "a Parquet table").read_schema(path)
+    return formats.PARQUET_KEY in (schema.metadata or {})
 
 
 def save_table(table: dict[str, Any], path: str | os.PathLike[str]) -> None:

@@ -1,6 +1,5 @@
 """The three file formats. A writer returns the header, with whatever its reader will need."""
 
-import csv
 import json
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,7 +9,8 @@ import xxhash
 
 from ..images.picture import Array
 from ..rows import FIELDS, Row, row_columns
-from ..spreadsheets import escape, read_lines, unescape
+from ..spreadsheets import read_lines, unescape
+from .records import write_csv
 
 Header: TypeAlias = dict[str, Any]
 
@@ -45,15 +45,8 @@ def _read_npy(file: Path, header: Header) -> tuple[Array, list[Row]]:
 
 def _write_csv(file: Path, values: Array, rows: list[Row], header: Header) -> Header:
     about = row_columns(rows)
-    with file.open("w", newline="", encoding="utf-8") as stream:
-        csv.writer(stream).writerow([*map(escape, about), *header["names"]])
-        # Quoted, text stays in one cell even where a spreadsheet splits at semicolons.
-        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-        for row, numbers in zip(rows, values, strict=True):
-            cells = (row.get(key, "") for key in about)
-            writer.writerow(
-                [escape(c) if isinstance(c, str) else c for c in cells] + numbers.tolist()
-            )
+    lines = ((map(row.get, about), each.tolist()) for row, each in zip(rows, values, strict=True))
+    write_csv(file, [*about, *header["names"]], lines)
     return header | _source_kind(rows)
 
 

@@ -1,0 +1,182 @@
+"""Training, model files, prediction, and the scikit-learn transformer."""
+
+import io
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+import tifffile
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import texfeat
+from texfeat import GLCM, TextureFeatures
+from texfeat.learn import load_model, train
+from texfeat.learn.classifiers import CLASSIFIERS
+
+from .support import blob, noise, photo
+from .test_learn import TABLE, make_folder, save
+
+IMAGES = np.stack([(photo, noise)[k % 2]((24, 24), k) for k in range(12)])
+LABELS = ["smooth", "rough"] * 6
+
+
+@pytest.fixture(autouse=True)
+def _photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    make_folder("in/{label}/Smith{patient}_{shot}.png")
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def rewrite(path, **changed):
+    contents = members(path) | {name.replace("_", "."): data for name, data in changed.items()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in contents.items():
+            archive.writestr(name, data)
+
+
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_a_saved_model_predicts_as_before(classifier):
+    model = train("in", classifier=classifier, select=True)
+    model.save("m.texfeat")
+    before, after = model.predict(IMAGES), load_model("m.texfeat").predict(IMAGES)
+    assert after.labels == LABELS
+    np.testing.assert_array_equal(after.probabilities, before.probabilities)
+    assert not any(b"Smith" in data for data in members("m.texfeat").values())
+
+
+def test_under_another_version_the_model_is_fitted_again():
+    model = train("in", classifier="rf")
+    model.save("m.texfeat")
+    header = json.loads(members("m.texfeat")["model.json"])
+    header["versions"]["scikit-learn"] = "0.1"
+    rewrite("m.texfeat", model_json=json.dumps(header), pipeline_skops=b"unreadable")
+    with pytest.warns(UserWarning, match="scikit-learn 0.1.*fitted again"):
+        again = load_model("m.texfeat").predict(IMAGES)
+    np.testing.assert_array_equal(again.probabilities, model.predict(IMAGES).probabilities)
+
+
+def test_a_damaged_or_foreign_file_is_refused():
+    train("in").save("m.texfeat")
+    good = Path("m.texfeat").read_bytes()
+    foreign = io.BytesIO()
+    np.savez(foreign, a=[1])
+    flipped = good[:9000] + bytes([good[9000] ^ 1]) + good[9001:]
+    for data in (b"", good[:-100], flipped, pickle.dumps([1]), foreign.getvalue()):
+        Path("bad.texfeat").write_bytes(data)
+        with pytest.raises(ValueError, match="damaged, or is not a texfeat model"):
+            load_model("bad.texfeat")
+    rewrite("m.texfeat", pipeline_skops=skops.io.dumps(FunctionTransformer(json.dumps)))
+    with pytest.raises(ValueError, match=r"not a texfeat model.*json\.dumps"):
+        load_model("m.texfeat")
+
+
+def test_a_model_applies_its_own_settings_and_size():
+    options = {"features": [GLCM(16), "lbp"], "preprocess": "median"}
+    model, larger = train("in", **options), photo((72, 96))
+    expected = model.pipeline.predict_proba(texfeat.extract(larger, size=24, **options).values)
+    np.testing.assert_array_equal(model.predict(larger).probabilities, expected)
+    same = model.predict(texfeat.extract("in", **options))
+    np.testing.assert_array_equal(same.probabilities, model.predict("in").probabilities)
+    with pytest.raises(ValueError, match="preprocess"):
+        model.predict(texfeat.extract("in", options["features"]))
+
+
+def test_a_model_trained_with_masks_needs_them():
+    model = train(IMAGES, LABELS, masks=blob((24, 24)))
+    assert model.predict(IMAGES, masks=blob((24, 24))).labels == LABELS
+    with pytest.raises(ValueError, match="trained with masks"):
+        model.predict(IMAGES)
+
+
+def test_a_model_of_a_plain_table_takes_tables_and_refuses_images():
+    table = TABLE.assign(finding=TABLE["outcome"].map({"yes": "Fever", "no": "None"}))
+    train(table, "outcome").save("m.texfeat")
+    model = load_model("m.texfeat")
+    Path("new.csv").write_text("FINDING;weight\nfever;1010,5\nNone;\n")
+    assert model.predict("new.csv").labels == ["yes", "no"]
+    with pytest.raises(ValueError, match="settings are unknown"):
+        model.predict("in")
+    with pytest.raises(ValueError, match="no column 'weight'"):
+        model.predict(table[["finding"]])
+
+
+def test_the_commands(run):
+    assert run("extract", "in", "-o", "t.npy").exit_code == 0
+    assert run("train", "t.npy", "-o", "m.texfeat").exit_code == 0
+    save("new/=a.png", noise((50, 24)))
+    Path("new/broken.png").write_text("x")
+    result = run("predict", "m.texfeat", "new", "-o", "p.csv")
+    assert result.exit_code == 1
+    assert "2 rows (rough 1)" in result.stderr
+    frame = pd.read_csv("p.csv")
+    assert list(frame) == ["source", "prediction", "p_rough", "p_smooth", "note"]
+    assert frame["source"].tolist() == ["'=a.png", "broken.png"]
+    assert frame["prediction"].isna().tolist() == [False, True]
+    assert "not a texfeat model" in run("predict", "t.npy", "new", "-o", "p.csv").stderr
+    assert run("train", "in", "-o", "t.npy").exit_code == 2
+
+
+def test_the_transformer_takes_arrays_and_paths():
+    paths = sorted(Path("in").glob("*/*"))
+    expected = texfeat.extract(paths).values
+    for batch in (paths, np.array(paths), pd.Series(paths), pd.DataFrame({"p": map(str, paths)})):
+        np.testing.assert_array_equal(TextureFeatures().fit_transform(batch), expected)
+    narrow = noise((4, 20, 3))
+    np.testing.assert_array_equal(
+        TextureFeatures().transform(narrow), texfeat.extract(list(narrow))
+    )
+
+
+def test_the_transformer_keeps_scikit_learns_contract():
+    """Its own checks skip a transformer that takes no 2-D input, so the contract is tested here."""
+    features = [GLCM(4), "glrlm"]
+    step = TextureFeatures(features, size=16)
+    parameters, images = step.get_params(), IMAGES.copy()
+    assert step.fit(images, LABELS) is step
+    assert step.get_params() == parameters
+    assert step.features is features
+    values = step.transform(images)
+    np.testing.assert_array_equal(images, IMAGES)
+    for other in (clone(step), pickle.loads(pickle.dumps(step))):
+        np.testing.assert_array_equal(other.fit_transform(images), values)
+    np.testing.assert_array_equal(step.transform(images[[5, 2]]), values[[5, 2]])
+    assert step.set_params(features="lbp").transform(images).shape == (12, 59)
+    TextureFeatures("nonsense")  # Only fit may refuse it.
+    with pytest.raises(ValueError, match="nonsense"):
+        TextureFeatures("nonsense").fit(images)
+
+
+def test_the_transformer_names_its_columns_and_keeps_the_index():
+    paths = pd.Series(sorted(Path("in").glob("*/*"))[:3], index=[7, 8, 9])
+    frame = TextureFeatures("glrlm").set_output(transform="pandas").fit_transform(paths)
+    assert (list(frame), list(frame.index)) == (texfeat.extract(IMAGES, "glrlm").names, [7, 8, 9])
+    each = TextureFeatures("focus_lapv", channels="each").fit(noise((2, 9, 9, 3)))
+    assert each.get_feature_names_out().tolist() == [f"focus_lapv_c{k}" for k in range(3)]
+    with pytest.raises(ValueError, match="number of channels"):
+        each.transform(IMAGES)
+
+
+def test_the_transformer_in_a_grid_search():
+    grid = {"texturefeatures__features": ["focus_hisr", GLCM(4)]}
+    search = GridSearchCV(make_pipeline(TextureFeatures(), GaussianNB()), grid, cv=3, n_jobs=2)
+    assert search.fit(IMAGES, LABELS).predict(IMAGES).tolist() == LABELS
+
+
+def test_the_transformer_gives_one_row_per_image_or_refuses():
+    tifffile.imwrite("stack.tif", IMAGES)
+    for batch, message in ((["stack.tif"], "one each"), (IMAGES[0], "at least 3 axes")):
+        with pytest.raises(ValueError, match=message):
+            TextureFeatures().transform(batch)

@@ -1,0 +1,183 @@
+"""texfeat evaluate, train and predict. They load the learning stage only when they run."""
+
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..storage.atomic import check_writable
+from .messages import count, printable, report_failures, say
+from .options import (
+    EXISTING,
+    Command,
+    ListCommand,
+    Values,
+    combine,
+    extraction_from,
+    family_options,
+    image_options,
+    jobs_option,
+    refuse_overwriting,
+    region_options,
+    tile_option,
+    wrong_usage,
+)
+
+LEARNING_OPTIONS = ("target", "groups", "balance", "select", "outliers", "seed", "n_jobs")
+
+
+def learning_options(command: Command) -> Command:
+    option = click.option
+    return combine(
+        click.argument("source", type=EXISTING),
+        option(
+            "--target", metavar="COLUMN", help="The classes: a name, a number from 1, or 'last'."
+        ),
+        option(
+            "--groups",
+            metavar="COLUMN|REGEX|none",
+            help="What must share a fold.  [default: a patient column, or a file-name prefix]",
+        ),
+        option("--balance/--no-balance", default=True, help="SMOTE.  [default: on]"),
+        option(
+            "--select/--no-select",
+            default=None,
+            help="LASSO selection.  [default: where inner folds show that it helps]",
+        ),
+        option(
+            "--outliers", type=float, metavar="SHARE", help="Drop training rows by the mode rule."
+        ),
+        option("--seed", default=0, show_default=True),
+        family_options,
+        region_options,
+        tile_option,
+        image_options,
+        jobs_option,
+    )(command)
+
+
+@click.command(cls=ListCommand)
+@click.option("-o", "--output", metavar="DIR", help="Write a report, predictions and metrics here.")
+@click.option(
+    "--classifiers",
+    type=Values(),
+    metavar="NAMES",
+    help="Of svm,rf,knn,nb,dt,logistic,xgboost.  [default: all but xgboost]",
+)
+@click.option("--folds", type=click.IntRange(2), help="[default: 10, or fewer for few groups]")
+@click.option("--positive", metavar="CLASS", help="The class that sensitivity is about.")
+@click.option("--by-family", is_flag=True, help="Also try each feature family by itself.")
+@learning_options
+def evaluate(
+    source: str,
+    output: str | None,
+    classifiers: Sequence[str] | None,
+    folds: int | None,
+    positive: str | None,
+    by_family: bool,
+    **options: Any,
+) -> None:
+    """Cross-validate classifiers, with related rows kept in one fold.
+
+    SOURCE is a folder of class folders, a manifest, a saved feature table or any plain table.
+    """
+    from .. import learn
+    from ..learn.classifiers import DEFAULT_CLASSIFIERS
+    from ..learn.results import OUTPUT_FILES
+
+    classifiers = classifiers or DEFAULT_CLASSIFIERS
+    arguments = _arguments(options, classifiers)
+    if output:
+        files = [Path(output, name) for name in OUTPUT_FILES]
+        refuse_overwriting(files, [source])
+        # The folder is made only when there is something to put in it.
+        missing = [folder for folder in files[0].parents if not folder.exists()]
+        for file in missing[-1:] or files:
+            check_writable(file)
+    evaluation = learn.evaluate(
+        source,
+        classifiers=classifiers,
+        folds=folds,
+        positive=positive,
+        by_family=by_family,
+        **arguments,
+    )
+    click.echo("\n".join(map(printable, repr(evaluation).split("\n"))))
+    if output:
+        evaluation.save(output)
+        say(f"Wrote {Path(output, OUTPUT_FILES[0])}, with {' and '.join(OUTPUT_FILES[1:])}.")
+    _end(evaluation.dataset.failures)
+
+
+@click.command(cls=ListCommand)
+@click.option("-o", "--output", required=True, metavar="FILE", help="The model, as NAME.texfeat.")
+@click.option("--classifier", default="svm", show_default=True, metavar="NAME")
+@learning_options
+def train(source: str, output: str, classifier: str, **options: Any) -> None:
+    """Fit a classifier to all of SOURCE, and save it. Use evaluate to learn how good it is."""
+    from .. import learn
+
+    arguments = _arguments(options, [classifier])
+    _check_output(output, ".texfeat", [source])
+    model = learn.train(source, classifier=classifier, **arguments)
+    model.save(output)
+    for note in model.notes:
+        say(f"Note: {note}.")
+    rows = count(len(model.training["labels"]), "row")
+    say(f"Wrote {output}: {model.classifier} on {rows}, for {', '.join(model.classes)}.")
+    _end(model.failures)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=EXISTING)
+@click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
+@click.option("-o", "--output", required=True, metavar="FILE", help="A .csv file.")
+@region_options
+@jobs_option
+def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
+    """Classify images, or the rows of a table, with a saved model."""
+    from .. import learn
+
+    _check_output(output, ".csv", [model_path, *paths])
+    with warnings.catch_warnings(record=True) as notices:
+        model = learn.load_model(model_path)
+    for notice in notices:
+        say(f"Note: {notice.message}.")
+    source = paths[0] if len(paths) == 1 else list(paths)
+    predictions = model.predict(source, progress=sys.stderr.isatty(), **options)
+    predictions.save(output)
+    tally = Counter(label for label in predictions.labels if label is not None).most_common()
+    counts = ", ".join(f"{label} {number:,}" for label, number in tally)
+    say(f"Wrote {output}: {count(len(predictions.labels), 'row')} ({counts or 'all failed'}).")
+    _end(predictions.failures)
+
+
+def _arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str, Any]:
+    from ..learn.classifiers import checked_classifier
+    from ..learn.recipe import Recipe
+
+    own = {name: options.pop(name) for name in LEARNING_OPTIONS}
+    own["select"] = "auto" if own["select"] is None else own["select"]
+    with wrong_usage():
+        Recipe(own["balance"], own["select"], own["outliers"], own["seed"])
+        for name in classifiers:
+            checked_classifier(name)
+    regions = {name: options.pop(name) for name in ("masks", "objects")}
+    return own | regions | extraction_from(**options) | {"progress": sys.stderr.isatty()}
+
+
+def _check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
+    if not output.lower().endswith(suffix):
+        raise click.UsageError(f"{output} must end in {suffix}")
+    refuse_overwriting([Path(output)], inputs)
+    check_writable(Path(output))
+
+
+def _end(failures: Sequence[dict[str, Any]]) -> None:
+    report_failures(failures)
+    if failures:
+        sys.exit(1)

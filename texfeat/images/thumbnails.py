@@ -1,0 +1,44 @@
+"""Small pictures of images, for reports."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..errors import ImageError
+from .partners import Partner
+from .sources import Source, pictures_of
+
+SIDE = 224
+
+
+def thumbnail(source: Source, row: Mapping[str, Any], settings: Mapping[str, Any]) -> bytes | None:
+    """A JPEG of the page, and the object or tile, that a row describes."""
+    try:
+        objects = source.objects and Partner(source.objects, "label image")
+        for picture, _ in pictures_of(source, settings.get("channel_axis")):
+            labels = objects.next_for(picture) if objects else None
+            if picture.page == row.get("page"):
+                break
+    except ImageError:
+        return None
+    pixels = np.atleast_3d(picture.pixels)
+    if labels is not None:
+        rows, cols = np.nonzero(labels == row["object"])
+        pixels = pixels[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
+    elif "tile_row" in row and not settings["size"]:
+        pixels = pixels[row["tile_row"] :, row["tile_col"] :][
+            : settings["tile"][0], : settings["tile"][1]
+        ]
+    step = max(1, max(pixels.shape[:2]) // (4 * SIDE))
+    pixels = pixels[::step, ::step] if pixels.shape[2] == 3 else pixels[::step, ::step, 0]
+    if pixels.dtype != np.uint8:
+        values = np.nan_to_num(pixels.astype(np.float64), posinf=0, neginf=0)
+        low, high = np.percentile(values, [0.5, 99.5])
+        pixels = (255 * (values.clip(low, high) - low) / (high - low or 1)).astype(np.uint8)
+    image, stream = Image.fromarray(np.ascontiguousarray(pixels)), io.BytesIO()
+    image.thumbnail((SIDE, SIDE))
+    image.save(stream, "JPEG", quality=85)
+    return stream.getvalue()

@@ -1,0 +1,197 @@
+"""Cross-validation with every fitted step inside the folds."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import joblib
+import numpy as np
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from ..errors import several, whole_number
+from ..families import FAMILIES
+from ..hardware import thread_count
+from ..images.picture import Array
+from .classifiers import DEFAULT_CLASSIFIERS, checked_classifier
+from .dataset import Dataset, build_dataset
+from .folds import Split, grouped_folds, groups_per_class
+from .grouping import MIN_GROUPS_PER_CLASS
+from .inputs import read_inputs
+from .metrics import intervals, positive_class, scores
+from .recipe import Prepared, Recipe
+from .results import Evaluation, Result, Selection
+
+DEFAULT_FOLDS = 10
+MAX_FOLDS = 1000
+ALL_FEATURES = "all"
+# Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
+SHORTCUT_SHARE = 0.3
+
+
+def evaluate(
+    source: Any,
+    target: Any = None,
+    *,
+    groups: Any = None,
+    classifiers: str | Sequence[str] = DEFAULT_CLASSIFIERS,
+    folds: int | None = None,
+    positive: str | None = None,
+    by_family: bool = False,
+    balance: bool = True,
+    select: bool | Literal["auto"] = "auto",
+    outliers: float | None = None,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool = False,
+    **extraction: Any,
+) -> Evaluation:
+    """Measure how well classifiers do on groups of rows that they have not seen.
+
+    Parameters
+    ----------
+    source : path, images, FeatureTable, data frame or 2-D array
+        A folder of class folders, a manifest, a saved feature table, or any plain table.
+    target : str, int or sequence, optional
+        The column of classes (a name, a number from 1, or ``"last"``), or a label for each row. By
+        default a column named like ``label``, or else the class folders.
+    groups : str or sequence, optional
+        What must not be parted: a column, a regular expression on the file name, or a value for
+        each row. By default a patient-like column, or else a file-name prefix. ``"none"`` looks
+        for neither. Identical images, and the rows of one image, always share a fold.
+    classifiers : sequence of str
+        From ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``.
+    folds : int, optional
+        By default 10, or the number of groups in the smallest class if that is less.
+    positive : str, optional
+        The class that sensitivity, precision, F1 and AUC are about.
+    by_family : bool
+        Also evaluate each feature family by itself.
+    balance : bool
+        Bring the classes of the training rows to one size with SMOTE.
+    select : bool or "auto"
+        Select features by LASSO. ``"auto"`` does so where inner folds show that it clearly helps.
+    outliers : float, optional
+        The threshold of a `ModeOutlierSampler` for the training rows.
+    seed, n_jobs, progress
+        Results depend on the seed, and never on `n_jobs`.
+    **extraction
+        Options of `texfeat.extract`, for images. Those of mixed sizes are scaled to one unless
+        ``size="keep"``.
+
+    Examples
+    --------
+    >>> rows = np.random.default_rng(0).normal(size=(40, 3)) + np.repeat([[0], [9]], 20, axis=0)
+    >>> evaluation = evaluate(rows, ["low"] * 20 + ["high"] * 20, classifiers="nb", n_jobs=1)
+    >>> evaluation.results[0]["accuracy"]
+    1.0
+    """
+    recipe = Recipe(balance, select, outliers, seed)
+    names = list(dict.fromkeys(map(checked_classifier, several("classifiers", classifiers))))
+    if folds is not None:
+        folds = whole_number("folds", folds, 2, MAX_FOLDS)
+    data = build_dataset(read_inputs(source, extraction, n_jobs, progress, target), target, groups)
+    chosen = positive_class(data.classes, data.labels, positive)
+    splits = _outer_folds(data, folds, recipe.seed)
+    column_sets = _column_sets(data, by_family)
+
+    tasks = [(title, split) for title in column_sets for split in splits]
+    parallel = joblib.Parallel(min(thread_count(n_jobs), len(tasks)), return_as="generator")
+    outcomes = parallel(
+        joblib.delayed(_run_fold)(
+            recipe, names, data.features[:, column_sets[title]], data.labels, data.groups, split
+        )
+        for title, split in tasks
+    )
+    shape = len(names), len(data.labels), len(data.classes)
+    held_out = {title: np.zeros(shape) for title in column_sets}
+    selections = []
+    bar = tqdm(outcomes, total=len(tasks), unit=" folds", leave=False, disable=not progress)
+    for (found, selection), (title, (_, test)) in zip(bar, tasks, strict=True):
+        held_out[title][:, test] = found
+        if selection and title == ALL_FEATURES:
+            selections.append(selection)
+
+    fold_of_row = np.zeros(len(data.labels), int)
+    for number, (_, test) in enumerate(splits):
+        fold_of_row[test] = number
+    results = [
+        Result(
+            name,
+            title,
+            scores(data.labels, shares, chosen),
+            intervals(data.labels, shares, chosen, data.groups, recipe.seed),
+            [float((shares[test].argmax(1) == data.labels[test]).mean()) for _, test in splits],
+            shares,
+        )
+        for title, by_classifier in held_out.items()
+        for name, shares in zip(names, by_classifier, strict=True)
+    ]
+    notes = data.notes + size_shortcut(data, splits)
+    if data.conflicts:
+        many = "image occurs" if len(data.conflicts) == 1 else "images occur"
+        notes.append(f"{len(data.conflicts):,} {many} under more than one label")
+    return Evaluation(results, data, recipe, fold_of_row, chosen, selections, notes)
+
+
+def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
+    """A note if the size of the source images is enough to tell the classes apart."""
+    if data.sizes is None or not np.ptp(data.sizes, axis=0).any():
+        return []
+    sizes = np.column_stack([data.sizes, data.sizes[:, 0] / data.sizes[:, 1]])
+    tree = DecisionTreeClassifier(min_samples_leaf=3, class_weight="balanced", random_state=0)
+    score = balanced_accuracy_score(
+        data.labels, cross_val_predict(tree, sizes, data.labels, cv=splits)
+    )
+    chance = 1 / len(data.classes)
+    if score < chance + SHORTCUT_SHARE * (1 - chance):
+        return []
+    return [
+        f"the size of the source images alone predicts the class (balanced accuracy {score:.2f},"
+        f" chance {chance:.2f}), so scores may reflect where the images came from"
+    ]
+
+
+def _outer_folds(data: Dataset, folds: int | None, seed: int) -> list[Split]:
+    sizes = groups_per_class(data.labels, data.groups)
+    if sizes.min() < (folds or MIN_GROUPS_PER_CLASS):
+        raise ValueError(
+            f"too few groups: the class {data.classes[sizes.argmin()]!r} has {sizes.min()}"
+            f" (from {data.grouping}), and needs {folds or MIN_GROUPS_PER_CLASS}: add data"
+            + (", or use fewer folds" if sizes.min() > 1 else ", or check the target and groups")
+        )
+    splits = grouped_folds(data.labels, data.groups, folds or min(DEFAULT_FOLDS, sizes.min()), seed)
+    if any(len(np.unique(data.labels[train])) < len(sizes) for train, _ in splits):
+        raise ValueError("too few groups: one fold holds all of a class, so add data or folds")
+    return splits
+
+
+def _column_sets(data: Dataset, by_family: bool) -> dict[str, Array]:
+    sets = {ALL_FEATURES: np.arange(len(data.names))}
+    if by_family:
+        families = np.array([name.partition("_")[0] for name in data.names])
+        known = [family for family in dict.fromkeys(families.tolist()) if family in FAMILIES]
+        if len(known) < 2:
+            raise ValueError("comparing families needs the features of at least two")
+        sets |= {family: np.flatnonzero(families == family) for family in known}
+    return sets
+
+
+def _run_fold(
+    recipe: Recipe,
+    classifiers: list[str],
+    features: Array,
+    labels: Array,
+    groups: Array,
+    split: Split,
+) -> tuple[list[Array], Selection | None]:
+    train, test = split
+    with threadpool_limits(1):  # The same rounding in a worker as in this process.
+        prepared = Prepared(recipe, features[train], labels[train], groups[train])
+        found = [prepared.fit(name).predict_proba(features[test]) for name in classifiers]
+    if (lasso := prepared.selector) is None:
+        return found, None
+    kept = lasso.get_support(indices=True).tolist()
+    return found, Selection(lasso.errors_, lasso.lambda_, kept, "select" in dict(prepared.steps))

@@ -1,0 +1,115 @@
+"""From any source to rows of features, with what is known of each row."""
+
+import itertools
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..extraction import extract_sources
+from ..families import DEFAULT_FEATURES, FAMILIES
+from ..hardware import thread_count
+from ..images.files import has_image_suffix, shorter_side
+from ..images.manifest import NoImageColumn, read_manifest
+from ..images.picture import Array, Picture
+from ..images.sources import Source, collect_sources, is_path
+from ..rows import FIELDS, row_columns
+from ..settings import check_settings
+from ..spreadsheets import is_spreadsheet
+from ..storage import is_saved_table
+from ..table import FeatureTable, load
+from .columns import Columns, read_columns
+
+SIZE_PERCENTILE = 10
+# A table that lists only missing files, with more columns than this, is a table of features.
+MAX_MANIFEST_COLUMNS = 10
+
+
+@dataclass
+class Inputs:
+    about: Columns
+    """What is known of each row. For a plain table, this is all its columns."""
+    table: FeatureTable | None = None
+    sources: dict[str | int, Source] = field(default_factory=dict)
+    """By name, where the images were read in this run."""
+
+
+def read_inputs(
+    source: Any, options: dict[str, Any], n_jobs: int | None, progress: bool, target: Any = None
+) -> Inputs:
+    """Read a table, or else extract features from images with `options`."""
+    inputs = read_table(source, target)
+    if inputs is None:
+        return extract_images(source, options, n_jobs, progress)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise ValueError(f"{given[0]} applies to images, and this is a table of features already")
+    return inputs
+
+
+def read_table(source: Any, known_name: Any = None) -> Inputs | None:
+    """The rows of a feature table, a plain table or a matrix. None for images."""
+    if is_path(source) and os.path.isfile(path := os.fspath(source)):
+        if is_saved_table(path):
+            source = load(path)
+        elif has_image_suffix(path) or (is_spreadsheet(path) and _is_manifest(path)):
+            return None
+        else:
+            return Inputs(read_columns(path, known_name if isinstance(known_name, str) else None))
+    if isinstance(source, FeatureTable):
+        return Inputs(row_columns(source.rows), source)
+    if hasattr(source, "columns") and hasattr(source, "to_dict"):
+        return Inputs({str(name): cells for name, cells in source.to_dict("list").items()})
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        names = [f"column_{k + 1}" for k in range(source.shape[1])]
+        return Inputs({}, FeatureTable(source.astype(np.float64), names, [{}] * len(source)))
+    return None
+
+
+def extract_images(
+    images: Any, options: dict[str, Any], n_jobs: int | None, progress: bool
+) -> Inputs:
+    options = {name: value for name, value in options.items() if value is not None}
+    masks, objects = options.pop("masks", None), options.pop("objects", None)
+    features, size = options.pop("features", DEFAULT_FEATURES), options.pop("size", None)
+    settings = check_settings(features, size=size, **options)
+    sources = list(collect_sources(images, masks, objects, settings.channel_axis))
+    notes = []
+    # Objects and tiles are measured in pixels, whose scale a larger image does not change.
+    if size is None and not settings.tile and not any(source.objects for source in sources):
+        sides = [side for s in sources if (side := shorter_side(s.image, settings.channel_axis))]
+        if len(set(sides)) > 1:
+            size = int(np.percentile(sides, SIZE_PERCENTILE, method="lower"))
+            settings = check_settings(features, size=size, **options)
+            notes.append(f"the images differ in size, so their shorter sides were scaled to {size}")
+    table = extract_sources(sources, settings, thread_count(n_jobs), True, progress)
+    table.notes += notes
+    by_name = {source.name: source for source in sources}
+    for row in table.rows:  # Files have their size in the row already.
+        if isinstance(image := by_name[row["source"]].image, Picture):
+            row["height"], row["width"] = image.pixels.shape[:2]
+    return Inputs(row_columns(table.rows), table, by_name)
+
+
+def failed_rows(inputs: Inputs) -> Array:
+    """The rows that have no feature at all: failed files and empty regions."""
+    if inputs.table is None:
+        return np.zeros(len(next(iter(inputs.about.values()), [])), bool)
+    return np.asarray(np.isnan(inputs.table.values).all(1))
+
+
+def own_fields(about: Columns) -> set[str]:
+    """The columns that describe rows, in one of texfeat's tables that has lost its sidecar."""
+    has_features = any(name.partition("_")[0] in FAMILIES for name in about)
+    return set(FIELDS) if has_features and "source" in about else set()
+
+
+def _is_manifest(path: str) -> bool:
+    try:
+        entries = read_manifest(path)
+    except NoImageColumn:
+        return False
+    names = set(itertools.chain.from_iterable(entry.metadata for entry in entries))
+    if any(name.partition("_")[0] in FAMILIES for name in names):
+        return False
+    return len(names) <= MAX_MANIFEST_COLUMNS or any(os.path.exists(e.path) for e in entries)

@@ -1,0 +1,41 @@
+"""Evening out skewed features."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from ..images.picture import Array
+
+POWERS = np.arange(-3, 5.01, 0.25)
+
+
+class GridPowerTransformer(TransformerMixin, BaseEstimator):
+    """Yeo and Johnson's (2000) transform of scaled features, followed by scaling again.
+
+    Each feature takes the likeliest power from a grid. scikit-learn's PowerTransformer runs an
+    optimiser for each, which takes longer than fitting the classifier.
+    """
+
+    def fit(self, X: Array, y: Any = None) -> Self:
+        stretch = (np.sign(X) * np.log1p(np.abs(X))).mean(0)
+        likelihoods = [
+            (power - 1) * stretch - np.log(_transformed(X, power).var(0) + 1e-300) / 2
+            for power in POWERS
+        ]
+        # A constant feature has nothing to even out.
+        self.powers_ = np.where(np.ptp(X, axis=0) > 0, POWERS[np.argmax(likelihoods, axis=0)], 1)
+        result = _transformed(X, self.powers_)
+        self.mean_, self.scale_ = result.mean(0), np.where(np.ptp(X, axis=0) > 0, result.std(0), 1)
+        return self
+
+    def transform(self, X: Array) -> Array:
+        # A value far outside the training range must not grow past what a classifier can hold.
+        return np.asarray(
+            ((_transformed(X, self.powers_) - self.mean_) / self.scale_).clip(-1e6, 1e6)
+        )
+
+
+def _transformed(values: Array, power: float | Array) -> Array:
+    exponent = np.where(values >= 0, power, 2 - power) + 1e-9  # Zero stands for the logarithm.
+    return np.asarray(np.sign(values) * np.expm1(exponent * np.log1p(np.abs(values))) / exponent)

@@ -1,0 +1,153 @@
+"""What an evaluation found."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..images.picture import Array
+from ..rows import Row
+from ..storage.atomic import replacing
+from ..storage.records import write_records
+from ..version import __version__
+from .dataset import Dataset
+from .metrics import METRICS, confusion
+from .recipe import Recipe
+
+OUTPUT_FILES = ("report.html", "predictions.csv", "metrics.json")
+
+
+class Selection(NamedTuple):
+    """What LASSO found in one fold."""
+
+    errors: Array
+    chosen_lambda: float
+    kept: list[int]
+    applied: bool
+
+
+@dataclass
+class Result:
+    """One classifier on one set of features. ``result["auc"]`` gives a score."""
+
+    classifier: str
+    features: str
+    scores: dict[str, float]
+    intervals: dict[str, list[float]]
+    fold_accuracies: list[float]
+    probabilities: Array
+    """For each row, from the fold that held it out."""
+
+    def __getitem__(self, metric: str) -> float:
+        return self.scores[metric]
+
+
+@dataclass(repr=False)
+class Evaluation:
+    """The outcome of `evaluate`. Print it for a table, and `save` it for a report."""
+
+    results: list[Result]
+    dataset: Dataset
+    recipe: Recipe
+    folds: Array
+    """The fold that held out each row."""
+    positive: int | None
+    selections: list[Selection]
+    notes: list[str]
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always answering the commonest class."""
+        return float(np.bincount(self.dataset.labels).max() / len(self.dataset.labels))
+
+    def facts(self) -> dict[str, str]:
+        """How the study was done, in words."""
+        data = self.dataset
+        sizes = zip(data.classes, np.bincount(data.labels), strict=True)
+        facts = {
+            "Rows": f"{len(data.labels):,} with {len(data.names):,} features: "
+            + ", ".join(f"{name} ({size:,})" for name, size in sizes),
+            "Groups": f"{data.groups.max() + 1:,} in {self.folds.max() + 1} folds: {data.grouping}",
+            "Positive class": "each in turn, averaged"
+            if self.positive is None
+            else data.classes[self.positive],
+            "Baseline": f"{self.baseline:.3f} accuracy from always answering the commonest class",
+        }
+        if self.selections:
+            kept = int(np.median([len(selection.kept) for selection in self.selections]))
+            facts["LASSO"] = f"kept a median of {kept} features"
+        if self.selections and self.recipe.select == "auto":
+            applied = sum(selection.applied for selection in self.selections)
+            facts["LASSO"] += f"; it clearly helped, and so was applied, in {applied} folds"
+        return facts
+
+    def title_of(self, result: Result) -> str:
+        compared = any(other.features != result.features for other in self.results)
+        return f"{result.classifier} on {result.features}" if compared else result.classifier
+
+    def __repr__(self) -> str:
+        table = [["", "accuracy (95%)", *METRICS[1:-1], "auc (95%)"]]
+        for result in self.results:
+            cells = [f"{result[metric]:.3f}" for metric in METRICS]
+            for k in (0, -1):
+                cells[k] += " ({:.2f}-{:.2f})".format(*result.intervals[METRICS[k]])
+            table.append([self.title_of(result), *cells])
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = [f"{name}: {fact}" for name, fact in self.facts().items()] + [""]
+        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        return "\n".join(lines + [""] * bool(self.notes) + [f"Note: {n}." for n in self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of metrics.json."""
+        data = self.dataset
+        return {
+            "texfeat": __version__,
+            "rows": len(data.labels),
+            "classes": data.classes,
+            "positive": None if self.positive is None else data.classes[self.positive],
+            "groups": int(data.groups.max()) + 1,
+            "grouping": data.grouping,
+            "folds": int(self.folds.max()) + 1,
+            "baseline": self.baseline,
+            "recipe": asdict(self.recipe),
+            "settings": data.settings,
+            "failures": data.failures,
+            "notes": self.notes,
+            "results": [
+                {"classifier": result.classifier, "features": result.features, **result.scores}
+                | {"intervals": result.intervals, "fold_accuracies": result.fold_accuracies}
+                | {"confusion": confusion(data.labels, result.probabilities).tolist()}
+                for result in self.results
+            ],
+        }
+
+    def predictions(self) -> list[Row]:
+        """Each row's label, group and fold, and what each classifier said with it held out."""
+        data = self.dataset
+        rows = [
+            row | {"label": data.classes[label], "group": int(group), "fold": int(fold)}
+            for row, label, group, fold in zip(
+                data.rows, data.labels, data.groups, self.folds, strict=True
+            )
+        ]
+        for result in self.results:
+            title = self.title_of(result).replace(" on ", "_")
+            for row, shares in zip(rows, result.probabilities, strict=True):
+                row[title] = data.classes[shares.argmax()]
+                row |= {
+                    f"{title}_p_{c}": p for c, p in zip(data.classes, shares.tolist(), strict=True)
+                }
+        return rows
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write report.html, predictions.csv and metrics.json into `folder`."""
+        from .report import render_report
+
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        with replacing(*(Path(folder, name) for name in OUTPUT_FILES)) as (report, table, metrics):
+            report.write_text(render_report(self), encoding="utf-8")
+            write_records(table, self.predictions())
+            metrics.write_text(json.dumps(self.to_dict(), indent=1) + "\n", encoding="utf-8")

@@ -1,0 +1,108 @@
+"""`extract` as a scikit-learn transformer."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from .errors import ImageError
+from .extraction import extract
+from .families import DEFAULT_FEATURES, Features
+from .images.picture import Array
+from .images.prepare import ValueRange
+from .settings import check_settings
+from .table import FeatureTable
+
+
+class TextureFeatures(TransformerMixin, BaseEstimator):
+    """Turn each image into one row of features.
+
+    The input is a batch: an array of images, or a sequence or single column of images or paths.
+    The parameters are those of `extract`. Nothing is learned from the data, except the number of
+    channels for ``channels="each"``.
+
+    Examples
+    --------
+    >>> step = TextureFeatures("glrlm")
+    >>> step.fit_transform(np.zeros((5, 32, 32), np.uint8)).shape
+    (5, 7)
+    >>> step.get_feature_names_out()[0]
+    'glrlm_short_run_emphasis'
+    """
+
+    def __init__(
+        self,
+        features: Features = DEFAULT_FEATURES,
+        *,
+        channels: str | int | Sequence[int] = "gray",
+        channel_axis: int | None = None,
+        value_range: ValueRange = None,
+        size: int | tuple[int, int] | None = None,
+        preprocess: str | Sequence[str] | None = None,
+        n_jobs: int | None = -1,
+        on_error: str = "raise",
+    ) -> None:
+        self.features = features
+        self.channels = channels
+        self.channel_axis = channel_axis
+        self.value_range = value_range
+        self.size = size
+        self.preprocess = preprocess
+        self.n_jobs = n_jobs
+        self.on_error = on_error
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self._settings().each_channel:
+            self.names_ = self._extract(_as_batch(X)[:1]).names
+        return self
+
+    def transform(self, X: Any) -> Array:
+        batch = _as_batch(X)
+        table = self._extract(batch)
+        if len(table) != len(batch):
+            raise ImageError(
+                f"{len(batch)} images gave {len(table)} rows, and a transformer must give one each:"
+                " use texfeat.extract for folders and files of several pages"
+            )
+        if self._settings().each_channel and table.names != getattr(self, "names_", table.names):
+            raise ImageError("these images have another number of channels than those of fit")
+        return table.values
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        settings = self._settings()
+        if settings.each_channel and not hasattr(self, "names_"):
+            raise ValueError("with channels='each', the names are known only after fit")
+        return np.array(self.names_ if settings.each_channel else settings.names, object)
+
+    def _settings(self) -> Any:
+        options = self.get_params()
+        del options["n_jobs"], options["on_error"]
+        return check_settings(**options)
+
+    def _extract(self, batch: Any) -> FeatureTable:
+        return extract(batch, **self.get_params())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+
+def _as_batch(X: Any) -> Any:
+    if isinstance(X, list | tuple):
+        return X
+    if not hasattr(X, "__array__") or hasattr(X, "getbands"):
+        raise TypeError("a transformer takes a batch: an array, or a list of images or paths")
+    batch = np.asanyarray(X)
+    if batch.dtype.kind in "OSUT" and batch.shape[1:] in ((), (1,)):
+        return batch.ravel().tolist()
+    if batch.ndim < 3:
+        raise ValueError(
+            f"a batch of images has at least 3 axes, not shape {batch.shape}: reshape flattened"
+            " images, or put a single image in a list"
+        )
+    # In a batch the first axis is never the rows, so a last axis of 3 is columns.
+    return list(batch) if batch.ndim == 3 and batch.shape[2] <= 16 else batch
