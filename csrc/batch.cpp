@@ -9,22 +9,7 @@ namespace {
 
 // Below this much work, starting a thread costs more than it saves.
 constexpr Index kPixelsPerThread = 32 * 1024;
-
-// Kept between calls, since fresh pages cost more than a small image does.
-class ScratchPool {
-public:
-  explicit ScratchPool(Index threads) {
-    if (Index(kept_.size()) < threads) kept_.resize(threads);
-    scratches = {kept_.data(), size_t(threads)};
-  }
-  ~ScratchPool() {
-    for (Scratch& scratch : scratches) scratch.trim();
-  }
-  std::span<Scratch> scratches;
-
-private:
-  static inline thread_local std::vector<Scratch> kept_;
-};
+constexpr Index kLargeImage = 1 << 20;
 
 // The first scratch holds the image, and all of them share its regions.
 Rows measure_image(const Plan& plan, const Image& source, Index number, const BatchOptions& options,
@@ -40,6 +25,8 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
   const auto measure_each = [&](Index count, auto region_of) {
     rows.info.resize(count, {number, 0, 0, 0, 0, 0});
     rows.values.resize(count * plan.columns());
+    // Many regions get a thread each. A lone one is shared out in bands.
+    scratch.team = count == 1 ? scratches : std::span<Scratch>();
     parallel_for(count, scratches, [&](Index k, Scratch& own) {
       RowInfo& info = rows.info[k];
       const Region region = region_of(k, info, own);
@@ -81,8 +68,9 @@ std::vector<Rows> measure_batch(const Plan& plan, const std::vector<Image>& imag
   const Index threads = std::min<Index>(options.threads, 1 + pixels / kPixelsPerThread);
   const ScratchPool pool(threads);
   std::vector<Rows> rows(count);
-  const bool divided = count && (images[0].labels || options.tile_rows);
-  if (divided && count < 4 * threads) {
+  // A few large images would leave threads idle if each had only one.
+  if (count < 4 * threads &&
+      (pixels > count * kLargeImage || (count && (images[0].labels || options.tile_rows)))) {
     for (Index k = 0; k < count; ++k)
       rows[k] = measure_image(plan, images[k], k, options, pool.scratches);
   } else {

@@ -1,7 +1,6 @@
 #include "intensity.h"
 
 #include <algorithm>
-#include <functional>
 #include <limits>
 #include <vector>
 
@@ -14,84 +13,91 @@ namespace {
 // One pixel in this many is ignored at each end, so that a hot pixel cannot flatten the levels.
 constexpr Index kPixelsPerOutlier = 1000;
 
-// Finds the value of a given rank in one pass, keeping only those that could still be it.
-template <class T, class Before> class RankFinder {
-public:
-  RankFinder(Index rank, T last) : rank_(rank), limit_(last) { kept_.reserve(capacity()); }
+template <class T> T saturated(double value) {
+  using Limits = std::numeric_limits<T>;
+  return value >= double(Limits::max()) ? Limits::max()
+                                        : T(std::max<double>(value, Limits::lowest()));
+}
 
-  bool admits(T value) const { return Before{}(value, limit_); }
+} // namespace
 
-  void offer(T value) {
-    if (!admits(value)) return;
-    kept_.push_back(value);
-    if (Index(kept_.size()) == capacity()) prune();
-  }
+void RankFinder::offer(double value) {
+  if (value >= limit_) return;
+  kept_.push_back(value);
+  if (Index(kept_.size()) < 2 * max_rank_ + 32) return;
+  limit_ = value_at(max_rank_);
+  kept_.resize(max_rank_);
+}
 
-  double value() {
-    if (Index(kept_.size()) > rank_) prune();
-    return double(limit_);
-  }
+double RankFinder::value_at(Index rank) {
+  if (rank >= Index(kept_.size())) return limit_;
+  std::nth_element(kept_.begin(), kept_.begin() + rank, kept_.end());
+  return kept_[rank];
+}
 
-private:
-  Index capacity() const { return 2 * rank_ + 32; }
+RangeFinder::RangeFinder(Index max_pixels)
+    : low_(max_pixels / kPixelsPerOutlier), high_(max_pixels / kPixelsPerOutlier) {}
 
-  void prune() {
-    std::nth_element(kept_.begin(), kept_.begin() + rank_, kept_.end(), Before{});
-    limit_ = kept_[rank_];
-    kept_.resize(rank_);
-  }
-
-  const Index rank_;
-  T limit_;
-  std::vector<T> kept_;
-};
-
-template <class T> Range trimmed_range(const Region& region) {
-  constexpr Index kBlock = 32;
-  const Index rank = region.count / kPixelsPerOutlier, rows = region.pixels.rows;
-  RankFinder<T, std::less<T>> low(rank, std::numeric_limits<T>::max());
-  RankFinder<T, std::greater<T>> high(rank, std::numeric_limits<T>::lowest());
+template <class T> void RangeFinder::add_pixels(const Region& region) {
   // Taking rows from all over the image finds tight limits early, even on a gradient.
-  constexpr Index kRowStep = 16;
+  constexpr Index kRowStep = 16, kBlock = 64;
   for (Index phase = 0; phase < kRowStep; ++phase)
-    for (Index r = phase; r < rows; r += kRowStep) {
+    for (Index r = phase; r < region.pixels.rows; r += kRowStep) {
       const T* row = row_of<T>(region.pixels, r);
       const uint8_t* inside =
           region.mask.data ? region.mask.data + r * region.mask.stride : nullptr;
       for (Index first = 0; first < region.pixels.cols; first += kBlock) {
         const Index end = std::min(first + kBlock, region.pixels.cols);
-        int candidates = end - first < kBlock;
-        for (Index k = 0; k < kBlock && end - first == kBlock; ++k)
-          candidates |= int(low.admits(row[first + k])) | int(high.admits(row[first + k]));
-        for (Index c = first; candidates && c < end; ++c) {
+        // Most blocks have nothing to offer, which a vector loop finds quickly.
+        const T low = saturated<T>(low_.limit()), high = saturated<T>(-high_.limit());
+        const bool unlimited = low_.limit() > double(low) || -high_.limit() < double(high);
+        std::conditional_t<sizeof(T) <= 2, int16_t, int> beyond = unlimited;
+        for (Index c = first; c < end; ++c) beyond |= int(row[c] < low) | int(row[c] > high);
+        for (Index c = first; beyond && c < end; ++c) {
           if (inside && !inside[c]) continue;
-          low.offer(row[c]);
-          high.offer(row[c]);
+          if (double(row[c]) < low_.limit()) low_.offer(double(row[c]));
+          if (-double(row[c]) < high_.limit()) high_.offer(-double(row[c]));
         }
       }
     }
-  return {low.value(), high.value()};
 }
 
-Range extremes(const Region& region, Scratch& scratch) {
-  const Survey found = kernels().survey(region, scratch);
-  return {found.min, found.max};
+void RangeFinder::add(const Region& part) {
+  with_type(part.pixels.type, [&]<class T>(T) { add_pixels<T>(part); });
+  count_ += part.count;
 }
 
-} // namespace
+Range RangeFinder::at_rank(Index rank) {
+  return count_ ? Range{low_.value_at(rank), -high_.value_at(rank)} : Range{0, 0};
+}
+
+Range RangeFinder::extremes() { return at_rank(0); }
+
+Range RangeFinder::trimmed() {
+  const Range range = at_rank(count_ / kPixelsPerOutlier);
+  return range.low < range.high ? range : extremes();
+}
 
 Intensity choose_intensity(const Region& image, const ValueRange& choice, bool needs_levels,
                            Scratch& scratch) {
   Intensity intensity = image.intensity;
+  if (choice.kind == ValueRange::kLevelsOnly) {
+    if (!intensity.plain_bytes) intensity.levels = choice.given;
+    return intensity;
+  }
   if (image.count == 0) return intensity;
   if (choice.kind == ValueRange::kUnset) {
     if (intensity.plain_bytes || !needs_levels) return intensity;
-    const Range trimmed =
-        with_type(image.pixels.type, [&]<class T>(T) { return trimmed_range<T>(image); });
-    intensity.levels = trimmed.low < trimmed.high ? trimmed : extremes(image, scratch);
+    RangeFinder finder(image.count);
+    finder.add(image);
+    intensity.levels = finder.trimmed();
     return intensity;
   }
-  const Range range = choice.kind == ValueRange::kGiven ? choice.given : extremes(image, scratch);
+  Range range = choice.given;
+  if (choice.kind == ValueRange::kOwnExtremes) {
+    const Survey found = kernels().survey(image, scratch);
+    range = {found.min, found.max};
+  }
   if (intensity.plain_bytes && range.low == 0 && range.high == 255) return intensity;
   return {range, range.low, range.low < range.high ? 255 / (range.high - range.low) : 0, range,
           false};

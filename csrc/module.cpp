@@ -10,6 +10,7 @@
 #include "batch.h"
 #include "dispatch.h"
 #include "kernels/pixel_type.h"
+#include "map.h"
 #include "region.h"
 
 namespace py = pybind11;
@@ -74,7 +75,7 @@ ValueRange value_range(const RangeArgument& argument) {
   if (!argument) return {ValueRange::kUnset, {}};
   if (argument->index() == 1) return {ValueRange::kOwnExtremes, {}};
   const auto [low, high] = std::get<0>(*argument);
-  require(low < high && std::isfinite(high - low), "bad value range");
+  require(low <= high && std::isfinite(high - low), "bad value range");
   return {ValueRange::kGiven, {low, high}};
 }
 
@@ -112,6 +113,39 @@ py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
   }
   return py::make_tuple(values, info);
 }
+
+// The windows centred on every `step`th pixel of `rows` rows, the first of which is `first_row`.
+py::array texture_map(const Plan& shared_plan, const py::array& pixels, const OptionalArray& mask,
+                      std::pair<double, double> range, bool levels_only, Index window, Index step,
+                      Index first_row, Index rows, int threads) {
+  const Image image = view(pixels, mask);
+  const Index height = image.pixels.rows;
+  require(1 <= window && window <= kMaxWindow && 1 <= step && step <= kMaxPixels && threads >= 1,
+          "bad options");
+  require(0 <= first_row && first_row < height && 1 <= rows &&
+              rows <= (height - 1 - first_row) / step + 1,
+          "bad rows");
+  const Windows windows{window / 2, step, first_row, rows, (image.pixels.cols - 1) / step + 1};
+  ValueRange choice = value_range(range);
+  if (levels_only) choice.kind = ValueRange::kLevelsOnly;
+  const Plan plan = shared_plan;
+  py::array_t<float> planes({plan.columns(), windows.rows, windows.cols});
+  float* out = planes.mutable_data();
+  {
+    py::gil_scoped_release unlocked;
+    map_image(plan, image, choice, windows, threads, out);
+  }
+  return planes;
+}
+
+// Keeps the GIL, which guards the finder.
+void add_to_range(RangeFinder& finder, const py::array& pixels, const OptionalArray& mask) {
+  const Image image = view(pixels, mask);
+  Scratch scratch;
+  finder.add(tighten(whole_region(image.pixels, image.mask, scratch)));
+}
+
+py::tuple as_tuple(Range range) { return py::make_tuple(range.low, range.high); }
 
 // Calls action(region, scratch) without the GIL, unless the region is empty.
 template <class Action>
@@ -169,7 +203,7 @@ py::tuple level_range(const py::array& pixels, const OptionalArray& mask,
   Range found{};
   with_region(view(pixels, mask), range, true,
               [&](const Region& region, Scratch&) { found = region.intensity.levels; });
-  return py::make_tuple(found.low, found.high);
+  return as_tuple(found);
 }
 
 py::array grey(const py::array& pixels) {
@@ -199,6 +233,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_LEVELS") = kMaxLevels;
   module.attr("MAX_POINTS") = kMaxPoints;
   module.attr("MAX_RADIUS") = kMaxRadius;
+  module.attr("MAX_WINDOW") = kMaxWindow;
   module.def("supported_targets", &supported_targets);
   module.def("current_target", &current_target);
   module.def("use_target", &use_target, "name"_a);
@@ -218,6 +253,14 @@ PYBIND11_MODULE(_core, module) {
       .def("add_lbp", &Plan::add_lbp)
       .def("add_focus", &Plan::add_focus);
 
+  py::class_<RangeFinder>(module, "RangeFinder")
+      .def(py::init(
+          [](Index pixels) { return RangeFinder(std::clamp<Index>(pixels, 0, kMaxPixels)); }))
+      .def("add", &add_to_range)
+      .def("extremes", [](RangeFinder& finder) { return as_tuple(finder.extremes()); })
+      .def("trimmed", [](RangeFinder& finder) { return as_tuple(finder.trimmed()); });
+
+  module.def("texture_map", &texture_map);
   module.def("measure", &measure);
   module.def("glcm_matrix", &glcm_matrix);
   module.def("glrlm_matrix", &glrlm_matrix);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "dispatch.h"
+#include "region.h"
 
 namespace texfeat {
 namespace {
@@ -13,6 +14,7 @@ uint32_t as_bits(const std::vector<int>& picks, int available) {
   uint32_t bits = 0;
   for (int pick : picks) {
     require(0 <= pick && pick < available, "no such statistic");
+    require(!(bits >> pick & 1), "a statistic is repeated");
     bits |= 1u << pick;
   }
   return bits;
@@ -20,6 +22,15 @@ uint32_t as_bits(const std::vector<int>& picks, int available) {
 
 void check_directions(const std::vector<Directions>& sets) {
   for (Directions set : sets) require(0 < set && set < 16, "no such directions");
+}
+
+Box window_box(const Windows& windows, Index cell, const Pixels& pixels) {
+  const Index row = windows.first_row + cell / windows.cols * windows.step;
+  const Index col = cell % windows.cols * windows.step;
+  const Index top = std::max<Index>(0, row - windows.half);
+  const Index left = std::max<Index>(0, col - windows.half);
+  return {top, left, std::min(pixels.rows, row + windows.half + 1) - top,
+          std::min(pixels.cols, col + windows.half + 1) - left};
 }
 
 } // namespace
@@ -65,6 +76,10 @@ void Plan::add_glcm(GlcmSettings settings, std::vector<Directions> sets,
         return kernels().glcm(region, settings, sets.data(), int(sets.size()), scratch, out);
       },
       sets.size(), kGlcmStatistics, statistics);
+  steps_.back().slider = [=](const Region& region, const Windows& windows, Index set,
+                             Scratch& scratch, float* const* planes) {
+    kernels().glcm_map(region, settings, sets[set], windows, scratch, planes);
+  };
 }
 
 void Plan::add_glrlm(GlrlmSettings settings, std::vector<Directions> sets,
@@ -110,17 +125,41 @@ void Plan::add_picks(Kernel kernel, Index sets, int per_set, const std::vector<i
   steps_.push_back(std::move(step));
 }
 
-unsigned Plan::measure(const Region& region, Scratch& scratch, double* row) const {
-  std::fill_n(row, columns_, region.count ? 0 : std::numeric_limits<double>::quiet_NaN());
+unsigned Plan::run(const Step& step, const Region& region, Scratch& scratch, double* row) {
+  for (const Link& link : step.links)
+    row[link.column] = region.count ? 0 : std::numeric_limits<double>::quiet_NaN();
   if (!region.count) return kNoPixels;
-  unsigned gaps = kNoGap;
-  for (const Step& step : steps_) {
-    ScratchScope scope(scratch);
-    double* results = scratch.take<double>(step.results);
-    gaps |= step.kernel(region, scratch, results);
-    for (const Link& link : step.links) row[link.column] += results[link.result];
-  }
+  ScratchScope scope(scratch);
+  double* results = scratch.take<double>(step.results);
+  const unsigned gaps = step.kernel(region, scratch, results);
+  for (const Link& link : step.links) row[link.column] += results[link.result];
   return gaps;
+}
+
+unsigned Plan::measure(const Region& region, Scratch& scratch, double* row) const {
+  unsigned gaps = kNoGap;
+  for (const Step& step : steps_) gaps |= run(step, region, scratch, row);
+  return gaps;
+}
+
+void Plan::map(const Region& image, const Windows& windows, Scratch& scratch, float* out,
+               Index plane_size) const {
+  ScratchScope scope(scratch);
+  double* row = scratch.take<double>(columns_);
+  for (const Step& step : steps_) {
+    if (step.slider) {
+      std::vector<float*> planes(step.results);
+      for (const Link& link : step.links) planes[link.result] = out + link.column * plane_size;
+      for (Index set = 0; set < step.results / kGlcmStatistics; ++set)
+        step.slider(image, windows, set, scratch, &planes[set * kGlcmStatistics]);
+      continue;
+    }
+    for (Index k = 0; k < windows.rows * windows.cols; ++k) {
+      run(step, tighten(crop(image, window_box(windows, k, image.pixels))), scratch, row);
+      for (const Link& link : step.links)
+        out[link.column * plane_size + k] = float(row[link.column]);
+    }
+  }
 }
 
 } // namespace texfeat

@@ -31,9 +31,13 @@ public:
   bool needs_levels() const { return needs_levels_; }
   // Fills one row, and returns its Gap bits.
   unsigned measure(const Region&, Scratch&, double* row) const;
+  // Fills a plane for each column, `plane_size` apart.
+  void map(const Region&, const Windows&, Scratch&, float* out, Index plane_size) const;
 
 private:
   using Kernel = std::function<unsigned(const Region&, Scratch&, double*)>;
+  using Slider =
+      std::function<void(const Region&, const Windows&, Index set, Scratch&, float* const*)>;
   struct Link {
     Index result, column;
   };
@@ -41,8 +45,10 @@ private:
     Kernel kernel;
     Index results;
     std::vector<Link> links; // A column is the sum of the results linked to it.
+    Slider slider = {};      // A way to map that beats measuring each window afresh.
   };
 
+  static unsigned run(const Step&, const Region&, Scratch&, double* row);
   void add_picks(Kernel, Index sets, int per_set, const std::vector<int>& picks);
 
   std::vector<Step> steps_;

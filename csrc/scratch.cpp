@@ -2,6 +2,9 @@
 
 #include <cstdlib>
 #include <new>
+#include <utility>
+
+#include "parallel.h"
 
 namespace texfeat {
 namespace {
@@ -44,5 +47,13 @@ void* take_bytes(Scratch& scratch, Index size) { return scratch.take(size); }
 int scratch_mark(const Scratch& scratch) { return scratch.mark(); }
 void scratch_rewind(Scratch& scratch, int mark) { scratch.rewind(mark); }
 uint32_t* zeroed_counters(Scratch& scratch, Index count) { return scratch.zeroed_counters(count); }
+
+void share_out(Scratch& scratch, Index count, void (*work)(void*, Index, Scratch&), void* context) {
+  // The team is busy until this returns, so a part cannot share itself out again.
+  const std::span<Scratch> team = std::exchange(scratch.team, {});
+  parallel_for(count, team.empty() ? std::span(&scratch, 1) : team,
+               [&](Index k, Scratch& own) { work(context, k, own); });
+  scratch.team = team;
+}
 
 } // namespace texfeat

@@ -1,7 +1,9 @@
 // One thread's working memory: a stack of blocks that keep their size from one image to the next.
 #pragma once
 
+#include <cstdlib>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "kernels/api.h"
@@ -18,6 +20,9 @@ public:
   uint32_t* zeroed_counters(Index count);
   // Frees the blocks that only large images need.
   void trim();
+
+  // While one image has all the threads to itself: their scratches, this one first.
+  std::span<Scratch> team;
 
 private:
   struct Block {
@@ -41,6 +46,26 @@ public:
 private:
   Scratch& scratch_;
   int mark_;
+};
+
+// A scratch for each thread. They are kept between calls, since fresh pages cost more than a small
+// image does.
+class ScratchPool {
+public:
+  explicit ScratchPool(Index threads) {
+    if (Index(kept_.size()) < threads) kept_.resize(threads);
+    scratches = {kept_.data(), size_t(threads)};
+  }
+  ~ScratchPool() {
+    for (Scratch& scratch : scratches) {
+      scratch.team = {};
+      scratch.trim();
+    }
+  }
+  std::span<Scratch> scratches;
+
+private:
+  static inline thread_local std::vector<Scratch> kept_;
 };
 
 } // namespace texfeat

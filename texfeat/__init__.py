@@ -7,6 +7,7 @@ from .errors import ImageError
 from .extraction import extract
 from .families import GLCM, GLRLM, LBP, Focus
 from .hardware import simd_target
+from .maps import texture_map
 from .matrices import glcm_matrix, glrlm_matrix, lbp_codes
 from .table import FeatureTable, load
 from .version import __version__
@@ -29,6 +30,7 @@ __all__ = [
     "lbp_codes",
     "load",
     "simd_target",
+    "texture_map",
 ]
 
 

@@ -12,6 +12,7 @@ MAX_PIXELS: int
 MAX_LEVELS: int
 MAX_POINTS: int
 MAX_RADIUS: int
+MAX_WINDOW: int
 
 def supported_targets() -> list[str]: ...
 def current_target() -> str: ...
@@ -42,6 +43,26 @@ class Plan:
     ) -> None: ...
     def add_lbp(self, settings: LbpSettings, bins: Sequence[int], /) -> None: ...
     def add_focus(self, measures: Sequence[int], /) -> None: ...
+
+class RangeFinder:
+    def __init__(self, max_pixels: int, /) -> None: ...
+    def add(self, image: _Array, mask: _Array | None, /) -> None: ...
+    def extremes(self) -> tuple[float, float]: ...
+    def trimmed(self) -> tuple[float, float]: ...
+
+def texture_map(
+    plan: Plan,
+    image: _Array,
+    mask: _Array | None,
+    value_range: tuple[float, float],
+    levels_only: bool,
+    window: int,
+    step: int,
+    first_row: int,
+    rows: int,
+    threads: int,
+    /,
+) -> NDArray[np.float32]: ...
 
 # The second array has a row of (image, label, top, left, pixels, gap bits) for each of the first.
 def measure(

@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .blocks import Block, Tally
 from .errors import ImageError, one_of
 from .families import DEFAULT_FEATURES, Features
 from .hardware import thread_count
 from .images.arrays import as_batch
-from .images.picture import check_size
+from .images.picture import admit
 from .images.sources import Source, collect_sources, pictures_of
-from .measuring import Block, Stack
-from .scheduling import measure_in_order, measure_stack_in_order
+from .measuring import Stack
+from .scheduling import Run, measure_in_order, measure_stack_in_order, with_progress
 from .settings import Settings, check_settings
 from .table import FeatureTable
 
@@ -31,6 +32,7 @@ def extract(
     size: int | tuple[int, int] | None = None,
     preprocess: str | Sequence[str] | None = None,
     n_jobs: int | None = -1,
+    executor: Any = None,
     on_error: Literal["raise", "nan"] = "raise",
     progress: bool = False,
 ) -> FeatureTable:
@@ -64,6 +66,8 @@ def extract(
         From ``"gaussian"``, ``"median"``, ``"clahe"`` and ``"minmax"``. ``"paper"`` is all four.
     n_jobs : int
         Threads, as in scikit-learn: -1 is every core that the process may use.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Measure there instead. Its workers read the files themselves, and return only features.
     on_error : {"raise", "nan"}
         With ``"nan"``, an image that cannot be read keeps a row of NaN and is listed in
         ``failures``.
@@ -105,23 +109,19 @@ def extract(
     if objects is not None and tile is not None:
         raise ValueError("objects and tiles cannot be combined: a row is one or the other")
 
-    stack = _plain_stack(images, masks, settings) if objects is None else None
+    stack = _plain_stack(images, masks, settings) if objects is None and executor is None else None
     if stack is not None:
         blocks = measure_stack_in_order(stack, settings, threads)
         return _assemble(blocks, settings, len(stack.images), progress)
     sources = collect_sources(images, masks, objects, settings.channel_axis)
-    return extract_sources(sources, settings, threads, keep_going, progress)
+    return extract_sources(sources, settings, Run(threads, keep_going, progress, executor))
 
 
-def extract_sources(
-    sources: Iterable[Source], settings: Settings, threads: int, keep_going: bool, progress: bool
-) -> FeatureTable:
+def extract_sources(sources: Iterable[Source], settings: Settings, run: Run) -> FeatureTable:
     """`extract` for callers that look at the sources first."""
     total = len(sources) if isinstance(sources, Sized) else None
-    if settings.each_channel:
-        sources, settings = _count_channels(iter(sources), settings)
-    blocks = measure_in_order(sources, settings, threads, keep_going)
-    return _assemble(blocks, settings, total, progress)
+    sources, settings = with_channel_count(sources, settings)
+    return _assemble(measure_in_order(sources, settings, run), settings, total, run.progress)
 
 
 def _plain_stack(images: Any, masks: Any, settings: Settings) -> Stack | None:
@@ -131,7 +131,7 @@ def _plain_stack(images: Any, masks: Any, settings: Settings) -> Stack | None:
     if preparation.reshapes or preparation.channels or settings.each_channel:
         return None
     stack, _ = as_batch(images, settings.channel_axis)
-    check_size(stack.shape[1:])
+    admit(stack.shape[1:])
     if not len(stack) or stack.shape[3:] not in ((), (3,)):
         return None
     if masks is None:
@@ -142,62 +142,33 @@ def _plain_stack(images: Any, masks: Any, settings: Settings) -> Stack | None:
     return None
 
 
-def _count_channels(
-    sources: Iterator[Source], settings: Settings
+def with_channel_count(
+    sources: Iterable[Source], settings: Settings
 ) -> tuple[Iterable[Source], Settings]:
-    """Take the number of channels from the first image that can be read."""
-    seen, count = [], 1
-    for source in sources:
+    """For channels="each", take their number from the first image that can be read."""
+    if not settings.each_channel:
+        return sources, settings
+    stream, seen, count = iter(sources), [], 1
+    for source in stream:
         seen.append(source)
         try:
             count = next(iter(pictures_of(source, settings.channel_axis)))[0].channel_count
             break
         except ImageError:
             continue
-    return itertools.chain(seen, sources), settings.with_channel_count(count)
+    return itertools.chain(seen, stream), settings.with_channel_count(count)
 
 
 def _assemble(
     blocks: Iterator[Block], settings: Settings, total: int | None, progress: bool
 ) -> FeatureTable:
-    if progress:
-        blocks = _with_progress(blocks, total)
-    whole = next(blocks, None)
-    if whole is None:
+    whole, tally = Block(), Tally()
+    for block in with_progress(blocks, total) if progress else blocks:
+        whole.pieces += block.pieces
+        whole.rows += block.rows
+        for each in block.tallies:
+            tally.add(each)
+    if not tally.sources:
         raise ValueError("there are no images: the batch or iterable is empty")
-    for block in blocks:
-        whole.extend(block)
-    values = whole.values[0] if len(whole.values) == 1 else np.concatenate(whole.values)
-    notes = _notes(whole, settings)
-    described = settings.to_dict() | {kind: kind in whole.regions for kind in ("masks", "objects")}
-    return FeatureTable(values, settings.names.copy(), whole.rows, whole.failures, described, notes)
-
-
-def _with_progress(blocks: Iterator[Block], total: int | None) -> Iterator[Block]:
-    from tqdm import tqdm
-
-    with tqdm(total=total, unit=" images", leave=False) as bar:
-        for block in blocks:
-            bar.update(block.sources)
-            yield block
-
-
-def _notes(whole: Block, settings: Settings) -> list[str]:
-    notes = []
-    value_range = settings.preparation.value_range
-    deep = whole.pixel_types - {"uint8", "bool"}
-    if value_range == "image":
-        notes.append("the value range came from each image's own minimum and maximum")
-    elif deep and value_range is None:
-        notes.append(
-            f"the range of grey levels came from each {' and '.join(sorted(deep))} image itself:"
-            " give a value range to put the images on one scale"
-        )
-    if len(whole.pixel_types) > 1:
-        notes.append(
-            f"the images mix pixel types ({', '.join(sorted(whole.pixel_types))}),"
-            " so their features may be on different scales"
-        )
-    if whole.without_objects:
-        notes.append(f"{whole.without_objects:,} label images have no objects, and so give no rows")
-    return notes
+    values = whole.values(len(settings.names))
+    return FeatureTable(values, rows=whole.rows, **tally.describe(settings))

@@ -1,12 +1,12 @@
 """Measuring a group of sources in one thread's turn: decode, prepare, call the kernels."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from . import _core
+from .blocks import Block, Tally
 from .errors import ImageError
 from .images.arrays import kernel_pixels
 from .images.partners import Partner
@@ -21,32 +21,10 @@ BATCH_PIXELS = 8 << 20
 MAX_TILES = 10_000_000
 
 
-@dataclass
-class Block:
-    """The rows of some consecutive sources."""
-
-    values: list[Array] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
-    failures: list[Row] = field(default_factory=list)
-    pixel_types: set[str] = field(default_factory=set)
-    regions: set[str] = field(default_factory=set)
-    """Which of masks and objects were used."""
-    sources: int = 0
-    without_objects: int = 0
-
-    def extend(self, other: "Block") -> None:
-        self.values += other.values
-        self.rows += other.rows
-        self.failures += other.failures
-        self.pixel_types |= other.pixel_types
-        self.regions |= other.regions
-        self.sources += other.sources
-        self.without_objects += other.without_objects
-
-
 class Job(NamedTuple):
     """One page, ready for the kernels."""
 
+    tally: Tally
     head: Row
     planes: list[Plane]
     labels: Array | None = None
@@ -55,8 +33,13 @@ class Job(NamedTuple):
 
 
 def measure_sources(
-    sources: Iterable[Source], settings: Settings, threads: int, keep_going: bool
+    sources: Iterable[Source],
+    settings: Settings,
+    threads: Callable[[], int],
+    keep_going: bool,
+    folder: str = "",
 ) -> Block:
+    """`threads` says how many are free just now. Relative paths start at `folder`."""
     block = Block()
     waiting: list[Job] = []
     waiting_pixels = 0
@@ -64,33 +47,31 @@ def measure_sources(
     def flush() -> None:
         nonlocal waiting_pixels
         if waiting:
-            _measure_jobs(waiting, settings, threads, block)
+            _measure_jobs(waiting, settings, threads(), block)
         waiting.clear()
         waiting_pixels = 0
 
     for source in sources:
-        block.sources += 1
-        if source.mask is not None:
-            block.regions.add("masks")
-        if source.objects is not None:
-            block.regions.add("objects")
+        block.tallies.append(tally := Tally(sources=1))
         head = {"source": source.name}
         if source.metadata:
             head |= carried(source.metadata, settings.names)
         try:
-            for job in _jobs(source, head, settings, block.pixel_types):
+            for job in _jobs(source, head, settings, tally, folder):
                 waiting.append(job)
                 waiting_pixels += job.planes[0].pixels.size * len(job.planes)
-                if waiting_pixels >= BATCH_PIXELS * threads:
+                del job  # Or it would still be held while the next image is decoded.
+                if waiting_pixels >= BATCH_PIXELS * threads():
                     flush()
         except ImageError as error:
             if not keep_going:
                 name = source.name if isinstance(source.name, str) else f"image {source.name}"
                 raise ImageError(f"{name}: {error}") from error.__cause__
             flush()
-            block.values.append(np.full((1, len(settings.names)), np.nan))
+            block.pieces.append(np.full((1, len(settings.names)), np.nan))
             block.rows.append(head | {"note": str(error)})
-            block.failures.append({"source": source.name, "reason": str(error)})
+            tally.rows += 1
+            tally.failures.append({"source": source.name, "reason": str(error)})
     flush()
     return block
 
@@ -113,17 +94,21 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
         _row({"source": first + image}, pixels, gaps)
         for image, _, _, _, pixels, gaps in info.tolist()
     ]
-    regions = set() if stack.masks is None else {"masks"}
-    return Block([values], rows, [], {_type_name(stack.images)}, regions, len(images))
+    gapped, regions = int(np.count_nonzero(info[:, 5])), [] if stack.masks is None else ["masks"]
+    tally = Tally(len(rows), len(rows), gapped, 0, [_type_name(stack.images)], regions)
+    return Block([values], rows, [tally])
 
 
-def _jobs(source: Source, head: Row, settings: Settings, pixel_types: set[str]) -> Iterator[Job]:
+def _jobs(
+    source: Source, head: Row, settings: Settings, tally: Tally, folder: str
+) -> Iterator[Job]:
     preparation = settings.preparation
-    masks = None if source.mask is None else Partner(source.mask, "mask")
-    objects = None if source.objects is None else Partner(source.objects, "label image")
+    masks = None if source.mask is None else Partner(source.mask, "mask", folder)
+    objects = None if source.objects is None else Partner(source.objects, "label image", folder)
+    tally.regions = ["masks"] * bool(masks) + ["objects"] * bool(objects)
     if objects and settings.tile:
         raise ValueError("objects and tiles cannot be combined: a row is one or the other")
-    for picture, digest in pictures_of(source, settings.channel_axis):
+    for picture, digest in pictures_of(source, settings.channel_axis, folder):
         if settings.each_channel and picture.channel_count != len(preparation.channels or ()):
             raise ImageError(
                 f"it has {picture.channel_count} channels, and the first image has"
@@ -136,14 +121,15 @@ def _jobs(source: Source, head: Row, settings: Settings, pixel_types: set[str]) 
         if digest:
             height, width = picture.pixels.shape[:2]
             about = about | {"height": height, "width": width, "hash": digest}
-        job = Job(about, planes, objects.next_for(picture) if objects else None)
+        job = Job(tally, about, planes, objects.next_for(picture) if objects else None)
         if job.labels is not None and preparation.size:
             resized = preparation.resize_nearest(job.labels)
             lost = np.setdiff1d(job.labels, resized)
             job = job._replace(labels=resized, lost_labels=tuple(lost[lost != 0].tolist()))
         if picture.page is None:
             _check_used_up(masks, objects)
-        pixel_types.add(_type_name(picture.pixels))
+        if _type_name(picture.pixels) not in tally.pixel_types:
+            tally.pixel_types.append(_type_name(picture.pixels))
         yield job
     _check_used_up(masks, objects)
 
@@ -186,8 +172,8 @@ def _measure_jobs(jobs: list[Job], settings: Settings, threads: int, block: Bloc
         order = np.lexsort((info[:, 1], info[:, 0]))
         values, info = values[order], info[order]
 
-    block.values.append(values)
-    measured = set()
+    block.pieces.append(values)
+    unmeasured = set(range(len(jobs)))
     for image, label, top, left, pixels, gaps in info.tolist():
         row = jobs[image].head.copy()
         if label:
@@ -195,8 +181,11 @@ def _measure_jobs(jobs: list[Job], settings: Settings, threads: int, block: Bloc
         elif settings.tile:
             row["tile_row"], row["tile_col"] = top, left
         block.rows.append(_row(row, pixels, gaps))
-        measured.add(image)
-    block.without_objects += len(jobs) - len(measured)
+        jobs[image].tally.rows += 1
+        jobs[image].tally.rows_with_gaps += gaps != 0
+        unmeasured.discard(image)
+    for image in unmeasured:
+        jobs[image].tally.without_objects += 1
 
 
 def _row(row: Row, pixels: int, gaps: int) -> Row:

@@ -1,7 +1,7 @@
 """What each row of a table says about itself."""
 
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 Row: TypeAlias = dict[str, Any]
@@ -47,8 +47,12 @@ def carried(metadata: Mapping[str, str], features: Collection[str]) -> Row:
     return row
 
 
+def in_order(fields: Iterable[str]) -> list[str]:
+    """Each field once: the table's own, and then a manifest's as they first appear."""
+    present = dict.fromkeys(fields)
+    return [key for key in FIELDS if key in present] + [key for key in present if key not in FIELDS]
+
+
 def row_columns(rows: list[Row]) -> dict[str, list[Any]]:
     """The rows as columns, with None where a row has no such field."""
-    present = dict.fromkeys(key for row in rows for key in row)
-    keys = [key for key in FIELDS if key in present] + [key for key in present if key not in FIELDS]
-    return {key: [row.get(key) for row in rows] for key in keys}
+    return {key: [row.get(key) for row in rows] for key in in_order(k for row in rows for k in row)}

@@ -1,76 +1,168 @@
-"""Cutting the sources into groups, and measuring the groups in order on all threads."""
+"""Cutting the sources into groups, and measuring the groups in order: here, or on a cluster."""
 
+import functools
 import itertools
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
+from .blocks import Block
+from .images.budget import BUDGET_BYTES, Budget
 from .images.picture import Picture
 from .images.sources import Source
-from .measuring import BATCH_PIXELS, Block, Stack, measure_sources, measure_stack
+from .measuring import BATCH_PIXELS, Stack, measure_sources, measure_stack
 from .settings import Settings
+from .version import __version__
 
-# A group of files is a few milliseconds of work, which keeps every thread busy to the end.
-GROUP_FILE_BYTES = 256 << 10
-GROUP_PIXELS = 1 << 20
+
+class GroupSize(NamedTuple):
+    """A group closes when it reaches any of these."""
+
+    pixels: int
+    file_bytes: int
+    files: int
+
+
+# A few milliseconds of work, which keeps every thread busy to the end.
+THREAD_GROUP = GroupSize(1 << 20, 256 << 10, 16)
+# A cluster spends a few milliseconds on each task, so its tasks are longer.
+CLUSTER_GROUP = GroupSize(8 << 20, 4 << 20, 128)
+CLUSTER_GROUPS_AHEAD = 512
 MAX_BATCH_IMAGES = 4096
 
 
-def measure_in_order(
-    sources: Iterable[Source], settings: Settings, threads: int, keep_going: bool
-) -> Iterator[Block]:
+class Run(NamedTuple):
+    """How an extraction is carried out. None of this changes its numbers."""
+
+    threads: int
+    keep_going: bool
+    progress: bool = False
+    executor: Any = None
+
+
+def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) -> Iterator[Block]:
     """Arrays go to the kernels' own threads. Decoding and resizing need threads in Python."""
+    if run.executor is not None:
+        task = functools.partial(_on_a_worker, __version__, os.getcwd(), settings, run.keep_going)
+        groups = _groups(sources, CLUSTER_GROUP)
+        yield from _in_order(run.executor.submit, task, groups, CLUSTER_GROUPS_AHEAD)
+        return
     stream = iter(sources)
     ahead = list(itertools.islice(stream, 2))
     stream = itertools.chain(ahead, stream)
     has_files = any(isinstance(part, str) for s in ahead for part in (s.image, s.mask, s.objects))
-    if len(ahead) < 2 or not (has_files or settings.preparation.reshapes):
-        for group in _groups(stream, BATCH_PIXELS * threads):
-            yield measure_sources(group, settings, threads, keep_going)
-    elif threads == 1:
-        for group in _groups(stream, GROUP_PIXELS):
-            yield measure_sources(group, settings, 1, keep_going)
+    if len(ahead) == 2 and run.threads > 1 and (has_files or settings.preparation.reshapes):
+        yield from _on_threads(_groups(stream, THREAD_GROUP), settings, run)
     else:
-        yield from _measure_in_pool(_groups(stream, GROUP_PIXELS), settings, threads, keep_going)
+        pixels = min(BATCH_PIXELS * run.threads, BUDGET_BYTES // 8)
+        for group in _groups(stream, THREAD_GROUP._replace(pixels=pixels)):
+            yield measure_sources(group, settings, lambda: run.threads, run.keep_going)
 
 
 def measure_stack_in_order(stack: Stack, settings: Settings, threads: int) -> Iterator[Block]:
     count = len(stack.images)
-    step = threads * min(MAX_BATCH_IMAGES, max(1, BATCH_PIXELS * count // stack.images.size))
+    step = min(MAX_BATCH_IMAGES * threads, BATCH_PIXELS * threads * count // stack.images.size + 1)
     for first in range(0, count, step):
         yield measure_stack(stack, slice(first, first + step), settings, threads)
 
 
-def _measure_in_pool(
-    groups: Iterator[list[Source]], settings: Settings, threads: int, keep_going: bool
-) -> Iterator[Block]:
-    from concurrent.futures import Future, ThreadPoolExecutor
+def with_progress(blocks: Iterator[Block], total: int | None, done: int = 0) -> Iterator[Block]:
+    from tqdm import tqdm
 
-    pool = ThreadPoolExecutor(threads, "texfeat")
-    pending: deque[Future[Block]] = deque()
+    with tqdm(total=total, initial=done, unit=" images", leave=False) as bar:
+        for block in blocks:
+            bar.update(sum(tally.sources for tally in block.tallies))
+            yield block
+
+
+def _on_threads(groups: Iterator[list[Source]], settings: Settings, run: Run) -> Iterator[Block]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    first = list(itertools.islice(_while_light(groups), run.threads))
+    budget = Budget()
+
+    def task(group: list[Source]) -> Block:
+        with budget.share() as share:
+            # Threads that have no group, or no room for one, help with the others' images.
+            def threads() -> int:
+                return max(run.threads // len(first), int(run.threads * share.fraction))
+
+            return measure_sources(group, settings, threads, run.keep_going)
+
+    pool = ThreadPoolExecutor(run.threads, "texfeat")
+    finished = False
     try:
-        for group in groups:
-            pending.append(pool.submit(measure_sources, group, settings, 1, keep_going))
-            if len(pending) >= 4 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from _in_order(pool.submit, task, itertools.chain(first, groups), 4 * run.threads)
+        finished = True
     finally:
         # After Ctrl-C or an error, the groups under way are left to finish unseen.
-        pool.shutdown(wait=not pending, cancel_futures=True)
+        pool.shutdown(wait=finished)
 
 
-def _groups(sources: Iterable[Source], pixels_per_group: int) -> Iterator[list[Source]]:
+def _on_a_worker(
+    version: str, folder: str, settings: Settings, keep_going: bool, group: list[Source]
+) -> Block:
+    if version != __version__:
+        raise ValueError(f"a worker has texfeat {__version__}, and this is {version}: match them")
+    return measure_sources(group, settings, lambda: 1, keep_going, folder)
+
+
+def _in_order(
+    submit: Callable[..., Any],
+    task: Callable[[list[Source]], Block],
+    groups: Iterator[list[Source]],
+    most_ahead: int,
+) -> Iterator[Block]:
+    pending: deque[tuple[Any, int]] = deque()
+    held = 0
+    try:
+        for group in groups:
+            # As one callable, the arguments are not searched through and rebuilt by Dask.
+            pending.append((submit(_Call(task, group)), _bytes_held(group)))
+            held += pending[-1][1]
+            while len(pending) >= most_ahead or held > BUDGET_BYTES:
+                yield pending[0][0].result()
+                held -= pending.popleft()[1]
+        while pending:
+            yield pending[0][0].result()
+            pending.popleft()
+    finally:
+        for future, _ in pending:
+            future.cancel()
+
+
+class _Call:
+    def __init__(self, task: Callable[[list[Source]], Block], group: list[Source]) -> None:
+        self.task, self.group = task, group
+
+    def __call__(self) -> Block:
+        return self.task(self.group)
+
+    def __dask_tokenize__(self) -> str:
+        return os.urandom(16).hex()  # Files can change, so Dask must never reuse a result.
+
+
+def _while_light(groups: Iterator[list[Source]]) -> Iterator[list[Source]]:
+    held = 0
+    while held <= BUDGET_BYTES and (group := next(groups, None)):
+        held += _bytes_held(group)
+        yield group
+
+
+def _bytes_held(group: list[Source]) -> int:
+    return sum(source.image.pixels.nbytes for source in group if isinstance(source.image, Picture))
+
+
+def _groups(sources: Iterable[Source], size: GroupSize) -> Iterator[list[Source]]:
     group: list[Source] = []
     fullness = 0.0
     for source in sources:
         group.append(source)
         if isinstance(source.image, Picture):
-            # Every thread gets an image, however large they are.
-            share = min(source.image.pixels.size, BATCH_PIXELS) / pixels_per_group
-            fullness += max(share, 1 / MAX_BATCH_IMAGES)
+            fullness += max(source.image.pixels.size / size.pixels, 1 / MAX_BATCH_IMAGES)
         else:
-            fullness += max(_file_bytes(source) / GROUP_FILE_BYTES, 1 / 16)
+            fullness += max(_file_bytes(source) / size.file_bytes, 1 / size.files)
         if fullness >= 1:
             yield group
             group, fullness = [], 0

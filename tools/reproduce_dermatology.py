@@ -3,7 +3,7 @@
     python tools/reproduce_dermatology.py dermatology.data
 
 The paper drops outliers from all the rows before it splits them, and so also drops the hard test
-cases, by a rule that needs their labels. That protocol is here only to be compared with honest folds.
+cases, by a rule that needs their labels. It is here only to be compared with honest folds.
 """
 
 import argparse

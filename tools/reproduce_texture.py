@@ -18,7 +18,7 @@ from sklearn.linear_model import Lasso
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import texfeat
@@ -82,7 +82,7 @@ SHOWN = ("accuracy", "sensitivity", "specificity", "precision", "f1", "auc")
 def papers_protocol(
     table: texfeat.FeatureTable, classifier: str, balance: bool, select: bool
 ) -> dict[str, float]:
-    features = scale(table.values)
+    features = StandardScaler().fit_transform(table.values)
     labels = np.array([row["source"].startswith("Monkey") for row in table.rows], int)
     if select:
         lasso = Lasso(0.0001, precompute=True, max_iter=100_000).fit(features, labels)

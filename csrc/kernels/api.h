@@ -14,6 +14,8 @@ constexpr Index kMaxPixels = 2'000'000'000;
 constexpr int kMaxLevels = 256;
 constexpr int kMaxPoints = 32;
 constexpr int kMaxRadius = 128;
+// Keeps a window's sum of fourth powers within 64 bits.
+constexpr int kMaxWindow = 2047;
 
 enum class PixelType { u8, i8, u16, i16, u32, i32, u64, i64, f32, f64 };
 
@@ -62,6 +64,11 @@ struct Region {
   Mask mask;
   Index count;
   Intensity intensity;
+};
+
+// Square windows, cut to a region, whose centres are `step` apart from (first_row, 0) on.
+struct Windows {
+  Index half, step, first_row, rows, cols;
 };
 
 struct Survey {
@@ -137,6 +144,9 @@ void scratch_rewind(Scratch&, int mark);
 // All zero when taken. The kernel clears what it touched, which beats clearing all of it.
 uint32_t* zeroed_counters(Scratch&, Index count);
 
+// Calls work(context, k, scratch) for k = 0..count-1, on any threads that the driver has idle.
+void share_out(Scratch&, Index count, void (*work)(void*, Index, Scratch&), void* context);
+
 struct Kernels {
   // Writes one contiguous channel: the same type, or double for colour deeper than 8 bits.
   void (*flatten)(const Strided&, void* out);
@@ -160,6 +170,10 @@ struct Kernels {
   // Shares of the patterns: no ones; m = 1..P-1 ones from bit t, at 1 + t(P-1) + m-1; all; others.
   unsigned (*lbp)(const Region&, const LbpSettings&, Scratch&, double* out);
   unsigned (*focus)(const Region&, uint32_t wanted, Scratch&, double* out);
+
+  // Fills a plane for each wanted statistic.
+  void (*glcm_map)(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,
+                   float* const* planes);
 
   // These add to zeroed arrays: levels x levels; levels x longest side; the interior pixels.
   void (*glcm_matrix)(const Region&, const GlcmSettings&, Direction, Scratch&, int64_t* out);

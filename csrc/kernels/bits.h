@@ -10,6 +10,16 @@ constexpr int kWordLanes = kLanes<uint64_t>;
 // Words for `bits` bits, in whole vectors.
 constexpr Index words_for(Index bits) { return round_up(bits, 64 * kWordLanes) / 64; }
 
+// A word, or a vector of words, with only its first `count` bits set.
+TEXFEAT_INLINE uint64_t low_bits(Index count) {
+  return count > 0 ? ~uint64_t{0} >> max<Index>(0, 64 - count) : 0;
+}
+TEXFEAT_INLINE Words first_bits(Index count) {
+  Words bits{};
+  for (int k = 0; k < kWordLanes; ++k) bits[k] = low_bits(count - 64 * k);
+  return bits;
+}
+
 // One word from `compare(k)`, which gives the bits of the kLanes<Lane> pixels from k on.
 template <class Lane, class Compare> TEXFEAT_INLINE uint64_t gather_bits(Compare compare) {
   uint64_t word = 0;

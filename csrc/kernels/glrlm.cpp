@@ -32,26 +32,32 @@ constexpr Index kRunsWorthARound = 3;
 class RunCounter {
 public:
   RunCounter(const Region& region, const GlrlmSettings& settings, Scratch& scratch)
-      : work_(scratch), pixel_count_(region.count),
+      : work_(scratch), is_large_(has_bands(region.pixels)), pixel_count_(region.count),
+        levels_(round_up(settings.levels, 4)),
         line_(quantise(region, level_rule(region, settings, scratch), 1, work_)),
         words_(words_for(line_.size)), margin_(words_for(line_.stride + 1) + 2 * kWordLanes),
         planes_(work_.take<uint64_t>(4 * (words_ + margin_) + margin_)),
-        last_edges_(work_.take<uint32_t>(line_.stride + 1)) {
+        last_edges_(work_.take<uint32_t>(4 * (line_.stride + 1))) {
     for (int k = 0; k <= 4; ++k)
       __builtin_memset(planes_ + k * (words_ + margin_), 0, margin_ * sizeof(uint64_t));
   }
 
   // Finds the links along `directions`, and adds the runs of each level to `by_level`.
   void link(Directions directions, uint64_t* by_level) {
-    const LevelLine line = line_;
-    for (Index first = 0; first < 64 * words_; first += kBlockPixels) {
-      const Index count = min(kBlockPixels, 64 * words_ - first);
-      alignas(kVectorBytes) uint8_t ends[kBlockPixels] = {};
-      for_each_direction(directions, [&](Direction direction) {
-        link_block(first, count, step(direction), links(direction), ends);
-      });
-      add_by_level(line.level + first, ends, count, by_level);
-    }
+    const Index size = 64 * words_, part = is_large_ ? 128 * kBlockPixels : size;
+    for_each_part(work_.scratch(), (size - 1) / part + 1, [&](Index k, Scratch&) {
+      uint64_t found[kMaxLevels];
+      __builtin_memset(found, 0, levels_ * sizeof(uint64_t));
+      for (Index first = k * part; first < min(size, (k + 1) * part); first += kBlockPixels) {
+        const Index count = min(kBlockPixels, size - first);
+        alignas(kVectorBytes) uint8_t ends[kBlockPixels] = {};
+        for_each_direction(directions, [&](Direction direction) {
+          link_block(first, count, step(direction), links(direction), ends);
+        });
+        add_by_level(line_.level + first, ends, count, found);
+      }
+      for (int i = 0; i < levels_; ++i) add_count(by_level[i], found[i], is_large_);
+    });
   }
 
   // Adds the runs of each length to `by_length`. This uses up the links.
@@ -76,6 +82,7 @@ public:
     const uint64_t* plane = links(direction);
     const Index offset = step(direction);
     const double per_step = 1.0 / double(offset);
+    uint32_t* last_edges = last_edges_ + int(direction) * (line_.stride + 1);
     constexpr Index kChunkWords = 32;
     Index total = 0;
     // Where stretches start and end is unpredictable, so these loops do not branch on it.
@@ -95,7 +102,7 @@ public:
       uint32_t link_counts[64 * kChunkWords];
       for (Index k = 0; k < edge_count; ++k) {
         const Index p = 64 * first + edges[k], along = Index((double(p) + 0.5) * per_step);
-        uint32_t& last_edge = last_edges_[p - along * offset];
+        uint32_t& last_edge = last_edges[p - along * offset];
         edges[stretches] = edges[k];
         link_counts[stretches] = uint32_t(along) - last_edge;
         last_edge = uint32_t(along);
@@ -176,7 +183,8 @@ private:
   }
 
   Workspace work_;
-  const Index pixel_count_;
+  const bool is_large_;
+  const Index pixel_count_, levels_;
   const LevelLine line_;
   const Index words_, margin_; // Zero margins round each plane are at least one step long.
   uint64_t* const planes_;
@@ -208,12 +216,20 @@ unsigned glrlm(const Region& region, const GlrlmSettings& settings, const Direct
                int sets, Scratch& scratch, double* out) {
   RunCounter counter(region, settings, scratch);
   const Index longest = max(region.pixels.rows, region.pixels.cols);
+  // Runs cross bands, so in a large region it is the directions that are shared out.
+  const int parts = has_bands(region.pixels) ? 4 : 1;
   for (int set = 0; set < sets; ++set, out += kGlrlmStatistics) {
     Workspace work(scratch);
     uint64_t* by_level = work.take_zeroed<uint64_t>(round_up(settings.levels, 4));
-    uint64_t* by_length = work.take_zeroed<uint64_t>(longest + 2);
+    uint64_t* by_length = work.take_zeroed<uint64_t>(parts * (longest + 2));
     counter.link(directions[set], by_level);
-    for_each_direction(directions[set], [&](Direction d) { counter.count_lengths(d, by_length); });
+    for_each_part(scratch, parts, [&](Index k, Scratch&) {
+      for_each_direction(directions[set] & (parts == 1 ? ~0u : 1u << k), [&](Direction direction) {
+        counter.count_lengths(direction, by_length + k * (longest + 2));
+      });
+    });
+    for (int part = 1; part < parts; ++part)
+      for (Index k = 1; k <= longest; ++k) by_length[k] += by_length[part * (longest + 2) + k];
 
     const Emphases level = emphases(by_level, settings.levels);
     const Emphases length = emphases(by_length + 1, longest);

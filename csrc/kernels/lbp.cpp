@@ -2,6 +2,7 @@
 // whole planes, and no pixel's code is ever put together.
 #include "lbp.h"
 
+#include "bands.h"
 #include "bits.h"
 #include "pixels.h"
 
@@ -93,7 +94,7 @@ void mark_centres(const Patch& patch) {
   __builtin_memset(patch.counted, 0, patch.words * sizeof(uint64_t));
   for (Index r = 0; r < patch.box.rows; ++r)
     for (Index p = r * patch.stride, end = p + patch.box.cols; p < end; p = (p | 63) + 1)
-      patch.counted[p / 64] |= ~uint64_t{0} >> max<Index>(0, 64 - (end - p)) << p % 64;
+      patch.counted[p / 64] |= low_bits(end - p) << p % 64;
 }
 
 // Keeps the centres that are in the region with every pixel that their samples weigh.
@@ -189,9 +190,9 @@ TEXFEAT_INLINE void count_patterns(const Patch patch, Points points, PatternCoun
   }
 }
 
-} // namespace
-
-unsigned lbp(const Region& region, const LbpSettings& settings, Scratch& scratch, double* out) {
+// Adds to the counts of the patterns, in `lbp`'s order. The last count is of all the centres.
+void add_patterns(const Region& region, const LbpSettings& settings, bool shared, Scratch& scratch,
+                  uint64_t* totals) {
   const int points = settings.points, arcs = points * (points - 1);
   Workspace work(scratch);
   PatternCounts counts{{}, {}, {}, work.take_zeroed<Words>(arcs)};
@@ -199,20 +200,30 @@ unsigned lbp(const Region& region, const LbpSettings& settings, Scratch& scratch
     if (points == 8) count_patterns(patch, std::integral_constant<int, 8>{}, counts);
     else count_patterns(patch, points, counts);
   });
-
-  const uint64_t centres = sum_lanes(counts.centres);
-  uint64_t others = centres;
-  const auto put = [&](int pattern, Words lanes) {
-    const uint64_t count = sum_lanes(lanes);
-    out[pattern] = double(count) / double(centres);
-    others -= count;
+  const auto add = [&](int pattern, Words lanes) {
+    add_count(totals[pattern], sum_lanes(lanes), shared);
   };
-  put(0, counts.no_ones);
+  add(0, counts.no_ones);
   for (int first = 0; first < arcs; first += points - 1)
     for (int k = first, last = first + points - 2; k <= last; ++k)
-      put(1 + k, k < last ? counts.arcs[k] - counts.arcs[k + 1] : counts.arcs[k]);
-  put(1 + arcs, counts.all_ones);
-  out[2 + arcs] = double(others) / double(centres);
+      add(1 + k, k < last ? counts.arcs[k] - counts.arcs[k + 1] : counts.arcs[k]);
+  add(1 + arcs, counts.all_ones);
+  add(2 + arcs, counts.centres);
+}
+
+} // namespace
+
+unsigned lbp(const Region& region, const LbpSettings& settings, Scratch& scratch, double* out) {
+  const int uniform = settings.points * (settings.points - 1) + 2;
+  Workspace work(scratch);
+  uint64_t* counts = work.take_zeroed<uint64_t>(uniform + 1);
+  for_each_band(region.pixels, scratch, [&](Band band, Scratch& own) {
+    add_patterns(rows_of(region, band, 2 * settings.border), settings, has_bands(region.pixels),
+                 own, counts);
+  });
+  const uint64_t centres = counts[uniform];
+  for (int k = 0; k < uniform; ++k) counts[uniform] -= counts[k];
+  for (int k = 0; k <= uniform; ++k) out[k] = double(counts[k]) / double(centres);
   return centres ? kNoGap : kNoCentres;
 }
 

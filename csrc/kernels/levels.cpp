@@ -6,7 +6,7 @@ namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
 constexpr int kBlock = 64;
-constexpr Index kBandBytes = 8192;
+constexpr Index kChunkBytes = 8192, kRunOn = 64;
 
 template <class Lane, class LevelOf>
 TEXFEAT_INLINE void write_levels(const Lane* __restrict values, Index count,
@@ -43,24 +43,44 @@ void quantise_line(const int16_t* values, Index count, const LevelRule rule, uin
   });
 }
 
-} // namespace
-
-LevelLine quantise(const Region& region, const LevelRule& rule, Index gap, Workspace& work) {
-  const Index rows = region.pixels.rows, cols = region.pixels.cols;
-  const Index stride = cols + gap, size = rows * stride;
-  uint8_t* level = work.take<uint8_t>(size + kLineSlack);
-  uint8_t* inside = work.take<uint8_t>(size + kLineSlack);
+// Writes the rows of `band`, and up to kRunOn arbitrary bytes after them.
+void write_rows(const Region& region, const LevelRule& rule, Band band, Index stride,
+                uint8_t* level, uint8_t* inside, Scratch& scratch) {
+  const Index rows = band.end - band.first, cols = region.pixels.cols;
   with_lanes(region, [&]<class Lanes>(Lanes) {
     using Lane = typename Lanes::Exact;
-    const Index band = min(rows, max<Index>(1, kBandBytes / Index{sizeof(Lane)} / stride));
-    Lane* values = work.take<Lane>(band * stride);
-    for (Index r = 0; r < rows; r += band) {
-      const Box box{r, 0, min(band, rows - r), cols};
+    const Index chunk = min(rows, max<Index>(1, kChunkBytes / Index{sizeof(Lane)} / stride));
+    Workspace work(scratch);
+    Lane* values = work.take<Lane>(chunk * stride);
+    for (Index r = 0; r < rows; r += chunk) {
+      const Box box{band.first + r, 0, min(chunk, rows - r), cols};
       load_box(region, box, 0, values, stride);
       quantise_line(values, box.rows * stride, rule, level + r * stride);
     }
   });
-  load_mask(region, {0, 0, rows, cols}, gap, inside, stride);
+  load_mask(region, {band.first, 0, rows, cols}, stride - cols, inside, stride);
+}
+
+} // namespace
+
+LevelLine quantise(const Region& region, const LevelRule& rule, Index gap, Workspace& work) {
+  const Index stride = region.pixels.cols + gap, size = region.pixels.rows * stride;
+  uint8_t* level = work.take<uint8_t>(size + kLineSlack);
+  uint8_t* inside = work.take<uint8_t>(size + kLineSlack);
+  for_each_band(region.pixels, work.scratch(), [&](Band band, Scratch& scratch) {
+    // The last rows take a detour, so as not to run on into another thread's band.
+    const Index detour = band.end < region.pixels.rows ? kRunOn / stride + 1 : 0;
+    const Index first = band.first * stride, seam = (band.end - detour) * stride;
+    write_rows(region, rule, {band.first, band.end - detour}, stride, level + first, inside + first,
+               scratch);
+    if (!detour) return;
+    Workspace own(scratch);
+    uint8_t *levels = own.take<uint8_t>(detour * stride),
+            *mask = own.take<uint8_t>(detour * stride);
+    write_rows(region, rule, {band.end - detour, band.end}, stride, levels, mask, scratch);
+    __builtin_memcpy(level + seam, levels, detour * stride);
+    __builtin_memcpy(inside + seam, mask, detour * stride);
+  });
   __builtin_memset(level + size, 0, kLineSlack);
   __builtin_memset(inside + size, 0, kLineSlack);
   return {level, inside, stride, size};

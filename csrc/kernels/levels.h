@@ -5,6 +5,7 @@
 //     g h i .          Narrow images then fill vectors as well as wide ones.
 #pragma once
 
+#include "bands.h"
 #include "bits.h"
 
 namespace texfeat::TEXFEAT_TARGET {
@@ -14,6 +15,15 @@ struct LevelRule {
   Range range;
   bool ties_go_down; // Whether a value on a threshold takes the lower level.
 };
+
+struct Step {
+  Index down, right;
+};
+
+inline Step step_of(Direction direction, Index distance) {
+  constexpr Step kSteps[] = {{0, 1}, {-1, 1}, {-1, 0}, {-1, -1}};
+  return {distance * kSteps[int(direction)].down, distance * kSteps[int(direction)].right};
+}
 
 // Both lines can be read for kLineSlack bytes past `size`, where every pixel is outside.
 constexpr Index kLineSlack = 640;
@@ -25,13 +35,8 @@ struct LevelLine {
 
   // How far on the neighbour `distance` steps away lies. It is negative for the upward directions.
   Index offset(Direction direction, Index distance) const {
-    switch (direction) {
-    case Direction::deg0: return distance;
-    case Direction::deg45: return distance * (1 - stride);
-    case Direction::deg90: return distance * -stride;
-    case Direction::deg135: break;
-    }
-    return distance * (-1 - stride);
+    const auto [down, right] = step_of(direction, distance);
+    return down * stride + right;
   }
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 // Which of the 64 pixels from column `c` on are inside and in the row.
 TEXFEAT_INLINE uint64_t row_bits(const uint8_t* mask, Index c, Index cols) {
-  return inside_bits(mask + c) & ~uint64_t{0} >> max<Index>(0, c + 64 - cols);
+  return inside_bits(mask + c) & low_bits(cols - c);
 }
 
 // Splits the gap between two inside positions at its middle, the earlier winning a tie. A gap at

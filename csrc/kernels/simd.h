@@ -97,6 +97,7 @@ public:
   Workspace(const Workspace&) = delete;
   ~Workspace() { scratch_rewind(scratch_, mark_); }
 
+  Scratch& scratch() const { return scratch_; }
   template <class T> T* take(Index count) {
     return static_cast<T*>(take_bytes(scratch_, count * Index{sizeof(T)}));
   }

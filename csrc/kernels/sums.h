@@ -53,6 +53,17 @@ struct Moments {
   }
 };
 
+// Adds up two structs that hold nothing but sums.
+template <class Totals> void add_members(Totals& to, const Totals& from) {
+  struct Members {
+    double values[sizeof(Totals) / sizeof(double)];
+  };
+  Members sums = __builtin_bit_cast(Members, to);
+  const Members terms = __builtin_bit_cast(Members, from);
+  for (unsigned k = 0; k < sizeof(Totals) / sizeof(double); ++k) sums.values[k] += terms.values[k];
+  to = __builtin_bit_cast(Totals, sums);
+}
+
 // Sums for a variance. They are subtracted from each other, so they are double from the start.
 class MomentSums {
 public:

@@ -4,7 +4,15 @@
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
-template <class Lane> [[gnu::noinline]] void add_tile(const Tile<Lane, 0>& tile, Survey& found) {
+struct Totals : Survey {
+  void operator+=(const Survey& other) {
+    min = TEXFEAT_TARGET::min(min, other.min);
+    max = TEXFEAT_TARGET::max(max, other.max);
+    sum += other.sum;
+  }
+};
+
+template <class Lane> [[gnu::noinline]] Survey survey_tile(const Tile<Lane, 0>& tile) {
   using V = Vec<Lane>;
   const V top = splat(Lane(std::is_integral_v<Lane> ? 255 : kInfinity));
   V lowest = top, highest = -top;
@@ -17,22 +25,23 @@ template <class Lane> [[gnu::noinline]] void add_tile(const Tile<Lane, 0>& tile,
         sum.add(value);
       },
       sum);
-  found.min = min<double>(found.min, reduce(lowest, [](V a, V b) { return min(a, b); }));
-  found.max = max<double>(found.max, reduce(highest, [](V a, V b) { return max(a, b); }));
-  found.sum += sum.total();
+  return {double(reduce(lowest, [](V a, V b) { return min(a, b); })),
+          double(reduce(highest, [](V a, V b) { return max(a, b); })), sum.total()};
 }
 
 } // namespace
 
 Survey survey(const Region& region, Scratch& scratch) {
-  Survey found{kInfinity, -kInfinity, 0};
-  with_lanes(region, [&]<class Lanes>(Lanes) {
-    using Lane = typename Lanes::Exact;
-    Workspace work(scratch);
-    Tile<Lane, 0> tile(region, 96 / sizeof(Lane), 0, work);
-    tile.for_each([&] { add_tile(tile, found); });
+  return join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
+    Totals found{{kInfinity, -kInfinity, 0}};
+    with_lanes(region, [&]<class Lanes>(Lanes) {
+      using Lane = typename Lanes::Exact;
+      Workspace work(own);
+      Tile<Lane, 0> tile(region, 96 / sizeof(Lane), 0, work);
+      tile.for_each(band, [&] { found += survey_tile(tile); });
+    });
+    return found;
   });
-  return found;
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -20,6 +20,7 @@ extern constinit const Kernels kKernels{
     .glrlm = glrlm,
     .lbp = lbp,
     .focus = focus,
+    .glcm_map = glcm_map,
     .glcm_matrix = glcm_matrix,
     .glrlm_matrix = glrlm_matrix,
     .lbp_codes = lbp_codes,

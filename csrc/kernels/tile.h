@@ -1,6 +1,7 @@
 // A region is walked in padded tiles, so that filters stay in cache and never test for a border.
 #pragma once
 
+#include "bands.h"
 #include "pixels.h"
 #include "sums.h"
 
@@ -49,14 +50,34 @@ public:
         inside_stride_(region.mask.data ? kStride : 0),
         inside_(work.take<FlagOf<Lane>>(max_rows * inside_stride_ + kStride)) {}
 
-  // Loads each tile in turn, with the region's border replicated.
-  template <class Visit> void for_each(Visit visit) {
-    const Index rows = region_.pixels.rows, cols = region_.pixels.cols;
-    for (Index r = 0; r < rows; r += max_rows_)
+  // Loads each tile of a band in turn, with the region's border replicated.
+  template <class Visit> void for_each(Band band, Visit visit) {
+    const Index rows = band.end, cols = region_.pixels.cols;
+    for (Index r = band.first; r < rows; r += max_rows_)
       for (Index c = 0; c < cols; c += kMaxCols) {
         load({r, c, min(max_rows_, rows - r), min(kMaxCols, cols - c)});
         visit();
       }
+  }
+
+  void load(const Box& box) {
+    box_ = box;
+    const Index top = max<Index>(0, box.row - kHalo), left = max<Index>(0, box.col - kHalo);
+    const Index rows = min(region_.pixels.rows, box.row + box.rows + kHalo) - top;
+    const Index cols = min(region_.pixels.cols, box.col - kHalo + width()) - left;
+    const Index skipped = left - box.col + kHalo, end = width();
+    Lane* line = row(top - box.row);
+    load_box(region_, {top, left, rows, cols}, offset_, line + skipped, kStride);
+    for (Index r = 0; r < rows; ++r, line += kStride) {
+      const Lane first = line[skipped], last = line[skipped + cols - 1];
+      // The halo is either whole or absent, as tiles are wider than it.
+      if (skipped)
+        for (int c = 0; c < kHalo; ++c) line[c] = first;
+      for (Index c = skipped + cols; c < end; c += kStep) store(line + c, splat(last));
+    }
+    extend_rows([](Index r, Index length) { return min(max<Index>(r, 0), length - 1); });
+    load_mask(region_, {box.row, box.col, inside_stride_ ? box.rows : 1, box.cols}, kStep, inside_,
+              inside_stride_);
   }
 
   // Turns the replicated border into a mirrored one.
@@ -106,26 +127,6 @@ public:
 private:
   static constexpr Index padded_cols(Index cols) {
     return round_up(cols, kStep) + round_up(2 * kHalo, kStep);
-  }
-
-  void load(const Box& box) {
-    box_ = box;
-    const Index top = max<Index>(0, box.row - kHalo), left = max<Index>(0, box.col - kHalo);
-    const Index rows = min(region_.pixels.rows, box.row + box.rows + kHalo) - top;
-    const Index cols = min(region_.pixels.cols, box.col - kHalo + width()) - left;
-    const Index skipped = left - box.col + kHalo, end = width();
-    Lane* line = row(top - box.row);
-    load_box(region_, {top, left, rows, cols}, offset_, line + skipped, kStride);
-    for (Index r = 0; r < rows; ++r, line += kStride) {
-      const Lane first = line[skipped], last = line[skipped + cols - 1];
-      // The halo is either whole or absent, as tiles are wider than it.
-      if (skipped)
-        for (int c = 0; c < kHalo; ++c) line[c] = first;
-      for (Index c = skipped + cols; c < end; c += kStep) store(line + c, splat(last));
-    }
-    extend_rows([](Index r, Index length) { return min(max<Index>(r, 0), length - 1); });
-    load_mask(region_, {box.row, box.col, inside_stride_ ? box.rows : 1, box.cols}, kStep, inside_,
-              inside_stride_);
   }
 
   template <class Border> void extend_rows(Border border) {

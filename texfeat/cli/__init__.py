@@ -7,6 +7,7 @@ from ..version import __version__
 from .extract import extract
 from .features import features
 from .learn import evaluate, predict, train
+from .map import map_command
 from .messages import ReportingGroup
 
 
@@ -19,5 +20,5 @@ def main() -> None:
     """
 
 
-for command in (extract, features, evaluate, train, predict):
+for command in (extract, map_command, features, evaluate, train, predict):
     main.add_command(command)

@@ -1,21 +1,25 @@
 """texfeat extract"""
 
+import contextlib
 import itertools
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
-from ..extraction import extract_sources
+from ..blocks import Tally
+from ..errors import import_extra
 from ..hardware import simd_target, thread_count
 from ..images.sources import collect_sources
+from ..scheduling import Run
 from ..settings import check_settings
 from ..spreadsheets import is_spreadsheet
 from ..storage import output_files
 from ..storage.atomic import check_writable
-from ..table import FeatureTable
+from ..streaming import extract_to_file
 from .messages import count, report_failures, say
 from .options import (
     EXISTING,
@@ -30,29 +34,34 @@ from .options import (
     wrong_usage,
 )
 
+CLUSTER_WAIT_SECONDS = 15
+
 
 @click.command(cls=ListCommand)
 @click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
 @click.option(
     "-o", "--output", required=True, metavar="FILE", help="A .npy, .csv or .parquet file."
 )
-@family_options
+@family_options("all 116")
 @region_options
 @tile_option
 @image_options
 @jobs_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def extract(
     paths: Sequence[str],
     output: str,
     masks: str | None,
     objects: str | None,
     n_jobs: int,
+    scheduler: str | None,
     **options: Any,
 ) -> None:
     """Compute features for images, and save them as a table.
 
     A SOURCE is an image, a folder (searched at any depth) or a manifest: a CSV or Excel table of
-    paths. A file that cannot be read keeps a row of NaN, and makes the exit status 1.
+    paths. A file that cannot be read keeps a row of NaN, and makes the exit status 1. A run that
+    was stopped continues when the same command is given again.
     """
     started = time.perf_counter()
     settings = check_settings(**extraction_from(**options))
@@ -64,31 +73,50 @@ def extract(
     for file in outputs:
         check_writable(file)
     sources = list(collect_sources(paths, masks, objects))
+    if not sources:
+        raise ValueError("there are no images among the sources, only saved tables")
     files = (p for s in sources for p in (s.image, s.mask, s.objects) if isinstance(p, str))
     refuse_overwriting(outputs, itertools.chain(filter(is_spreadsheet, paths), files))
 
-    table = extract_sources(sources, settings, threads, True, progress=sys.stderr.isatty())
-    table.save(output)
+    with _cluster(scheduler) as client:
+        run = Run(threads, keep_going=True, progress=sys.stderr.isatty(), executor=client)
+        tally, settings, resumed = extract_to_file(sources, settings, run, Path(output))
 
-    report_failures(table.failures, str(outputs[-1]))
-    for note in table.notes:
+    report_failures(tally.failures, str(outputs[-1]))
+    for note in tally.notes(settings):
         say(f"Note: {note}.")
-    seconds = time.perf_counter() - started
+    if resumed:
+        say(f"Continued an earlier run, which had finished {count(resumed, 'file')}.")
+    means = "on the cluster" if scheduler else f"{simd_target()}, {count(threads, 'thread')}"
     say(
-        f"Wrote {output}: {_contents(table)} from {count(len(sources), 'file')} in {seconds:.1f} s"
-        f" ({simd_target()}, {count(threads, 'thread')}){_gaps(table)}."
+        f"Wrote {output}: {count(tally.rows, 'row')} × {count(len(settings.names), 'feature')}"
+        f" from {count(len(sources), 'file')} in {time.perf_counter() - started:.1f} s"
+        f" ({means}){_gaps(tally)}."
     )
-    if table.failures:
+    if tally.failures:
         sys.exit(1)
 
 
-def _contents(table: FeatureTable) -> str:
-    return f"{count(len(table), 'row')} × {count(len(table.names), 'feature')}"
+@contextlib.contextmanager
+def _cluster(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    distributed = import_extra("distributed", "dask", "--scheduler")
+    with distributed.Client(address, timeout=CLUSTER_WAIT_SECONDS, set_as_default=False) as client:
+        if not client.nthreads():
+            say(f"Waiting for a worker: start one with  dask worker {address}")
+        try:
+            yield client
+        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+            raise OSError(
+                f"the cluster could not finish ({type(error).__name__}): check its scheduler and"
+                " workers, and give the same command to continue"
+            ) from error
 
 
-def _gaps(table: FeatureTable) -> str:
-    failed = len(table.failures)
-    partial = sum("note" in row for row in table.rows) - failed
+def _gaps(tally: Tally) -> str:
+    failed, partial = len(tally.failures), tally.rows_with_gaps
     return (f"; {count(failed, 'file')} failed" if failed else "") + (
         f"; NaN in {count(partial, 'row')}, whose note says why" if partial else ""
     )

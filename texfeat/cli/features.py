@@ -9,7 +9,7 @@ from .options import ListCommand, extraction_from, family_options
 
 
 @click.command(cls=ListCommand)
-@family_options
+@family_options("all 116")
 def features(**options: Any) -> None:
     """List the feature columns, each with its meaning."""
     families = check_settings(**extraction_from(**options)).families

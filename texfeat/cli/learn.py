@@ -52,7 +52,7 @@ def learning_options(command: Command) -> Command:
             "--outliers", type=float, metavar="SHARE", help="Drop training rows by the mode rule."
         ),
         option("--seed", default=0, show_default=True),
-        family_options,
+        family_options("all 116"),
         region_options,
         tile_option,
         image_options,

@@ -72,14 +72,14 @@ def combine(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
     return decorate
 
 
-def family_options(command: Command) -> Command:
+def family_options(default: str) -> Callable[[Command], Command]:
     option = click.option
     return combine(
         option(
             "--features",
             type=Values(),
             metavar="NAMES",
-            help="Families (glcm,glrlm,lbp,focus) or columns (focus_lapv).  [default: all 116]",
+            help=f"Families (glcm,glrlm,lbp,focus) or columns (focus_lapv).  [default: {default}]",
         ),
         option("--levels", type=int, help="Grey levels of GLCM and GLRLM.  [default: 8 and 16]"),
         option("--distances", type=Values(), metavar="D...", help="GLCM steps.  [default: 1]"),
@@ -88,10 +88,10 @@ def family_options(command: Command) -> Command:
         option("--points", type=int, help="LBP samples.  [default: 8]"),
         option("--radius", type=float, help="LBP radius.  [default: 1]"),
         option("--mapping", metavar="u2|riu2", help="LBP bins; riu2 is rotation-invariant."),
-    )(command)
+    )
 
 
-def image_options(command: Command) -> Command:
+def pixel_options(command: Command) -> Command:
     option = click.option
     return combine(
         option(
@@ -108,6 +108,13 @@ def image_options(command: Command) -> Command:
             metavar="LO HI|image",
             help="The values that stand for black and white.  [default: 0 255 for 8 bits]",
         ),
+    )(command)
+
+
+def image_options(command: Command) -> Command:
+    option = click.option
+    return combine(
+        pixel_options,
         option(
             "--size",
             type=Values("[x×,]"),

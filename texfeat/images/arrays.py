@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ImageError
-from .picture import Array, Picture, check_size
+from .picture import Array, Picture, admit
 
 # An axis this short could as well hold channels as columns.
 MAX_AMBIGUOUS_AXIS = 16
@@ -55,7 +55,7 @@ def from_array(array: Array, channel_axis: int | None = None) -> Picture:
         raise ImageError(
             f"an image is rows × columns, with or without channels, not of shape {array.shape}"
         )
-    check_size(array.shape)
+    admit(array.shape)
     if type(array) is np.ndarray:
         return Picture(array)
     return Picture(np.ma.getdata(array, subok=False), ~np.ma.getmaskarray(array))

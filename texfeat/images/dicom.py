@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..errors import ImageError, import_extra
-from .picture import Array, Picture, check_size
+from .picture import Array, Picture, admit
 
 
 def read_dicom(file: BinaryIO, indices: bool) -> Iterator[Picture]:
@@ -15,7 +15,7 @@ def read_dicom(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     header = pydicom.dcmread(file, stop_before_pixels=True)
     if "Rows" not in header:
         raise ImageError("this DICOM file holds no image")
-    check_size((header.Rows, header.Columns))
+    admit((header.Rows, header.Columns))
     several = int(header.get("NumberOfFrames") or 1) > 1
     syntax = header.file_meta.TransferSyntaxUID
     if not pydicom.pixels.get_decoder(syntax).is_available:

@@ -56,7 +56,7 @@ def read_pictures(
 
     With `indices`, the file is a mask or a label image, whose stored numbers are what counts.
     """
-    try:
+    with reporting_damage():
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise ImageError("this is not a regular file")
@@ -69,6 +69,12 @@ def read_pictures(
             for picture in _decode(path, file, channel_axis, indices):
                 digest = digest or _digest(path, small)
                 yield picture, digest
+
+
+@contextlib.contextmanager
+def reporting_damage() -> Iterator[None]:
+    try:
+        yield
     except ImageError:
         raise
     except (ImportError, NotImplementedError) as error:

@@ -91,11 +91,11 @@ class PartnerFolder:
 class Partner:
     """Gives each page of an image its mask or labels. One page can serve them all."""
 
-    def __init__(self, source: str | Picture, role: Role) -> None:
+    def __init__(self, source: str | Picture, role: Role, folder: str = "") -> None:
         self._role = role
         self._name = f"the {role} {source}" if isinstance(source, str) else f"the {role}"
         self._pages: Iterator[Picture] = (
-            (picture for picture, _ in read_pictures(source, indices=True))
+            (picture for picture, _ in read_pictures(os.path.join(folder, source), indices=True))
             if isinstance(source, str)
             else iter([source])
         )

@@ -22,7 +22,7 @@ from PIL import (
 )
 
 from ..errors import ImageError, import_extra
-from .picture import Picture, check_size, split_alpha, upright
+from .picture import Picture, admit, split_alpha, upright
 
 PLAIN_MODES = {"1", "L", "I", "F", "RGB", "I;16", "I;16L", "I;16B", "I;16N"}
 JPEG_COLOURS: dict[str, Literal["GRAY", "RGB", "CMYK"]] = {"L": "GRAY", "CMYK": "CMYK"}
@@ -32,7 +32,7 @@ JPEG_DAMAGE = re.compile("premature end|bad huffman|bad arithmetic|instead of RS
 
 def from_pillow(image: Image.Image, indices: bool = False) -> Picture:
     """The current frame, upright. With `indices`, a palette is not looked up."""
-    check_size((image.height, image.width))
+    admit((image.height, image.width))
     if indices and image.mode == "P":
         picture = Picture(np.asarray(image))
     elif image.has_transparency_data and not image.mode.startswith("I"):
@@ -45,7 +45,7 @@ def from_pillow(image: Image.Image, indices: bool = False) -> Picture:
 
 def read_jpeg(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     header = JpegImagePlugin.JpegImageFile(file)
-    check_size((header.height, header.width))
+    admit((header.height, header.width))
     file.seek(0)
     try:
         # The same pixels as Pillow's, in less time, and damage is not filled in with grey.
@@ -66,7 +66,7 @@ def read_png(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     if header.is_animated or (indices and header.mode == "P"):
         yield from _frames(header, indices)
         return
-    check_size((header.height, header.width))
+    admit((header.height, header.width))
     import imagecodecs  # Pillow would cut 16-bit colour to 8 bits.
 
     file.seek(0)
@@ -100,7 +100,7 @@ def read_heic(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     """The primary image, which the decoder turns upright."""
     heif = import_extra("pillow_heif", "heic", "reading HEIC")
     image = heif.open_heif(file, convert_hdr_to_8bit=False)
-    check_size(image.size[::-1])
+    admit(image.size[::-1])
     pixels = np.array(image)
     yield (split_alpha(pixels) if image.has_alpha else Picture(pixels))._replace(lossy=True)
 
@@ -114,7 +114,7 @@ def header_size(path: str) -> tuple[int, int] | None:
 
 
 def _frames(image: ImageFile.ImageFile, indices: bool) -> Iterator[Picture]:
-    check_size((image.height, image.width))
+    admit((image.height, image.width))
     count = getattr(image, "n_frames", 1)
     indexed = indices and image.mode == "P"
     for page in range(count):

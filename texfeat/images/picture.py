@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import ImageError
+from .budget import claim
 
 Array: TypeAlias = NDArray[Any]
 
@@ -29,8 +30,8 @@ class Picture(NamedTuple):
         return 1 if self.pixels.ndim == 2 else int(self.pixels.shape[2])
 
 
-def check_size(shape: tuple[int, ...]) -> None:
-    """Refuse rows, columns and any channels that are empty or past the limit."""
+def admit(shape: tuple[int, ...]) -> None:
+    """Refuse an image that is empty or past the limit, and wait until there is room for it."""
     if 0 in shape:
         raise ImageError(f"the image is empty: its shape is {shape}")
     if shape[0] * shape[1] > _core.MAX_PIXELS or math.prod(shape) > MAX_SAMPLES:
@@ -38,6 +39,7 @@ def check_size(shape: tuple[int, ...]) -> None:
             f"the image is {describe_shape(shape)}, past the limit of {_core.MAX_PIXELS:,} pixels"
             f" ({MAX_SAMPLES:,} values over all channels): split it into parts"
         )
+    claim(math.prod(shape))
 
 
 def describe_shape(shape: tuple[int, ...]) -> str:

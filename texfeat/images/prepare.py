@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from ..errors import ImageError
 from .arrays import kernel_pixels
-from .picture import Array, Picture, check_size
+from .picture import Array, Picture, admit
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
 
@@ -117,7 +117,7 @@ def _both(first: Array | None, second: Array | None) -> Array | None:
 def _resize(cv2: ModuleType, grey: Array, target: tuple[int, int]) -> Array:
     if target == grey.shape:
         return grey
-    check_size(target)
+    admit(target)
     if grey.dtype != np.uint8:
         grey = grey.astype(np.float64, copy=False)
     # One axis can shrink while the other grows.

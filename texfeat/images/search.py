@@ -8,7 +8,7 @@ from .files import has_image_suffix
 
 # What operating systems and file servers leave in folders, besides names that start with a dot.
 LITTER = {"__macosx", "@eadir", "$recycle.bin", "__pycache__", "thumbs.db", "desktop.ini"}
-# A table saved as .npy has this file beside it, which starts with these bytes.
+# An output of texfeat has this file beside it, which starts with these bytes.
 SIDECAR_SUFFIX = ".json"
 SIDECAR_START = b'{"texfeat":'
 
@@ -28,13 +28,19 @@ def find_images(folder: str, skipped_folders: Iterable[str] = ()) -> list[str]:
             continue
         seen.add(identity)
         subfolders = []
-        with os.scandir(here) as entries:
+        with os.scandir(here) as listing:
+            entries = list(listing)
+            described = {
+                e.name.removesuffix(SIDECAR_SUFFIX)
+                for e in entries
+                if e.name.endswith(SIDECAR_SUFFIX)
+            }
             for entry in entries:
                 if entry.name.startswith(".") or entry.name.lower() in LITTER:
                     continue
                 if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
                     subfolders.append((entry.name, entry.is_symlink()))
-                elif _is_image(entry):
+                elif _is_image(entry) and not (entry.name in described and has_sidecar(entry.path)):
                     found.append(prefix + entry.name)
         for name, is_link in sorted(subfolders):
             # Links wait until last, so that a folder is listed under its own name.
@@ -48,13 +54,13 @@ def _identity(folder: str) -> tuple[int, int]:
 
 
 def has_sidecar(path: str) -> bool:
-    """Whether this is a table that texfeat saved."""
+    """Whether this is a table or a map that texfeat saved."""
     return _read(path + SIDECAR_SUFFIX, 0, len(SIDECAR_START)) == SIDECAR_START
 
 
 def _is_image(entry: os.DirEntry[str]) -> bool:
     if has_image_suffix(entry.name):
-        return not (entry.name.lower().endswith(".npy") and has_sidecar(entry.path))
+        return True
     # Scanners name their files IM0001, or by a dotted number.
     return (
         not os.path.splitext(entry.name)[1][1:].isalpha() and _read(entry.path, 128, 4) == b"DICM"

@@ -31,11 +31,14 @@ class Source(NamedTuple):
     """Its path within the folder that was searched."""
 
 
-def pictures_of(source: Source, channel_axis: int | None) -> Iterable[tuple[Picture, str | None]]:
+def pictures_of(
+    source: Source, channel_axis: int | None, folder: str = "", indices: bool = False
+) -> Iterable[tuple[Picture, str | None]]:
+    """The pages, each with a hash if they come from a file. Relative paths start at `folder`."""
     if isinstance(source.image, ImageError):
         raise source.image
     if isinstance(source.image, str):
-        return read_pictures(source.image, channel_axis)
+        return read_pictures(os.path.join(folder, source.image), channel_axis, indices)
     return [(source.image, None)]
 
 
@@ -91,7 +94,10 @@ def collect_sources(
 def _without_tables(items: Sequence[Any]) -> Sequence[Any]:
     """A shell's * also brings the tables that lie among the images."""
     paths = [os.fspath(item) for item in items if type(item) is not np.ndarray and is_path(item)]
-    tables = [path for path in paths if not has_image_suffix(path) or path.endswith(".npy")]
+    described = {
+        path.removesuffix(SIDECAR_SUFFIX) for path in paths if path.endswith(SIDECAR_SUFFIX)
+    }
+    tables = [p for p in paths if not has_image_suffix(p) or p.endswith(".npy") or p in described]
     saved = {each for path in tables if has_sidecar(path) for each in (path, path + SIDECAR_SUFFIX)}
     manifests = [path for path in tables if is_spreadsheet(path) and path not in saved]
     if manifests and any(has_image_suffix(path) for path in paths):

@@ -9,6 +9,7 @@ from PIL import Image
 
 from ..errors import ImageError
 from .partners import Partner
+from .picture import Array
 from .sources import Source, pictures_of
 
 SIDE = 224
@@ -33,12 +34,21 @@ def thumbnail(source: Source, row: Mapping[str, Any], settings: Mapping[str, Any
             : settings["tile"][0], : settings["tile"][1]
         ]
     step = max(1, max(pixels.shape[:2]) // (4 * SIDE))
-    pixels = pixels[::step, ::step] if pixels.shape[2] == 3 else pixels[::step, ::step, 0]
-    if pixels.dtype != np.uint8:
-        values = np.nan_to_num(pixels.astype(np.float64), posinf=0, neginf=0)
-        low, high = np.percentile(values, [0.5, 99.5])
-        pixels = (255 * (values.clip(low, high) - low) / (high - low or 1)).astype(np.uint8)
-    image, stream = Image.fromarray(np.ascontiguousarray(pixels)), io.BytesIO()
+    image, stream = Image.fromarray(for_display(pixels[::step, ::step])), io.BytesIO()
     image.thumbnail((SIDE, SIDE))
     image.save(stream, "JPEG", quality=85)
     return stream.getvalue()
+
+
+def for_display(pixels: Array) -> Array:
+    """8-bit colour, or the first channel. Deeper pixels are stretched to show their contrast."""
+    pixels = np.atleast_3d(pixels)
+    pixels = pixels if pixels.shape[2] == 3 else pixels[..., 0]
+    if pixels.dtype == np.uint8:
+        return np.ascontiguousarray(pixels)
+    values = pixels.astype(np.float64)
+    finite = values[np.isfinite(values)]
+    low, high = np.percentile(finite, [0.5, 99.5]) if finite.size else (0, 1)
+    return np.asarray(
+        np.nan_to_num(255 * (values.clip(low, high) - low) / (high - low or 1)), np.uint8
+    )

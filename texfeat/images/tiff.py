@@ -11,7 +11,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from ..errors import ImageError
 from .arrays import MAX_AMBIGUOUS_AXIS
 from .photos import from_pillow
-from .picture import Array, Picture, check_size, split_alpha, upright
+from .picture import Array, Picture, admit, split_alpha, upright
 
 JPEG_COMPRESSIONS = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
 FLOAT_LIMIT = 3.39e38
@@ -21,21 +21,21 @@ INK_AND_LAB = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB, PHOTOMETRIC.YCBCR)
 def read_tiff(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     """One picture per plane. A plane's channels stay together, and previews are passed over."""
     with tifffile.TiffFile(file) as tiff:
-        _check_whole(tiff)
+        check_whole(tiff)
         planes = list(_planes(tiff, indices))
         for number, plane in enumerate(planes):
             if isinstance(plane, np.ndarray):
                 picture = Picture(plane)
             else:
                 key = plane[0].keyframe
-                check_size((key.imagelength, key.imagewidth, key.samplesperpixel * len(plane)))
+                admit((key.imagelength, key.imagewidth, key.samplesperpixel * len(plane)))
                 picture = _join([_read_page(page, file, indices) for page in plane])
             if len(planes) == 1 and (inside := _internal_mask(tiff, picture)) is not None:
                 picture = picture._replace(valid=inside)
             yield picture._replace(page=number if len(planes) > 1 else None)
 
 
-def _check_whole(tiff: tifffile.TiffFile) -> None:
+def check_whole(tiff: tifffile.TiffFile) -> None:
     """tifffile stops quietly at a page that is cut off. A whole file ends with a zero link."""
     if link := tiff.pages.next_page_offset:
         tiff.filehandle.seek(link)
@@ -54,7 +54,7 @@ def _internal_mask(tiff: tifffile.TiffFile, picture: Picture) -> Array | None:
 def _planes(tiff: tifffile.TiffFile, indices: bool) -> Iterator[list[Any] | Array]:
     """The pages that make up each plane, or its pixels where it has no pages of its own."""
     first = tiff.pages.first
-    check_size((first.imagelength, first.imagewidth))
+    admit((first.imagelength, first.imagewidth))
     if tiff.series[0].kind in ("generic", "uniform"):
         # These series group pages by shape, which would change their order.
         pages = [page.aspage() for page in tiff.pages]
@@ -68,7 +68,7 @@ def _planes(tiff: tifffile.TiffFile, indices: bool) -> Iterator[list[Any] | Arra
         if series.name in ("Thumbnail", "Label", "Macro") and series is not tiff.series[0]:
             continue
         if _has_bands_for_columns(series):
-            check_size(shape[-3:])
+            admit(shape[-3:])
             yield from series.asarray().reshape(-1, *shape[-3:])
         elif indices and series.kind == "shaped" and series.axes == "SYX":
             yield from series.asarray()  # tifffile saves a stack of 3 or 4 masks as if it were RGB.
@@ -114,7 +114,7 @@ def _read_page(page: Any, file: BinaryIO, indices: bool) -> Picture:
     ends = (start + size for start, size in zip(page.dataoffsets, page.databytecounts, strict=True))
     if lossy and max(ends) > page.parent.filehandle.size:
         raise ImageError("the TIFF file is truncated")  # The JPEG decoder would fill in grey.
-    if key.photometric in INK_AND_LAB and not (lossy and key.photometric == PHOTOMETRIC.YCBCR):
+    if needs_pillow(key):
         return _read_with_pillow(file, page.index)
     if key.imagedepth > 1:
         raise ImageError("volumetric TIFF tiles are not supported: save one page per slice")
@@ -122,12 +122,22 @@ def _read_page(page: Any, file: BinaryIO, indices: bool) -> Picture:
     pixels = page.asarray(maxworkers=1)
     if key.axes[0] == "S":
         pixels = np.moveaxis(pixels, 0, -1)
-    picture = Picture(pixels)
+    return upright(interpret(pixels, key, indices), key.tags.valueof("Orientation"))
+
+
+def needs_pillow(key: Any) -> bool:
+    decoded_to_rgb = key.compression in JPEG_COMPRESSIONS and key.photometric == PHOTOMETRIC.YCBCR
+    return key.photometric in INK_AND_LAB and not decoded_to_rgb
+
+
+def interpret(pixels: Array, key: Any, indices: bool) -> Picture:
+    """Apply what a page's tags say of its samples: alpha, no-data, palette and polarity."""
+    picture = Picture(pixels, lossy=key.compression in JPEG_COMPRESSIONS)
     # tifffile calls any fourth band alpha, unless it is told otherwise.
     extras = () if key.parent.is_shaped and pixels.dtype != np.uint8 else key.extrasamples
     for position, meaning in enumerate(extras, -len(extras)):
         if meaning != EXTRASAMPLE.UNSPECIFIED and pixels.ndim == 3:
-            picture = split_alpha(pixels, position)
+            picture = split_alpha(pixels, position)._replace(lossy=picture.lossy)
             break
     if "GDAL_NODATA" in key.tags:
         has_data = _has_data(
@@ -138,7 +148,7 @@ def _read_page(page: Any, file: BinaryIO, indices: bool) -> Picture:
         picture = picture._replace(valid=has_data)
     if not indices:
         picture = picture._replace(pixels=_as_shown(picture.pixels, key))
-    return upright(picture._replace(lossy=lossy), key.tags.valueof("Orientation"))
+    return picture
 
 
 def _has_data(pixels: Array, no_data: float) -> Array:

@@ -15,6 +15,7 @@ from ..images.manifest import NoImageColumn, read_manifest
 from ..images.picture import Array, Picture
 from ..images.sources import Source, collect_sources, is_path
 from ..rows import FIELDS, row_columns
+from ..scheduling import Run
 from ..settings import check_settings
 from ..spreadsheets import is_spreadsheet
 from ..storage import is_saved_table
@@ -82,7 +83,7 @@ def extract_images(
             size = int(np.percentile(sides, SIZE_PERCENTILE, method="lower"))
             settings = check_settings(features, size=size, **options)
             notes.append(f"the images differ in size, so their shorter sides were scaled to {size}")
-    table = extract_sources(sources, settings, thread_count(n_jobs), True, progress)
+    table = extract_sources(sources, settings, Run(thread_count(n_jobs), True, progress))
     table.notes += notes
     by_name = {source.name: source for source in sources}
     for row in table.rows:  # Files have their size in the row already.

@@ -12,6 +12,7 @@ from . import formats
 from .atomic import check_writable, replacing
 
 FORMAT = 1
+ABOUT = ("names", "failures", "settings", "notes")
 SUFFIXES = (".npy", ".csv", ".parquet")
 
 
@@ -34,17 +35,25 @@ def is_saved_table(path: str) -> bool:
 
 
 def save_table(table: dict[str, Any], path: str | os.PathLike[str]) -> None:
+    rows = table["rows"]
+    fields, source_types = (key for row in rows for key in row), {type(r["source"]) for r in rows}
+    about = {key: table[key] for key in ABOUT}
+    write_table(
+        path, about, formats.Contents(len(rows), fields, source_types, [(table["values"], rows)])
+    )
+
+
+def write_table(
+    path: str | os.PathLike[str], about: dict[str, Any], contents: formats.Contents
+) -> None:
     files = output_files(path)
     for file in files:
         check_writable(file)
     # The folder search knows a sidecar by its first key.
-    header = {"texfeat": __version__, "format": FORMAT}
-    header |= {key: table[key] for key in ("names", "failures", "settings", "notes")}
-    write = formats.WRITERS[files[0].suffix.lower()]
+    header = {"texfeat": __version__, "format": FORMAT} | about
+    header["numbered_sources"] = int in contents.source_types
     with replacing(*files) as drafts:
-        header = write(drafts[0], table["values"], table["rows"], header)
-        for sidecar in drafts[1:]:
-            sidecar.write_text(json.dumps(header) + "\n", encoding="utf-8")
+        formats.WRITERS[files[0].suffix.lower()](header, contents, *drafts)
 
 
 def load_table(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -55,7 +64,7 @@ def load_table(path: str | os.PathLike[str]) -> dict[str, Any]:
         if header["format"] > FORMAT:
             raise ValueError(f"texfeat {header['texfeat']} wrote it in a newer format, so upgrade")
         values, rows = formats.READERS[file.suffix.lower()](file, header)
-        about = {key: header[key] for key in ("names", "failures", "settings", "notes")}
+        about = {key: header[key] for key in ABOUT}
     except (KeyError, TypeError, EOFError, json.JSONDecodeError) as error:
         raise ValueError(f"{file} is damaged, or is not a texfeat table ({error!r})") from error
     except ValueError as error:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import tempfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def check_writable(path: Path) -> None:
 def replacing(*paths: Path) -> Iterator[list[Path]]:
     """Give a draft for each path, and move the drafts into place when all are written."""
     targets = [path.resolve() for path in paths]
-    drafts = [target.with_name(f".texfeat-{os.urandom(6).hex()}.part") for target in targets]
+    drafts = [_fresh_draft(target) for target in targets]
     try:
         yield drafts
         for draft, target in zip(drafts, targets, strict=True):
@@ -43,6 +44,13 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
         for draft in drafts:
             if draft.exists():
                 draft.unlink()
+
+
+def _fresh_draft(target: Path) -> Path:
+    stem = f".texfeat-{zlib.crc32(os.fsencode(target.name)):08x}"
+    for stale in target.parent.glob(f"{stem}-*.part"):  # What a killed run left.
+        stale.unlink(missing_ok=True)
+    return target.with_name(f"{stem}-{os.urandom(4).hex()}.part")
 
 
 def _cannot_write(path: Path, error: OSError) -> OSError:

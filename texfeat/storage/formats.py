@@ -1,20 +1,30 @@
-"""The three file formats. A writer returns the header, with whatever its reader will need."""
+"""The three file formats."""
 
 import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import xxhash
 
 from ..images.picture import Array
-from ..rows import FIELDS, Row, row_columns
+from ..rows import FIELDS, Row, in_order
 from ..spreadsheets import read_lines, unescape
 from .records import write_csv
 
 Header: TypeAlias = dict[str, Any]
 
 PARQUET_KEY = b"texfeat"
+
+
+class Contents(NamedTuple):
+    """A table's rows, which a writer goes through once and never holds together."""
+
+    row_count: int
+    fields: Iterable[str]
+    source_types: set[type]
+    parts: Iterable[tuple[Array, list[Row]]]
 
 
 def read_header(file: Path, sidecar: Path | None) -> Header:
@@ -30,24 +40,38 @@ def read_header(file: Path, sidecar: Path | None) -> Header:
     return dict(json.loads(sidecar.read_bytes()))
 
 
-def _write_npy(file: Path, values: Array, rows: list[Row], header: Header) -> Header:
-    with file.open("wb") as stream:
-        np.save(stream, values)
-    return header | {"rows": rows, "values_hash": _hash(values)}
+def _write_npy(header: Header, contents: Contents, file: Path, sidecar: Path) -> None:
+    shape = contents.row_count, len(header["names"])
+    digest, separator = xxhash.xxh3_64(), ""
+    with file.open("wb") as numbers, sidecar.open("w") as text:
+        np.lib.format.write_array_header_1_0(
+            numbers, {"descr": "<f8", "fortran_order": False, "shape": shape}
+        )
+        text.write(json.dumps(header).removesuffix("}") + ', "rows": [')
+        for values, rows in contents.parts:
+            numbers.write(data := _as_bytes(values))
+            digest.update(data)
+            text.write(separator + json.dumps(rows)[1:-1])
+            separator = ", "
+        text.write(f'], "values_hash": "{digest.hexdigest()}"}}\n')
 
 
 def _read_npy(file: Path, header: Header) -> tuple[Array, list[Row]]:
     values = np.load(file)
-    if _hash(values) != header["values_hash"]:
+    if xxhash.xxh3_64_hexdigest(_as_bytes(values)) != header["values_hash"]:
         raise ValueError("its values are not the ones that the .json beside it describes")
     return values, header["rows"]
 
 
-def _write_csv(file: Path, values: Array, rows: list[Row], header: Header) -> Header:
-    about = row_columns(rows)
-    lines = ((map(row.get, about), each.tolist()) for row, each in zip(rows, values, strict=True))
-    write_csv(file, [*about, *header["names"]], lines)
-    return header | _source_kind(rows)
+def _write_csv(header: Header, contents: Contents, file: Path, sidecar: Path) -> None:
+    fields = in_order(contents.fields)
+    lines = (
+        (map(row.get, fields), numbers.tolist())
+        for values, rows in contents.parts
+        for row, numbers in zip(rows, values, strict=True)
+    )
+    write_csv(file, [*fields, *header["names"]], lines)
+    sidecar.write_text(json.dumps(header) + "\n")
 
 
 def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
@@ -67,7 +91,7 @@ def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
     for k, line in enumerate(lines[start:]):
         record = dict(zip(columns, line.cells, strict=False))
         try:
-            if len(line.cells) < max(map(columns.index, names[-1:])) + 1:
+            if names[-1] not in record:
                 raise ValueError("it is cut short")
             values[k] = [record.pop(name).strip().replace(",", ".") or "nan" for name in names]
             rows.append(_typed({key: unescape(text) for key, text in record.items()}, header))
@@ -76,17 +100,26 @@ def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
     return values, rows
 
 
-def _write_parquet(file: Path, values: Array, rows: list[Row], header: Header) -> Header:
+def _write_parquet(header: Header, contents: Contents, file: Path) -> None:
     import pyarrow
     from pyarrow import parquet
 
-    columns: dict[str, Any] = row_columns(rows)
-    if len({type(row["source"]) for row in rows}) > 1:
-        columns["source"] = [str(source) for source in columns["source"]]
-    columns |= dict(zip(header["names"], values.T, strict=True))
-    metadata = {PARQUET_KEY: json.dumps(header | _source_kind(rows))}
-    parquet.write_table(pyarrow.table(columns, metadata=metadata), file)
-    return header
+    kinds = {key: FIELDS.get(key, str) for key in in_order(contents.fields)}
+    if contents.source_types == {int}:
+        kinds["source"] = int
+    types = {
+        key: pyarrow.int64() if kind is int else pyarrow.string() for key, kind in kinds.items()
+    }
+    schema = pyarrow.schema(
+        types | dict.fromkeys(header["names"], pyarrow.float64()), {PARQUET_KEY: json.dumps(header)}
+    )
+    # Features seldom repeat, so a dictionary of them would only cost time.
+    with parquet.ParquetWriter(file, schema, use_dictionary=list(kinds)) as writer:
+        for values, rows in contents.parts:
+            about = [
+                [kind(r[key]) if key in r else None for r in rows] for key, kind in kinds.items()
+            ]
+            writer.write_table(pyarrow.table([*about, *values.T], schema=schema))
 
 
 def _read_parquet(file: Path, header: Header) -> tuple[Array, list[Row]]:
@@ -97,12 +130,8 @@ def _read_parquet(file: Path, header: Header) -> tuple[Array, list[Row]]:
     return values, [_typed(row, header) for row in table.drop_columns(header["names"]).to_pylist()]
 
 
-def _hash(values: Array) -> str:
-    return xxhash.xxh3_64_hexdigest(np.ascontiguousarray(values, "<f8").reshape(-1).data)
-
-
-def _source_kind(rows: list[Row]) -> Header:
-    return {"numbered_sources": any(isinstance(row["source"], int) for row in rows)}
+def _as_bytes(values: Array) -> memoryview:
+    return np.ascontiguousarray(values, "<f8").reshape(-1).data
 
 
 def _typed(record: Row, header: Header) -> Row:
@@ -112,5 +141,9 @@ def _typed(record: Row, header: Header) -> Row:
     return {key: int(value) if FIELDS.get(key) is int else value for key, value in row.items()}
 
 
-WRITERS = {".npy": _write_npy, ".csv": _write_csv, ".parquet": _write_parquet}
+WRITERS: dict[str, Callable[..., None]] = {
+    ".npy": _write_npy,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+}
 READERS = {".npy": _read_npy, ".csv": _read_csv, ".parquet": _read_parquet}

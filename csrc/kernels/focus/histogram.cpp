@@ -10,7 +10,15 @@ constexpr double kBitsPerNat = 1.4426950408889634;
 // Taken in turn, so that equal neighbours do not wait for each other's increments.
 constexpr int kCopies = 8;
 
-double histogram_entropy(const Region& region, Scratch& scratch) {
+struct Histogram {
+  uint32_t counts[kMaxLevels];
+
+  void operator+=(const Histogram& other) {
+    for (int k = 0; k < kMaxLevels; ++k) counts[k] += other.counts[k];
+  }
+};
+
+Histogram count_levels(const Region& region, Scratch& scratch) {
   Workspace work(scratch);
   const LevelLine line = quantise(region, {kMaxLevels, region.intensity.levels, false}, 0, work);
   uint32_t counts[kCopies][kMaxLevels + 16] = {};
@@ -20,16 +28,22 @@ double histogram_entropy(const Region& region, Scratch& scratch) {
     if (~inside) for_each_bit(inside, [&](int k) { ++counts[k % kCopies][level[k]]; });
     else unrolled<64>([&]<int k>() TEXFEAT_LAMBDA { ++counts[k % kCopies][level[k]]; });
   }
-  for (int copy = 1; copy < kCopies; ++copy)
-    for (int k = 0; k < kMaxLevels; ++k) counts[0][k] += counts[copy][k];
-  return entropy(counts[0], kMaxLevels, region.count) * kBitsPerNat;
+  Histogram total{};
+  for (int copy = 0; copy < kCopies; ++copy)
+    for (int k = 0; k < kMaxLevels; ++k) total.counts[k] += counts[copy][k];
+  return total;
 }
 
 } // namespace
 
 void measure_histogram(const FocusJob& job) {
   job.out[kHisr] = job.values.max - job.values.min;
-  if (job.wants(kHise)) job.out[kHise] = histogram_entropy(job.region, job.scratch);
+  if (!job.wants(kHise)) return;
+  const Histogram histogram =
+      join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
+        return count_levels(rows_of(job.region, band), own);
+      });
+  job.out[kHise] = entropy(histogram.counts, kMaxLevels, job.region.count) * kBitsPerNat;
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -16,6 +16,8 @@ struct Totals {
   double excess, brighter;
   double dx_squared, dy_squared, steepest, sloped, slope;
   double lag_two, vollath, contrast, fit_slopes, fit_bends, straight_bends, diagonal_bends;
+
+  void operator+=(const Totals& other) { add_members(*this, other); }
 };
 
 template <class V> struct Neighbourhood {
@@ -231,15 +233,18 @@ void write_measures(const FocusJob& job, const Totals& totals) {
 
 void measure_stencils(const FocusJob& job) {
   if (!(job.wanted & kStencilMeasures)) return;
-  Totals totals{};
-  with_lanes(job.region, [&]<class Lanes>(Lanes) {
-    using Lane = typename Lanes::Exact;
-    Workspace work(job.scratch);
-    StencilTile<Lane> tile(job.region, sizeof(Lane) == 2 ? 56 : 28, job.region.intensity.origin,
-                           work);
-    tile.for_each([&] { add_tile<typename Lanes::Real>(job, tile, totals); });
-  });
-  write_measures(job, totals);
+  write_measures(job, join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& scratch) {
+                   Totals totals{};
+                   with_lanes(job.region, [&]<class Lanes>(Lanes) {
+                     using Lane = typename Lanes::Exact;
+                     Workspace work(scratch);
+                     StencilTile<Lane> tile(job.region, sizeof(Lane) == 2 ? 60 : 30,
+                                            job.region.intensity.origin, work);
+                     tile.for_each(band,
+                                   [&] { add_tile<typename Lanes::Real>(job, tile, totals); });
+                   });
+                   return totals;
+                 }));
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

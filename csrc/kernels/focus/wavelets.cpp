@@ -4,21 +4,26 @@
 //
 //     Dh = X - A1      Dv = Y - A1      Dd = I - X - Y + A1
 //
-// No band is ever held whole. Each stage makes a row when a later one asks for it, and remembers
-// the last few.
+// No wavelet band is ever held whole. Each stage makes a row when a later one asks for it, and
+// remembers the last few.
 #include "db6.h"
 #include "focus.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
+struct Reach {
+  Index first;  // The first row that a reader asks for.
+  Index memory; // A power of two: how far behind the newest row a reader may be.
+};
+
 // The rows of one stage. make(k, out) writes rows k to k + kRowsAtOnce - 1, `stride` apart.
 template <class Real, int kRowsAtOnce, class Make> class Stage {
 public:
-  // `memory` is a power of two: how far behind the newest row a reader may be.
-  Stage(Index rows, Index cols, Index memory, Workspace& work, Make make)
-      : rows(rows), cols(cols), slot_mask_(memory - 1), stride_(db6::row_lanes(cols)),
-        data_(work.take<Real>(min(memory, rows + 1) * stride_) + db6::kMargin), make_(make) {}
+  Stage(Index rows, Index cols, Reach reach, Workspace& work, Make make)
+      : rows(rows), cols(cols), slot_mask_(reach.memory - 1), stride_(db6::row_lanes(cols)),
+        data_(work.take<Real>(min(reach.memory, rows + 1) * stride_) + db6::kMargin), make_(make),
+        made_(max<Index>(0, reach.first)) {}
 
   TEXFEAT_INLINE const Real* row(Index k) {
     if (k >= made_) make_through(k);
@@ -47,7 +52,7 @@ private:
   const Index slot_mask_, stride_;
   Real* const data_;
   Make make_;
-  Index made_ = 0;
+  Index made_;
 };
 
 // Builds stages out of other stages.
@@ -57,16 +62,16 @@ public:
       : job_(job), work_(work),
         phases_(work.take<Real>(2 * db6::row_lanes(job.region.pixels.cols))) {}
 
-  auto image(Index memory) {
+  auto image(Reach reach) {
     const Index cols = job_.region.pixels.cols;
-    return stage(job_.region.pixels.rows, cols, memory, [this, cols](Index k, Real* out, Index) {
+    return stage(job_.region.pixels.rows, cols, reach, [this, cols](Index k, Real* out, Index) {
       load_box(job_.region, {k, 0, 1, cols}, job_.values.min, out, 0);
       db6::mirror_ends(out, cols);
     });
   }
 
-  auto halve_rows(auto& source, Index memory) {
-    return stage(db6::halved(source.rows), source.cols, memory,
+  auto halve_rows(auto& source, Reach reach) {
+    return stage(db6::halved(source.rows), source.cols, reach,
                  [&source](Index k, Real* out, Index) {
                    const Real* rows[db6::kTaps];
                    source.window(2 * k - 10, rows);
@@ -75,33 +80,34 @@ public:
                  });
   }
 
-  auto halve_along(auto& source, Index memory) {
-    return stage(source.rows, db6::halved(source.cols), memory,
+  auto halve_along(auto& source, Reach reach) {
+    return stage(source.rows, db6::halved(source.cols), reach,
                  [this, &source](Index k, Real* out, Index) {
                    db6::halve_along(source.row(k), source.cols, phases_, out);
                  });
   }
 
   // Doubling undoes a halving of `like`, and so gives its number of rows or columns.
-  auto double_rows(auto& source, const auto& like) {
-    return stage<2>(like.rows, source.cols, 2, [&source](Index k, Real* out, Index stride) {
-      const Real* rows[db6::kTaps / 2];
-      source.window(k / 2, rows);
-      db6::double_rows(rows, source.cols, out, out + stride);
-    });
+  auto double_rows(auto& source, const auto& like, Index first) {
+    return stage<2>(like.rows, source.cols, {first, 2},
+                    [&source](Index k, Real* out, Index stride) {
+                      const Real* rows[db6::kTaps / 2];
+                      source.window(k / 2, rows);
+                      db6::double_rows(rows, source.cols, out, out + stride);
+                    });
   }
 
-  auto double_along(auto& source, const auto& like, Index memory) {
+  auto double_along(auto& source, const auto& like, Reach reach) {
     const Index cols = like.cols;
-    return stage(source.rows, cols, memory, [&source, cols](Index k, Real* out, Index) {
+    return stage(source.rows, cols, reach, [&source, cols](Index k, Real* out, Index) {
       db6::double_along(source.row(k), cols, out);
     });
   }
 
 private:
   template <int kRowsAtOnce = 1, class Make>
-  Stage<Real, kRowsAtOnce, Make> stage(Index rows, Index cols, Index memory, Make make) {
-    return {rows, cols, memory, work_, make};
+  Stage<Real, kRowsAtOnce, Make> stage(Index rows, Index cols, Reach reach, Make make) {
+    return {rows, cols, reach, work_, make};
   }
 
   const FocusJob& job_;
@@ -112,21 +118,24 @@ private:
 struct Totals {
   Moments details[3];
   double smooth_energy;
+
+  void operator+=(const Totals& other) { add_members(*this, other); }
 };
 
 // Sums the bands two rows at a time. Y and A1 to A3 come as windows that still have half their
 // rows: the last doubling is done here, since multiplying and adding use different ports.
-template <class Real> class BandSums {
+template <class Real> class WaveletSums {
 public:
   using Rows = const Real* const* __restrict;
 
-  BandSums(const FocusJob& job, Workspace& work)
-      : region_(job.region), lift_(Real(job.lift())), stride_(db6::row_lanes(region_.pixels.cols)),
-        inside_(work.take<FlagOf<Real>>(2 * stride_)), a1_(work.take<Real>(2 * stride_)) {}
+  WaveletSums(const FocusJob& job, Band band, Workspace& work)
+      : region_(job.region), band_(band), lift_(Real(job.lift())),
+        stride_(db6::row_lanes(region_.pixels.cols)), inside_(work.take<FlagOf<Real>>(2 * stride_)),
+        a1_(work.take<Real>(2 * stride_)) {}
 
   void begin_rows(Index first) {
     const Index count = min<Index>(2, region_.pixels.rows - first);
-    if (first == 0 || region_.mask.data)
+    if (first == band_.first || region_.mask.data)
       load_mask(region_, {first, 0, count, region_.pixels.cols}, kLanes<Real>, inside_, stride_);
     if (count == 1) __builtin_memset(inside_ + stride_, 0, stride_ * sizeof(Real));
   }
@@ -174,6 +183,7 @@ private:
   }
 
   const Region& region_;
+  const Band band_;
   const Real lift_;
   const Index stride_;
   FlagOf<Real>* const inside_;
@@ -182,37 +192,40 @@ private:
   Sum<Real> smooth_;
 };
 
-template <class Real> Totals sum_bands(const FocusJob& job) {
-  Workspace work(job.scratch);
+template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratch& scratch) {
+  Workspace work(scratch);
   Pipeline<Real> make(job, work);
   const bool all_levels = job.wants(kWavr);
 
+  // The band starts at row r1 of level 1, and so on. A halving reads from 10 rows further back.
+  const Index r0 = band.first, r1 = r0 / 2, r2 = r0 / 4, r3 = r0 / 8;
+  const Index from2 = 2 * r3 - 10, from1 = all_levels ? 2 * from2 - 10 : r1, from0 = 2 * from1 - 10;
   // A3 needs the image up to 77 rows ahead, level 1 up to 38 and level 2 up to 16.
-  auto image = make.image(all_levels ? 128 : 16);
-  auto short1 = make.halve_rows(image, all_levels ? 64 : 8);
-  auto level1 = make.halve_along(short1, all_levels ? 64 : 1);
-  auto short2 = make.halve_rows(level1, 1);
-  auto level2 = make.halve_along(short2, 32);
-  auto short3 = make.halve_rows(level2, 1);
-  auto level3 = make.halve_along(short3, 1);
+  auto image = make.image({from0, all_levels ? 128 : 16});
+  auto short1 = make.halve_rows(image, {from1, all_levels ? 64 : 8});
+  auto level1 = make.halve_along(short1, {from1, all_levels ? 64 : 1});
+  auto short2 = make.halve_rows(level1, {from2, 1});
+  auto level2 = make.halve_along(short2, {from2, 32});
+  auto short3 = make.halve_rows(level2, {r3, 1});
+  auto level3 = make.halve_along(short3, {r3, 1});
 
-  auto narrow = make.halve_along(image, 1);
-  auto x = make.double_along(narrow, image, 2);
+  auto narrow = make.halve_along(image, {r0, 1});
+  auto x = make.double_along(narrow, image, {r0, 2});
 
-  auto a1_wide = make.double_along(level1, image, 8);
+  auto a1_wide = make.double_along(level1, image, {r1, 8});
 
-  auto a2_wide1 = make.double_along(level2, level1, 8);
-  auto a2_level1 = make.double_rows(a2_wide1, level1);
-  auto a2_wide = make.double_along(a2_level1, image, 8);
+  auto a2_wide1 = make.double_along(level2, level1, {r2, 8});
+  auto a2_level1 = make.double_rows(a2_wide1, level1, r1);
+  auto a2_wide = make.double_along(a2_level1, image, {r1, 8});
 
-  auto a3_wide2 = make.double_along(level3, level2, 8);
-  auto a3_level2 = make.double_rows(a3_wide2, level2);
-  auto a3_wide1 = make.double_along(a3_level2, level1, 8);
-  auto a3_level1 = make.double_rows(a3_wide1, level1);
-  auto a3_wide = make.double_along(a3_level1, image, 8);
+  auto a3_wide2 = make.double_along(level3, level2, {r3, 8});
+  auto a3_level2 = make.double_rows(a3_wide2, level2, r2);
+  auto a3_wide1 = make.double_along(a3_level2, level1, {r2, 8});
+  auto a3_level1 = make.double_rows(a3_wide1, level1, r1);
+  auto a3_wide = make.double_along(a3_level1, image, {r1, 8});
 
-  BandSums<Real> sums(job, work);
-  for (Index r = 0; r < image.rows; r += 2) {
+  WaveletSums<Real> sums(job, band, work);
+  for (Index r = band.first; r < band.end; r += 2) {
     const Index next = min(r + 1, image.rows - 1);
     const Real* image_rows[] = {image.row(r), image.row(next)};
     const Real* x_rows[] = {x.row(r), x.row(next)};
@@ -233,13 +246,16 @@ template <class Real> Totals sum_bands(const FocusJob& job) {
 
 void measure_wavelets(const FocusJob& job) {
   if (!job.wants(kWavs, kWavv, kWavr)) return;
-  const Totals totals = with_lanes(
-      job.region, [&]<class Lanes>(Lanes) { return sum_bands<typename Lanes::Real>(job); });
+  const Totals totals = join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
+    return with_lanes(job.region, [&]<class Lanes>(Lanes) {
+      return measure_band<typename Lanes::Real>(job, band, own);
+    });
+  });
   Moments all{};
   job.out[kWavv] = 0;
-  for (const Moments& band : totals.details) {
-    all += band;
-    job.out[kWavv] += band.variance(job.count());
+  for (const Moments& detail : totals.details) {
+    all += detail;
+    job.out[kWavv] += detail.variance(job.count());
   }
   job.out[kWavs] = all.sum / job.count();
   job.out[kWavr] = totals.smooth_energy > 0 ? all.squares / totals.smooth_energy : 0;

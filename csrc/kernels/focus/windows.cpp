@@ -11,7 +11,8 @@ constexpr Index kTileRows = 120; // A multiple of every filter's band.
 struct Totals {
   double gaussian_energy, steered, dct_energy, dct_reduced, mean_ratio;
   Moments local_variance; // About the pivot.
-  double pivot;
+
+  void operator+=(const Totals& other) { add_members(*this, other); }
 };
 
 // Half of each filter, for sigma = 2.8: exp(-x² / 2 sigma²) with a sum of 1 over x = -7..7, and x
@@ -193,55 +194,72 @@ template <class Real>
 }
 
 template <class Real>
-[[gnu::noinline]] void add_local_variances(const WindowTile<Real>& tile, Scratch& scratch,
-                                           Totals& totals) {
+[[gnu::noinline]] void add_local_variances(const WindowTile<Real>& tile, double pivot,
+                                           Scratch& scratch, Totals& totals) {
   Workspace work(scratch);
   BoxSums<1, Real> sums(tile, work);
   BoxSums<2, Real> squares(tile, work);
-  const auto begin_row = [&](Index r) TEXFEAT_LAMBDA {
-    sums.begin_row(r);
-    squares.begin_row(r);
-  };
-  const auto scatter_at = [&](Index col) TEXFEAT_LAMBDA {
-    return scatter<225>(sums.at(col), squares.at(col));
-  };
-  // On a regular pattern the local variance is large and nearly constant, so its own variance
-  // survives rounding only if one of its values is subtracted first.
-  if (tile.box().row == 0 && tile.box().col == 0) {
-    begin_row(0);
-    totals.pivot = scatter_at(0)[0];
-  }
-  const auto pivot = splat(LaneOf<decltype(scatter_at(0))>(totals.pivot));
+  using Scatter = LaneOf<decltype(scatter<225>(sums.at(0), sums.at(0)))>;
+  const auto pivots = splat(Scatter(pivot));
   MomentSums scatters;
-  tile.sweep_rows(begin_row, [&](auto site) TEXFEAT_LAMBDA {
-    scatters.add(keep_where(site.inside, scatter_at(site.col) - pivot));
-  });
+  tile.sweep_rows(
+      [&](Index r) TEXFEAT_LAMBDA {
+        sums.begin_row(r);
+        squares.begin_row(r);
+      },
+      [&](auto site) TEXFEAT_LAMBDA {
+        const auto scatters_here = scatter<225>(sums.at(site.col), squares.at(site.col));
+        scatters.add(keep_where(site.inside, scatters_here - pivots));
+      });
   totals.local_variance += scatters.total();
+}
+
+// On a regular pattern the local variance is large and nearly constant, so its own variance
+// survives rounding only if one of its values is subtracted first. This is that of the first pixel.
+template <class Real> double first_scatter(WindowTile<Real>& tile) {
+  tile.load({0, 0, 1, 1});
+  tile.mirror_border();
+  Vec<Real> sum{}, squares{};
+  for (Index r = -kWindowHalo; r <= kWindowHalo; ++r)
+    for (int c = 0; c <= 2 * kWindowHalo; c += kLanes<Real>) {
+      const auto in_window = lane_numbers<Real>() <= Real(2 * kWindowHalo - c);
+      const Vec<Real> value = keep_where(in_window, load(tile.row(r) + c));
+      sum += value;
+      squares += value * value;
+    }
+  return scatter<225>(splat(sum_lanes(sum)), splat(sum_lanes(squares)))[0];
+}
+
+template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratch& scratch) {
+  const Real lift = Real(job.lift());
+  Workspace work(scratch);
+  WindowTile<Real> tile(job.region, kTileRows, job.values.min, work);
+  const double pivot = job.wants(kGllv) ? first_scatter(tile) : 0;
+  Totals totals{};
+  tile.for_each(band, [&] {
+    if (job.wants(kGder, kSfil)) add_gaussian_slopes(tile, scratch, totals);
+    if (job.wants(kDcte, kDctr)) {
+      const auto add = !job.wants(kDctr)   ? add_dct<true, false, Real>
+                       : !job.wants(kDcte) ? add_dct<false, true, Real>
+                                           : add_dct<true, true, Real>;
+      add(tile, lift, scratch, totals);
+    }
+    if (job.wants(kHelm)) add_mean_ratios(tile, lift, scratch, totals);
+    if (job.wants(kGllv)) {
+      tile.mirror_border();
+      add_local_variances(tile, pivot, scratch, totals);
+    }
+  });
+  return totals;
 }
 
 } // namespace
 
 void measure_windows(const FocusJob& job) {
   if (!job.wants(kGder, kSfil, kDcte, kDctr, kHelm, kGllv)) return;
-  Totals totals{};
-  with_lanes(job.region, [&]<class Lanes>(Lanes) {
-    using Real = typename Lanes::Real;
-    const Real lift = Real(job.lift());
-    Workspace work(job.scratch);
-    WindowTile<Real> tile(job.region, kTileRows, job.values.min, work);
-    tile.for_each([&] {
-      if (job.wants(kGder, kSfil)) add_gaussian_slopes(tile, job.scratch, totals);
-      if (job.wants(kDcte, kDctr)) {
-        const auto add = !job.wants(kDctr)   ? add_dct<true, false, Real>
-                         : !job.wants(kDcte) ? add_dct<false, true, Real>
-                                             : add_dct<true, true, Real>;
-        add(tile, lift, job.scratch, totals);
-      }
-      if (job.wants(kHelm)) add_mean_ratios(tile, lift, job.scratch, totals);
-      if (job.wants(kGllv)) {
-        tile.mirror_border();
-        add_local_variances(tile, job.scratch, totals);
-      }
+  const Totals totals = join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
+    return with_lanes(job.region, [&]<class Lanes>(Lanes) {
+      return measure_band<typename Lanes::Real>(job, band, own);
     });
   });
   const double n = job.count(), scatter_per_variance = 225.0 * 224.0;

@@ -42,13 +42,14 @@ struct Keys {
 
 // Calls tally(keys, count) with the keys of all the pairs, a buffer at a time.
 template <class Tally>
-void for_each_key_buffer(const LevelLine line, Index offset, const Keys keys, Tally tally) {
+void for_each_key_buffer(const LevelLine line, Index offset, Index starts, const Keys keys,
+                         Tally tally) {
   const Index first = max<Index>(0, -offset), second = max<Index>(0, offset);
   uint16_t buffer[kKeyBuffer + 64];
   Index filled = 0;
-  for (Index p = 0; p < line.size - first - second; p += 64) {
-    const uint64_t pairs =
-        inside_bits(line.inside + p + first) & inside_bits(line.inside + p + second);
+  for (Index p = 0; p < starts; p += 64) {
+    const uint64_t pairs = inside_bits(line.inside + p + first) &
+                           inside_bits(line.inside + p + second) & low_bits(starts - p);
     keys.write64(line.level + p + first, line.level + p + second, buffer + filled);
     filled += ~pairs ? compress(buffer + filled, pairs) : 64;
     if (filled >= kKeyBuffer) {
@@ -60,10 +61,10 @@ void for_each_key_buffer(const LevelLine line, Index offset, const Keys keys, Ta
 }
 
 // For regions that touch few cells: note each key on its first hit, and never scan the table.
-Index count_sparse(const LevelLine& line, Index offset, const Keys keys, uint32_t* table,
-                   uint16_t* hit) {
+Index count_sparse(const LevelLine& line, Index offset, Index starts, const Keys keys,
+                   uint32_t* table, uint16_t* hit) {
   Index size = 0;
-  for_each_key_buffer(line, offset, keys, [&](const uint16_t* buffer, Index count) {
+  for_each_key_buffer(line, offset, starts, keys, [&](const uint16_t* buffer, Index count) {
     for (Index k = 0; k < count; ++k) {
       const uint16_t key = hit[size] = buffer[k];
       size += table[key]++ == 0;
@@ -75,10 +76,10 @@ Index count_sparse(const LevelLine& line, Index offset, const Keys keys, uint32_
 // Neighbouring pairs often hit the same cell. Taking copies of the table in turn keeps an increment
 // from waiting for the one before it.
 template <int kCopies>
-Index count_dense(const LevelLine& line, Index offset, const Keys keys, uint32_t* table,
-                  uint16_t* hit) {
+Index count_dense(const LevelLine& line, Index offset, Index starts, const Keys keys,
+                  uint32_t* table, uint16_t* hit) {
   const Index stride = keys.copy_stride();
-  for_each_key_buffer(line, offset, keys, [&](const uint16_t* buffer, Index count) {
+  for_each_key_buffer(line, offset, starts, keys, [&](const uint16_t* buffer, Index count) {
     Index k = 0;
     for (; k + 8 <= count; k += 8)
       unrolled<8>([&]<int n>() TEXFEAT_LAMBDA { ++(table + n % kCopies * stride)[buffer[k + n]]; });
@@ -103,8 +104,9 @@ Index count_dense(const LevelLine& line, Index offset, const Keys keys, uint32_t
 
 } // namespace
 
-PairCounter::PairCounter(const Region& region, const GlcmSettings& settings, Scratch& scratch)
-    : region_(region), settings_(settings), scratch_(scratch), work_(scratch),
+PairCounter::PairCounter(const Region& region, Index rows, const GlcmSettings& settings,
+                         Scratch& scratch)
+    : region_(region), rows_(rows), settings_(settings), scratch_(scratch), work_(scratch),
       line_(quantise(region, {settings.levels, region.intensity.levels, false},
                      settings.distance < region.pixels.cols ? settings.distance : 0, work_)),
       cells_(work_.take<Cell>(min<Index>(region.count, settings.levels * settings.levels) + 1)) {
@@ -117,7 +119,9 @@ Matrix PairCounter::count(Direction direction) {
       (direction != Direction::deg0 && distance >= region_.pixels.rows))
     return {cells_, 0};
   const Index offset = line_.offset(direction, distance);
-  return {cells_, planes_ ? count_by_planes(offset) : count_by_table(offset)};
+  // The earlier pixel of a pair is among this many.
+  const Index starts = min(rows_ * line_.stride, line_.size - max(offset, -offset));
+  return {cells_, planes_ ? count_by_planes(offset, starts) : count_by_table(offset, starts)};
 }
 
 void PairCounter::split_into_planes() {
@@ -137,15 +141,17 @@ void PairCounter::split_into_planes() {
     for (Index w = 0; w < spare; w += kWordLanes) store(planes + i * stride + words + w, Words{});
 }
 
-Index PairCounter::count_by_planes(Index offset) {
+Index PairCounter::count_by_planes(Index offset, Index starts) {
   const int levels = settings_.levels;
-  const Index ahead = max(offset, -offset), words = words_for(line_.size - ahead);
+  const Index ahead = max(offset, -offset), words = words_for(starts);
+  const Words last_bits = first_bits(starts - 64 * (words - kWordLanes));
   uint32_t counts[kPlanes][kPlanes] = {}; // By the level of the later pixel, then the earlier.
   for (Index block = 0; block < words; block += kPlaneBlockWords)
     for (int later = 0; later < levels; ++later) {
       Words sums[kPlanes] = {};
       for (Index w = block; w < min(words, block + kPlaneBlockWords); w += kWordLanes) {
-        const Words bits = load_bits(planes_ + later * plane_stride_ + w, ahead);
+        Words bits = load_bits(planes_ + later * plane_stride_ + w, ahead);
+        if (w == words - kWordLanes) bits &= last_bits;
         for (int k = 0; k < kPlanes; ++k)
           sums[k] += popcount(bits & load(planes_ + k * plane_stride_ + w));
       }
@@ -168,7 +174,7 @@ Index PairCounter::count_by_planes(Index offset) {
   return size;
 }
 
-Index PairCounter::count_by_table(Index offset) {
+Index PairCounter::count_by_table(Index offset, Index starts) {
   const Keys keys{max(3, 32 - __builtin_clz(settings_.levels - 1)), settings_.symmetric};
   Workspace work(scratch_);
   uint16_t* hit = work.take<uint16_t>(keys.size());
@@ -176,7 +182,7 @@ Index PairCounter::count_by_table(Index offset) {
   const auto count = region_.count < keys.size() / 4   ? count_sparse
                      : region_.count < keys.size() * 4 ? count_dense<1>
                                                        : count_dense<kTableCopies>;
-  const Index size = count(line_, offset, keys, table, hit);
+  const Index size = count(line_, offset, starts, keys, table, hit);
   Cell* cells = cells_;
   for (Index k = 0; k < size; ++k) {
     const uint32_t key = hit[k];

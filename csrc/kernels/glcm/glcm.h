@@ -17,19 +17,20 @@ struct Matrix {
   Index size;
 };
 
-// Counts a region's pairs, one direction at a time.
+// Counts the pairs whose upper pixel is in the first `rows` of a region, one direction at a time.
 class PairCounter {
 public:
-  PairCounter(const Region&, const GlcmSettings&, Scratch&);
+  PairCounter(const Region&, Index rows, const GlcmSettings&, Scratch&);
   // Valid until the next call.
   Matrix count(Direction);
 
 private:
   void split_into_planes();
-  Index count_by_planes(Index offset);
-  Index count_by_table(Index offset);
+  Index count_by_planes(Index offset, Index starts);
+  Index count_by_table(Index offset, Index starts);
 
-  const Region& region_;
+  const Region region_;
+  const Index rows_;
   const GlcmSettings settings_;
   Scratch& scratch_;
   Workspace work_;
@@ -44,6 +45,8 @@ void add_statistics(Matrix, const GlcmSettings&, double* sums);
 
 unsigned glcm(const Region&, const GlcmSettings&, const Directions*, int sets, Scratch&,
               double* out);
+void glcm_map(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,
+              float* const* planes);
 void glcm_matrix(const Region&, const GlcmSettings&, Direction, Scratch&, int64_t* out);
 
 } // namespace texfeat::TEXFEAT_TARGET

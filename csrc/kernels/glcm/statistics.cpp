@@ -1,38 +1,11 @@
-// The 22 statistics of a co-occurrence matrix. All but three depend only on the distributions of
-// i, j, i + j and |i - j|, so the cells are visited once.
+// Summarising a co-occurrence matrix. Nearly all of it follows from the distributions of i, j,
+// i + j and |i - j|, so the cells are visited once.
 #include "../entropy.h"
+#include "formulas.h"
 #include "glcm.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
-
-// In the order of texfeat/families/glcm.py.
-enum Statistic {
-  kAutocorrelation,
-  kContrast,
-  kCorrelation,
-  kCorrelationProduct,
-  kClusterProminence,
-  kClusterShade,
-  kDissimilarity,
-  kAngularSecondMoment,
-  kEntropy,
-  kInverseDifference,
-  kInverseDifferenceMoment,
-  kMaxProbability,
-  kVariance,
-  kSumAverage,
-  kSumVariance,
-  kSumEntropy,
-  kDifferenceVariance,
-  kDifferenceEntropy,
-  kInformationCorrelation1,
-  kInformationCorrelation2,
-  kInverseDifferenceNormalized,
-  kInverseDifferenceMomentNormalized,
-};
-
-constexpr double kLn2 = 0.6931471805599453;
 
 // Counts of the values 0..size-1.
 class Distribution {
@@ -106,69 +79,50 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
     second[j] += count;
     level_sum[i + j] += count;
     gap[max(i - j, j - i)] += count;
-    // Adding the transpose doubles a cell on the diagonal, and repeats any other.
-    const uint32_t entry = count << (symmetric & (i == j));
+    const uint32_t entry = entry_of(count, i, j, symmetric);
     pairs += count;
     squares += uint64_t{entry} * count;
     peak = max(peak, entry);
   }
-  const uint64_t entries = pairs << symmetric;
-  const double total = double(entries);
-  sums[kAngularSecondMoment] += double(squares) / (total * double(pairs));
-  sums[kMaxProbability] += peak / total;
-
   if (symmetric) first += second;
   else second.finish(pairs);
-  first.finish(entries);
+  first.finish(pairs << symmetric);
   level_sum.finish(pairs);
   gap.finish(pairs);
 
-  // The distributions count levels from 0, and the statistics from 1.
-  const double mean_i = first.mean(), mean_j = symmetric ? mean_i : second.mean();
-  const double variance_i = first.central_moment<2>(mean_i);
-  const double variance_j = symmetric ? variance_i : second.central_moment<2>(mean_j);
-  const double sum_mean = level_sum.mean(), sum_variance = level_sum.central_moment<2>(sum_mean);
-  const double covariance = (sum_variance - variance_i - variance_j) / 2;
-  const bool constant = variance_i == 0 || variance_j == 0;
-  const double correlation = constant ? 1 : covariance / __builtin_sqrt(variance_i * variance_j);
-  sums[kAutocorrelation] += covariance + (mean_i + 1) * (mean_j + 1);
-  sums[kCorrelation] += correlation;
-  sums[kCorrelationProduct] += correlation;
-  sums[kVariance] += variance_i;
-  sums[kSumAverage] += sum_mean + 2;
-  sums[kSumVariance] += sum_variance;
-  if (wanted(kClusterShade)) sums[kClusterShade] += level_sum.central_moment<3>(sum_mean);
-  if (wanted(kClusterProminence)) sums[kClusterProminence] += level_sum.central_moment<4>(sum_mean);
+  Summary s{};
+  s.pairs += double(pairs);
+  s.diagonal_pairs += gap[0];
+  s.entry_products += double(squares);
+  s.peak_entry += peak;
+  s.mean_i += first.mean();
+  s.mean_j += symmetric ? s.mean_i[0] : second.mean();
+  s.variance_i += first.central_moment<2>(s.mean_i[0]);
+  s.variance_j += symmetric ? s.variance_i[0] : second.central_moment<2>(s.mean_j[0]);
+  const double sum_mean = level_sum.mean();
+  s.sum_moments[0] += level_sum.central_moment<2>(sum_mean);
+  if (wanted(kClusterShade)) s.sum_moments[1] += level_sum.central_moment<3>(sum_mean);
+  if (wanted(kClusterProminence)) s.sum_moments[2] += level_sum.central_moment<4>(sum_mean);
+  unrolled<6>([&]<int k>() TEXFEAT_LAMBDA {
+    if (wanted(kGapMeans[k]))
+      s.gap_means[k] += gap.expect([&](Doubles d) { return gap_weight(kGapMeans[k], d, levels); });
+  });
+  if (wanted(kDifferenceVariance)) s.gap_variance += gap.central_moment<2>(gap.mean());
+  if (wanted(kSumEntropy)) s.sum_entropy += level_sum.nats();
+  if (wanted(kDifferenceEntropy)) s.gap_entropy += gap.nats();
+  if (settings.wanted & kNeedMarginalEntropy) {
+    s.entropy_i += first.nats();
+    s.entropy_j += symmetric ? s.entropy_i[0] : second.nats();
+  }
+  if (settings.wanted & kNeedCellEntropy) {
+    Entropy of_cells(pairs);
+    for (Index k = 0; k < matrix.size; ++k) of_cells.add(matrix.cells[k].count);
+    s.cell_entropy += of_cells.nats();
+  }
 
-  const auto add_over_gaps = [&](Statistic statistic, auto f) {
-    if (wanted(statistic)) sums[statistic] += gap.expect(f);
-  };
-  const double mean_gap = gap.mean(), side = levels, area = side * side;
-  sums[kDissimilarity] += mean_gap;
-  add_over_gaps(kContrast, [](Doubles d) { return d * d; });
-  add_over_gaps(kDifferenceVariance, [&](Doubles d) { return (d - mean_gap) * (d - mean_gap); });
-  add_over_gaps(kInverseDifference, [](Doubles d) { return 1 / (1 + d); });
-  add_over_gaps(kInverseDifferenceMoment, [](Doubles d) { return 1 / (1 + d * d); });
-  add_over_gaps(kInverseDifferenceNormalized, [&](Doubles d) { return side / (side + d); });
-  add_over_gaps(kInverseDifferenceMomentNormalized,
-                [&](Doubles d) { return area / (area + d * d); });
-
-  if (wanted(kSumEntropy)) sums[kSumEntropy] += level_sum.nats();
-  if (wanted(kDifferenceEntropy)) sums[kDifferenceEntropy] += gap.nats();
-  if (!wanted(kEntropy, kInformationCorrelation1, kInformationCorrelation2)) return;
-
-  Entropy of_cells(pairs);
-  for (Index k = 0; k < matrix.size; ++k) of_cells.add(matrix.cells[k].count);
-  // Splitting a cell evenly with its mirror image adds one bit.
-  const double mirrored = symmetric ? double(pairs - gap[0]) / double(pairs) : 0;
-  const double joint = of_cells.nats() + mirrored * kLn2;
-  sums[kEntropy] += joint;
-  if (constant) return; // Then neither level tells anything of the other.
-
-  const double entropy_i = first.nats(), entropy_j = symmetric ? entropy_i : second.nats();
-  const double information = max(entropy_i + entropy_j - joint, 0.0);
-  sums[kInformationCorrelation1] -= information / max(entropy_i, entropy_j);
-  sums[kInformationCorrelation2] += __builtin_sqrt(-__builtin_expm1(-2 * information));
+  Doubles found[kGlcmStatistics];
+  write_statistics(s, settings, found);
+  for (int k = 0; k < kGlcmStatistics; ++k) sums[k] += found[k][0];
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

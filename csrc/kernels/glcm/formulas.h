@@ -1,0 +1,112 @@
+// The 22 statistics, from a summary of the pairs. Whole regions and sliding windows arrive at that
+// summary by different routes, and share everything here. Each lane is one matrix.
+#pragma once
+
+#include "../simd.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+// In the order of texfeat/families/glcm.py.
+enum Statistic {
+  kAutocorrelation,
+  kContrast,
+  kCorrelation,
+  kCorrelationProduct,
+  kClusterProminence,
+  kClusterShade,
+  kDissimilarity,
+  kAngularSecondMoment,
+  kEntropy,
+  kInverseDifference,
+  kInverseDifferenceMoment,
+  kMaxProbability,
+  kVariance,
+  kSumAverage,
+  kSumVariance,
+  kSumEntropy,
+  kDifferenceVariance,
+  kDifferenceEntropy,
+  kInformationCorrelation1,
+  kInformationCorrelation2,
+  kInverseDifferenceNormalized,
+  kInverseDifferenceMomentNormalized,
+};
+
+constexpr uint32_t kNeedMarginalEntropy =
+    bits_of(kInformationCorrelation1, kInformationCorrelation2);
+constexpr uint32_t kNeedCellEntropy = kNeedMarginalEntropy | bits_of(kEntropy);
+
+// The statistics that are the mean of a weight of the gap |i - j|.
+constexpr Statistic kGapMeans[] = {kDissimilarity,
+                                   kContrast,
+                                   kInverseDifference,
+                                   kInverseDifferenceMoment,
+                                   kInverseDifferenceNormalized,
+                                   kInverseDifferenceMomentNormalized};
+
+template <class V> TEXFEAT_INLINE V gap_weight(Statistic statistic, V gap, double levels) {
+  switch (statistic) {
+  case kDissimilarity: return gap;
+  case kContrast: return gap * gap;
+  case kInverseDifference: return 1 / (1 + gap);
+  case kInverseDifferenceMoment: return 1 / (1 + gap * gap);
+  case kInverseDifferenceNormalized: return levels / (levels + gap);
+  default: return levels * levels / (levels * levels + gap * gap);
+  }
+}
+
+// In a symmetric matrix a pair adds 1 to two cells, or 2 to one on the diagonal.
+TEXFEAT_INLINE uint32_t entry_of(uint32_t count, int i, int j, bool symmetric) {
+  return count << (symmetric & (i == j));
+}
+
+// Levels count from 0 here. What no wanted statistic needs may hold anything.
+struct Summary {
+  Doubles pairs, diagonal_pairs;
+  Doubles entry_products, peak_entry; // The sum of entry times count over the cells; the largest.
+  Doubles mean_i, mean_j, variance_i, variance_j;
+  Doubles sum_moments[3]; // The second to fourth central moments of i + j.
+  Doubles gap_means[6], gap_variance;
+  Doubles cell_entropy, entropy_i, entropy_j, sum_entropy, gap_entropy;
+};
+
+// 1 - exp(-x), for x up to 16, to full precision near 0.
+TEXFEAT_INLINE Doubles one_minus_exp(Doubles x) {
+  constexpr int kHalvings = 8;
+  const Doubles small = x / (1 << kHalvings);
+  Doubles y{};
+  for (int term = 9; term > 0; --term) y = small * (1.0 / term) * (1 - y);
+  for (int k = 0; k < kHalvings; ++k) y *= 2 - y;
+  return y;
+}
+
+TEXFEAT_INLINE void write_statistics(const Summary& s, const GlcmSettings& settings, Doubles* out) {
+  const Doubles per_entry = (settings.symmetric ? 0.5 : 1) / s.pairs;
+  out[kAngularSecondMoment] = s.entry_products * per_entry / s.pairs;
+  out[kMaxProbability] = s.peak_entry * per_entry;
+
+  const Doubles covariance = (s.sum_moments[0] - s.variance_i - s.variance_j) / 2;
+  const Flags<double> varies = s.variance_i * s.variance_j > 0;
+  out[kAutocorrelation] = covariance + (s.mean_i + 1) * (s.mean_j + 1);
+  out[kCorrelation] = varies ? covariance / sqrt(s.variance_i * s.variance_j) : splat(1.0);
+  out[kCorrelationProduct] = out[kCorrelation];
+  out[kVariance] = s.variance_i;
+  out[kSumAverage] = s.mean_i + s.mean_j + 2;
+  out[kSumVariance] = s.sum_moments[0];
+  out[kClusterShade] = s.sum_moments[1];
+  out[kClusterProminence] = s.sum_moments[2];
+
+  for (int k = 0; k < 6; ++k) out[kGapMeans[k]] = s.gap_means[k];
+  out[kDifferenceVariance] = s.gap_variance;
+  out[kSumEntropy] = s.sum_entropy;
+  out[kDifferenceEntropy] = s.gap_entropy;
+
+  // Splitting a cell evenly with its mirror image adds one bit.
+  const double bit = settings.symmetric ? 0.6931471805599453 : 0;
+  out[kEntropy] = s.cell_entropy + bit * (1 - s.diagonal_pairs / s.pairs);
+  const Doubles information = max(s.entropy_i + s.entropy_j - out[kEntropy], Doubles{});
+  out[kInformationCorrelation1] = keep_where(varies, -information / max(s.entropy_i, s.entropy_j));
+  out[kInformationCorrelation2] = keep_where(varies, sqrt(one_minus_exp(2 * information)));
+}
+
+} // namespace texfeat::TEXFEAT_TARGET

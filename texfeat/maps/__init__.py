@@ -1,0 +1,71 @@
+"""Texture maps: a feature at every pixel, from the window round it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..families import Features
+from ..hardware import thread_count
+from ..images.prepare import ValueRange
+from ..settings import check_settings
+from .job import open_map
+
+
+def texture_map(
+    image: Any,
+    features: Features = "glcm",
+    window: int = 7,
+    step: int = 1,
+    *,
+    mask: Any = None,
+    channels: Any = "gray",
+    channel_axis: int | None = None,
+    value_range: ValueRange = None,
+    n_jobs: int | None = -1,
+    progress: bool = False,
+) -> dict[str, NDArray[np.float32]]:
+    """Compute features in a sliding window.
+
+    Cell (i, j) holds the features of the window centred on pixel (i × step, j × step), cut to the
+    image. All the windows share the whole image's range of grey levels.
+
+    Parameters
+    ----------
+    image : array, Pillow image or path
+        One image.
+    features
+        As in `extract`. GLCM is by far the fastest, since it updates its counts as it slides.
+    window : int
+        The side of the window, odd, from 3 to 2047.
+    step : int
+        The distance between windows.
+    mask, channels, channel_axis, value_range, n_jobs, progress
+        As in `extract`.
+
+    Returns
+    -------
+    dict of ndarray of float32, shape (⌈rows / step⌉, ⌈columns / step⌉)
+        By column name. A window with nothing to count is NaN.
+
+    Examples
+    --------
+    Only the windows that reach the edge between black and white have contrast.
+
+    >>> image = np.repeat(np.uint8([[0, 255]]), 3, axis=1)
+    >>> texture_map(image, "glcm_contrast", window=3)["glcm_contrast"]
+    array([[ 0. ,  0. , 24.5, 24.5,  0. ,  0. ]], dtype=float32)
+    """
+    settings = check_settings(
+        features, channels=channels, channel_axis=channel_axis, value_range=value_range
+    )
+    with open_map(image, mask, settings, window, step) as job:
+        planes = None
+        for first, block in job.blocks(thread_count(n_jobs), progress):
+            if block.shape[1:] == job.shape:
+                planes = block
+                continue
+            planes = np.empty((len(block), *job.shape), np.float32) if planes is None else planes
+            planes[:, first : first + block.shape[1]] = block
+        assert planes is not None
+        return dict(zip(job.settings.names, planes, strict=True))

@@ -1,0 +1,63 @@
+"""Extraction straight to a file, in memory that does not grow with the rows, and resumable."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash
+
+from .blocks import Tally
+from .extraction import with_channel_count
+from .hardware import simd_target
+from .images.sources import Source
+from .scheduling import Run, measure_in_order, with_progress
+from .settings import Settings
+from .storage import write_table
+from .storage.formats import Contents
+from .storage.journal import open_journal
+from .version import __version__
+
+
+class Outcome(NamedTuple):
+    tally: Tally
+    settings: Settings
+    resumed: int
+    """The sources that an earlier run had finished."""
+
+
+def extract_to_file(sources: list[Source], settings: Settings, run: Run, output: Path) -> Outcome:
+    """The sources are files."""
+    _, settings = with_channel_count(sources, settings)
+    identity = json.dumps([__version__, simd_target(), settings.to_dict(), settings.each_channel])
+    keys = [_key(source) for source in sources]
+    with open_journal(output, identity, len(settings.names)) as journal:
+        finished = journal.finished_keys()
+        left = [k for k, key in enumerate(keys) if key not in finished]
+        del finished
+        resumed = len(sources) - len(left)
+        blocks = measure_in_order((sources[k] for k in left), settings, run)
+        new_keys = (keys[k] for k in left)
+        for block in with_progress(blocks, len(sources), resumed) if run.progress else blocks:
+            journal.add(block, new_keys)
+        journal.commit()
+
+        tally, fields, pieces = journal.summary(keys)
+        contents = Contents(tally.rows, fields, {str}, journal.parts(pieces))
+        write_table(output, tally.describe(settings), contents)
+    return Outcome(tally, settings, resumed)
+
+
+def _key(source: Source) -> bytes:
+    """Changes with anything that the source's rows depend on."""
+    files = [part for part in (source.image, source.mask, source.objects) if isinstance(part, str)]
+    return xxhash.xxh3_128_digest(ascii((source, [_stamp(file) for file in files])).encode())
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    # A copy can keep the size and the modification time, but not the time of the change itself.
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
