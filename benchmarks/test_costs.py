@@ -41,3 +41,8 @@ def test_deep(race, dtype, case):
 def test_two_cores(race):
     images = photos(224, 512)
     race(call(images, "all", n_jobs=2), call(images, "all"), per=len(images), rtol=0, atol=0)
+
+
+def test_two_cores_on_one_image(race):
+    image = photos(4000, 1)
+    race(call(image, "all", n_jobs=2), call(image, "all"), rtol=0, atol=0)

@@ -48,6 +48,8 @@ int scratch_mark(const Scratch& scratch) { return scratch.mark(); }
 void scratch_rewind(Scratch& scratch, int mark) { scratch.rewind(mark); }
 uint32_t* zeroed_counters(Scratch& scratch, Index count) { return scratch.zeroed_counters(count); }
 
+Index thread_count(const Scratch& scratch) { return std::max<Index>(1, scratch.team.size()); }
+
 void share_out(Scratch& scratch, Index count, void (*work)(void*, Index, Scratch&), void* context) {
   // The team is busy until this returns, so a part cannot share itself out again.
   const std::span<Scratch> team = std::exchange(scratch.team, {});

@@ -144,6 +144,7 @@ void scratch_rewind(Scratch&, int mark);
 // All zero when taken. The kernel clears what it touched, which beats clearing all of it.
 uint32_t* zeroed_counters(Scratch&, Index count);
 
+Index thread_count(const Scratch&);
 // Calls work(context, k, scratch) for k = 0..count-1, on any threads that the driver has idle.
 void share_out(Scratch&, Index count, void (*work)(void*, Index, Scratch&), void* context);
 

@@ -153,9 +153,11 @@ def jobs_option(command: Command) -> Command:
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
     existing = {output: output.stat() for output in outputs if output.exists()}
     for path in inputs if existing else ():
-        for output, status in existing.items():
-            if os.path.exists(path) and os.path.samestat(status, os.stat(path)):
-                raise click.UsageError(f"{output} is also an input: choose another output")
+        with contextlib.suppress(OSError):
+            found = os.stat(path)
+            for output, status in existing.items():
+                if os.path.samestat(status, found):
+                    raise click.UsageError(f"{output} is also an input: choose another output")
 
 
 @contextlib.contextmanager

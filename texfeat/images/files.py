@@ -1,13 +1,14 @@
 """Opening an image file. Its content decides the reader, whatever its name says."""
 
 import contextlib
+import functools
 import hashlib
 import importlib
 import io
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO, cast
 
 import numpy as np
@@ -16,6 +17,8 @@ import xxhash
 from ..errors import ImageError
 from .arrays import as_batch, from_array
 from .picture import Picture
+
+Reader = Callable[[BinaryIO, bool], Iterator[Picture]]
 
 # The suffixes that a folder search takes for images. It cannot read those of the last line, and
 # reports them rather than leave them out unseen.
@@ -62,8 +65,9 @@ def read_pictures(
             raise ImageError("this is not a regular file")
         if status.st_size == 0:
             raise ImageError("the file is empty")
-        with open(path, "rb") as opened:
-            small = opened.read() if status.st_size <= SMALL_FILE_BYTES else None
+        is_small = status.st_size <= SMALL_FILE_BYTES
+        with open(path, "rb", buffering=0 if is_small else -1) as opened:
+            small = opened.read() if is_small else None
             file: BinaryIO = opened if small is None else io.BytesIO(small)
             digest = None
             for picture in _decode(path, file, channel_axis, indices):
@@ -107,9 +111,13 @@ def _decode(
         return _read_npy(path, channel_axis)
     for pattern, module, function in READERS:
         if pattern.match(start):
-            read = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-            return cast(Iterator[Picture], read(file, indices))
+            return _reader(module, function)(file, indices)
     raise ImageError("this is not a JPEG, PNG, TIFF, BMP, WebP, GIF, .npy, HEIC or DICOM file")
+
+
+@functools.cache
+def _reader(module: str, function: str) -> Reader:
+    return cast(Reader, getattr(importlib.import_module(f"{__package__}.{module}"), function))
 
 
 def _read_npy(path: str, channel_axis: int | None) -> Iterator[Picture]:

@@ -7,7 +7,7 @@ real scenes exceed, and would try formats that texfeat does not read.
 import contextlib
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import numpy as np
 import simplejpeg
@@ -25,7 +25,8 @@ from ..errors import ImageError, import_extra
 from .picture import Picture, admit, split_alpha, upright
 
 PLAIN_MODES = {"1", "L", "I", "F", "RGB", "I;16", "I;16L", "I;16B", "I;16N"}
-JPEG_COLOURS: dict[str, Literal["GRAY", "RGB", "CMYK"]] = {"L": "GRAY", "CMYK": "CMYK"}
+JPEG_COLOURS = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}
+JPEG_HEADER_BYTES = 16 << 20
 # The decoder's complaints that mean it would have to make pixels up.
 JPEG_DAMAGE = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
 
@@ -44,21 +45,28 @@ def from_pillow(image: Image.Image, indices: bool = False) -> Picture:
 
 
 def read_jpeg(file: BinaryIO, indices: bool) -> Iterator[Picture]:
-    header = JpegImagePlugin.JpegImageFile(file)
-    admit((header.height, header.width))
+    """simplejpeg gives Pillow's pixels in less time, and does not fill damage in with grey."""
+    start = file.read(JPEG_HEADER_BYTES)
     file.seek(0)
+    pixels, colours = None, None
     try:
-        # The same pixels as Pillow's, in less time, and damage is not filled in with grey.
-        pixels = simplejpeg.decode_jpeg(file.read(), JPEG_COLOURS.get(header.mode, "RGB"))
+        rows, cols, colours, _ = simplejpeg.decode_jpeg_header(start)
+        admit((rows, cols))
+        pixels = simplejpeg.decode_jpeg(file.read(), JPEG_COLOURS.get(colours, "RGB"))
+    except ImageError:
+        raise
     except ValueError as error:
-        if JPEG_DAMAGE.search(str(error)):
+        if colours and JPEG_DAMAGE.search(str(error)):
             raise
-        pixels = None  # A harmless quirk, as many cameras leave, or a rare layout.
-    if pixels is None or header.mode == "CMYK":
-        yield from_pillow(header)
-    else:
-        pixels = pixels[..., 0] if header.mode == "L" else pixels
-        yield upright(Picture(pixels, lossy=True), _orientation(header))
+    file.seek(0)
+    if pixels is None or pixels.shape[2] == 4:
+        # Inks, a rare layout, or a harmless quirk such as many cameras leave.
+        yield from_pillow(JpegImagePlugin.JpegImageFile(file))
+        return
+    # Pillow reads the header in Python, so it is only asked when there may be an orientation.
+    has_metadata = b"Exif\0" in start or b"tiff:Orientation" in start
+    orientation = _orientation(JpegImagePlugin.JpegImageFile(file)) if has_metadata else 1
+    yield upright(Picture(pixels[..., 0] if colours == "Gray" else pixels, lossy=True), orientation)
 
 
 def read_png(file: BinaryIO, indices: bool) -> Iterator[Picture]:

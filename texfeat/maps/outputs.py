@@ -5,7 +5,6 @@ import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -66,7 +65,7 @@ def _start_tiff(path: Path, shape: tuple[int, int, int], about: dict[str, object
     names = about["bands"]
     assert isinstance(names, list)
     items = (
-        f'<Item name="DESCRIPTION" sample="{k}" role="description">{escape(name)}</Item>'
+        f'<Item name="DESCRIPTION" sample="{k}" role="description">{name}</Item>'
         for k, name in enumerate(names)
     )
     place = tifffile.imwrite(

@@ -15,15 +15,16 @@ void for_each_matrix(const Region& region, const GlcmSettings& settings, Directi
   Workspace work(scratch);
   const Index levels = settings.levels, area = levels * levels;
   uint32_t* totals = work.take_zeroed<uint32_t>(4 * area);
-  // With many levels, a band has many cells to add to the totals.
-  const Index height = band_rows(region.pixels) * (levels > 64 ? 2 : 1);
+  // Counts do not depend on the cut. Each band adds all its cells to the totals, so few is best.
+  const Index threads = thread_count(scratch), least = band_rows(region.pixels);
+  const Index height = min(max(least, (region.pixels.rows - 1) / threads + 1), (levels > 64 ? 16 : 1) * least);
   for_each_part(scratch, (region.pixels.rows - 1) / height + 1, [&](Index k, Scratch& own) {
     const Band band{k * height, (k + 1) * height};
     PairCounter counter(rows_of(region, band, settings.distance), height, settings, own);
     for_each_direction(directions, [&](Direction d) {
       const Matrix matrix = counter.count(d);
       for (const Cell* cell = matrix.cells; cell < matrix.cells + matrix.size; ++cell)
-        add_count(totals[int(d) * area + cell->i * levels + cell->j], cell->count, true);
+        add_count(totals[int(d) * area + cell->i * levels + cell->j], cell->count, threads > 1);
     });
   });
   Cell* cells = work.take<Cell>(area + 1);
