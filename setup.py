@@ -27,6 +27,8 @@ FLAGS = [
     "-Wall",
     "-Wextra",
 ]
+# These come last, and so can override the rest: -Werror, or a sanitizer.
+EXTRA_FLAGS = os.environ.get("TEXFEAT_EXTRA_FLAGS", "").split()
 
 
 def files(pattern: str) -> list[str]:
@@ -71,8 +73,8 @@ setup(
             # Listing them here also puts them in the source distribution.
             depends=files("**/*.h") + files("kernels/**/*.cpp"),
             cxx_std=20,
-            extra_compile_args=FLAGS,
-            extra_link_args=["-pthread"],
+            extra_compile_args=FLAGS + EXTRA_FLAGS,
+            extra_link_args=["-pthread", *EXTRA_FLAGS],
         )
     ],
     cmdclass={"build_ext": BuildPerTarget},

@@ -143,6 +143,9 @@ void walk_patches(const Region& region, const LbpSettings& settings, Scratch& sc
       const Box source{r, c, box.rows + 2 * border, box.cols + 2 * border};
       const Patch patch{box, source.cols, words_for(box.rows * source.cols), planes, counted};
       load_box(region, source, 0, values, patch.stride);
+      // Comparisons run on to a whole vector of bits, and must not overflow on stale values.
+      const Index unused = 64 * patch.words - box.rows * patch.stride + 2 * border;
+      __builtin_memset(values + source.rows * patch.stride, 0, unused * sizeof(Lane));
       compare<kSampled>(values + border * (patch.stride + 1), patch, settings);
       mark_centres(patch);
       if (region.mask.data) drop_outside_centres(region, settings, source, patch, scratch);

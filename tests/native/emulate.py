@@ -1,0 +1,66 @@
+"""Checks the NEON build, and dispatch on older x86 processors, under qemu.
+
+Run with ``pytest tests/native/emulate.py`` on x86-64, with qemu-user and g++-aarch64-linux-gnu.
+"""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from texfeat import LBP, FeatureTable
+
+from .. import oracle
+from ..support import assert_matches, blob, checkerboard, photo
+
+SOURCES = Path(__file__).parents[2] / "csrc"
+
+
+@pytest.fixture(scope="module")
+def arm_program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("arm")
+    flags = "-std=c++20 -O2 -ffp-contract=off -Wall -Wextra -Werror -DTEXFEAT_TARGET=baseline"
+    compiler = ["aarch64-linux-gnu-g++", *flags.split()]
+    sources = [path for path in SOURCES.rglob("*.cpp") if path.name != "module.cpp"]
+
+    def build(source):
+        subprocess.run([*compiler, "-c", source, "-o", folder / f"{source.stem}.o"], check=True)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(build, [*sources, Path(__file__).with_name("print_features.cpp")]))
+    subprocess.run([*compiler, "-static", *folder.glob("*.o"), "-o", folder / "run"], check=True)
+    return folder / "run"
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize(
+    ("make", "shape", "levels"),
+    [(photo, (130, 271), 8), (photo, (37, 45), 200), (checkerboard, (20, 67), 32)],
+)
+def test_neon(arm_program, make, shape, levels, masked, dtype):
+    image, mask = make(shape).astype(dtype), blob(shape) | (not masked)
+    command = ["qemu-aarch64", arm_program, *map(str, [*shape, image.itemsize, levels])]
+    _, *printed = subprocess.check_output(command, input=image.tobytes() + mask.tobytes()).split()
+    values, cell = np.array(printed[:116], float), np.array(printed[116:], float)
+    values[29:87] = values[29:87][np.argsort(LBP()._uniform_codes())]
+    expected = oracle.features(image, mask) | oracle.glcm(oracle.Region(image, mask), levels)
+    table = FeatureTable(values[np.newaxis], list(expected), [{}])
+    assert_matches(table, expected, span=None if dtype == "uint8" else 255)
+    np.testing.assert_allclose(cell, values[:22], 1e-6, 1e-6)
+
+
+@pytest.mark.parametrize(("processor", "target"), [("Nehalem", "baseline"), ("Haswell", "avx2")])
+def test_older_x86(processor, target, tmp_path):
+    image = photo((60, 70))
+    np.save(tmp_path / "image.npy", image)
+    code = "import texfeat as t; print(t.simd_target(), *t.extract('image.npy').values[0])"
+    command = ["qemu-x86_64", "-cpu", processor, sys.executable, "-c", code]
+    # OpenBLAS may be told to assume a newer processor.
+    chosen, *values = subprocess.check_output(command, cwd=tmp_path, env={}, text=True).split()
+    expected = oracle.features(image)
+    assert chosen == target
+    assert_matches(FeatureTable(np.array([values], float), list(expected), [{}]), expected)
