@@ -1,41 +1,41 @@
 """GLCM maps at 512×512 and 32 levels, on one core."""
 
-import logging
 from functools import partial
 
+import itk
 import numpy as np
 import pytest
-import SimpleITK
-from flash_radiomics import RadiomicsFeatureExtractor
 
 import texfeat
 
 from .data import photos
 
-IMAGE = photos(512, 1)[0]
-# Those of its statistics that texfeat has too. Its MCC alone would take most of a minute.
-SHARED = """Autocorrelation ClusterProminence ClusterShade Contrast Correlation DifferenceEntropy
-    DifferenceVariance Dissimilarity Id Idm Idmn Idn Imc1 Imc2 JointEnergy JointEntropy
-    MaximumProbability SumAverage SumEntropy SumSquares SumVariance"""
+IMAGE = photos(512, 1)[0].clip(0, 254)  # ITK leaves out the top of its range.
 
 
 def contrast(window):
     return texfeat.texture_map(IMAGE, texfeat.GLCM(32), window, n_jobs=1)["glcm_contrast_l32"]
 
 
-def test_flash_radiomics_map(race):
-    logging.getLogger("flash_radiomics").setLevel(logging.ERROR)
-    options = {"binWidth": 8, "kernelRadius": 3, "force2D": True, "force2Ddimension": 0}
-    extractor = RadiomicsFeatureExtractor(backend="cpu", num_threads=1, **options)
-    extractor.disableAllFeatures()
-    extractor.enableFeaturesByName(glcm=SHARED.split())
-    image, mask = (SimpleITK.GetImageFromArray(a[np.newaxis]) for a in (IMAGE, np.ones_like(IMAGE)))
+def test_itk_map(race):
+    """ITK computes 8 statistics, of the four directions' pairs pooled, and pads the border."""
+    itk.MultiThreaderBase.SetGlobalDefaultNumberOfThreads(1)
 
     def theirs():
-        planes = extractor.execute(image, mask, spatialMode=True)
-        return SimpleITK.GetArrayFromImage(planes["original_glcm_Contrast"])[0]
+        texture = itk.CoocurrenceTextureFeaturesImageFilter.New(itk.image_from_array(IMAGE))
+        texture.SetNumberOfBinsPerAxis(32)
+        texture.SetHistogramMinimum(0)
+        texture.SetHistogramMaximum(255)
+        texture.SetNeighborhoodRadius([3, 3])
+        texture.Update()
+        return itk.array_from_image(texture.GetOutput())[..., 4]
 
-    race(partial(contrast, 7), theirs, rounds=5)
+    by_angle = texfeat.texture_map(IMAGE, texfeat.GLCM(32, per_angle=True, statistics="contrast"))
+    pooled = np.average(list(by_angle.values()), axis=0, weights=[42, 36, 42, 36])
+    inner = np.s_[3:-3, 3:-3]
+    race(
+        partial(contrast, 7), theirs, rounds=5, compare=lambda _, itks: (pooled[inner], itks[inner])
+    )
 
 
 @pytest.mark.parametrize("window", [15, 31, 63])

@@ -232,6 +232,10 @@ def test_the_outlier_rule_gives_the_published_counts(threshold, rows):
         ("in/{label}/img-{patient} ({shot}).png", {}, 12),
         ("in/{label}/P{patient}/{shot}.png", {}, 12),
         ("in/train/{label}/2026_P{patient}_{shot}.png", {}, 12),
+        ("in/{label}/aug{shot}_P{patient}_01.png", {}, 12),
+        ("in/{label}/{shot}00X/P{patient}_{shot}.png", {}, 12),
+        ("in/{label}/output{shot}/P{patient}.png", {}, 12),
+        ("in/Fold{shot}/training_set/{label}/P{patient}.png", {}, 12),
         ("in/{label}/IMG_{serial}.png", {}, 24),
         ("in/{label}/P{patient}_{shot}.png", {"groups": "none"}, 24),
         ("in/{label}/{shot}x{patient}.png", {"groups": r"x(\d+)"}, 12),
@@ -310,6 +314,7 @@ TABLE = pd.DataFrame(
     [
         TABLE.to_csv(),
         TABLE.to_csv(sep=";", decimal=",", index=False, na_rep="?"),
+        "Ward 7,exported,today,,\n" + TABLE.to_csv(index=False),
         "Ward 7 export\n\n" + TABLE.to_csv(sep="\t", index=False).upper(),
         TABLE.to_csv(sep=";", index=False, float_format="{:,}".format),
     ],
@@ -322,6 +327,57 @@ def test_a_plain_table_however_it_is_saved(text):
         np.testing.assert_array_equal(data.features[:, 0], TABLE["weight"])
         np.testing.assert_array_equal(data.features[:4, 1:], [[0, 1], [1, 0], [1, 0], [np.nan] * 2])
         assert len(set(data.groups)) == 12
+
+
+def test_a_patient_with_lesions_of_both_classes_is_one_group():
+    for patient, lesion, shot in np.ndindex(6, 2, 2):
+        save(
+            f"in/{'ab'[lesion]}/P{patient}_L{2 * patient + lesion}_{shot}.png",
+            noise((9, 9), 4 * patient + 2 * lesion + shot),
+        )
+    assert len(set(dataset("in").groups)) == 6
+
+
+@pytest.mark.parametrize("name", ["case", "USUBJID", "PatientUID", "id", "Sample code number"])
+def test_a_repeating_identifier_groups_and_is_no_feature(name):
+    table = TABLE.assign(Patient_ID=np.arange(24) // 2 * 7).rename(columns={"Patient_ID": name})
+    for source in (table, table.set_index(name)):
+        data = dataset(source, "outcome")
+        assert (len(set(data.groups)), len(data.names)) == (12, 3)
+
+
+def test_the_target_under_another_name_is_no_feature():
+    table = TABLE.assign(outcome_encoded=TABLE["outcome"] == "yes")
+    assert len(dataset(table, "outcome").names) == 3
+    assert (
+        len(dataset(TABLE, TABLE["outcome"]).names)
+        == len(dataset(TABLE, TABLE[["outcome"]]).names)
+        == 3
+    )
+
+
+def test_copied_measurements_share_a_fold_but_equal_answers_do_not():
+    copies, labels = np.repeat(np.arange(30), 4), np.repeat(np.arange(30) % 2, 4)
+    assert len(set(dataset(RNG(0).normal(size=(30, 3))[copies], labels).groups)) == 30
+    assert len(set(dataset(RNG(0).integers(2, size=(120, 3)), labels).groups)) == 120
+    sites = TABLE.assign(source=["St. Mary", "Leeds"] * 12)
+    assert len(set(dataset(sites, "outcome", "none").groups)) == 24
+
+
+def test_a_data_frame_of_paths_is_a_manifest():
+    make_folder()
+    files = sorted(Path("in").glob("*/*"))
+    frame = pd.DataFrame({"path": files, "label": [file.parent.name for file in files], "age": 40})
+    for target in (None, 2):
+        np.testing.assert_array_equal(dataset(frame, target).features, dataset("in").features)
+
+
+def test_genotypes_keep_their_case():
+    assert dataset(TABLE.assign(outcome=["AA", "Aa", "aa"] * 8), "outcome").classes == [
+        "AA",
+        "Aa",
+        "aa",
+    ]
 
 
 def test_a_table_without_a_header():
@@ -339,11 +395,18 @@ def test_a_table_without_a_header():
         ({}, {"target": "result"}, "no column 'result'.*Patient_ID, record"),
         ({}, {"target": None}, "--target"),
         ({"outcome": ["yes", None, "no"] * 8}, {}, "8 of 24 rows have no label.*row 2"),
+        ({}, {"target": "record"}, "not classes"),
+        (
+            {"Patient_ID": [k if k % 2 else None for k in range(24)]},
+            {},
+            "12 of 24 rows have no group",
+        ),
         ({}, {"groups": "ward"}, "no column 'ward'"),
         ({}, {"positive": "maybe"}, "choose from no, yes"),
         ({}, {"classifiers": "mlp"}, "svm, rf"),
         ({}, {"size": 100}, "size applies to images"),
         ({"weight": ["<5", *map(str, range(23))]}, {}, "'weight'.*row 1 has '<5'"),
+        ({"weight": ["1.200", "950"] * 12}, {}, "decimals or thousands"),
         ({"weight": ["1,234", "950"] * 12}, {}, "decimals or thousands"),
     ],
 )
@@ -366,7 +429,7 @@ def test_the_command_writes_a_report_in_which_names_stay_text(run):
     save("in/<i>rough/=P0_copy.png", photo((24, 24), 0))
     result = run("evaluate", "in", "-o", "out/report", "--classifiers", "svm", "nb", "-j", "1")
     assert result.exit_code == 0
-    assert "the start of the file name" in result.stdout
+    assert "the file name ('=p" in result.stdout
     found = json.loads(Path("out/report/metrics.json").read_text())
     assert found["groups"] == 12
     assert [(r["classifier"], r["features"]) for r in found["results"]] == [

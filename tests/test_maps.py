@@ -153,6 +153,21 @@ def test_a_geotiff_keeps_its_place_and_leaves_out_no_data(run, features):
     assert sorted(os.listdir()) == ["a.tif", "m.tif", "m.tif.json"]
 
 
+def test_a_place_and_a_mask_kept_beside_the_file(run):
+    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
+    options = {"profile": "BASELINE", "tfw": "YES"}
+    with (
+        rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False),
+        rasterio.open("a.tif", "w", **PROFILE, **place, **options) as file,
+    ):
+        file.write(SCENE.astype(np.int16), 1)
+        file.write_mask(blob(SCENE.shape))
+    run("map", "a.tif", "-o", "m.tif")
+    with rasterio.open("m.tif") as result:
+        assert (result.crs, result.transform) == tuple(place.values())
+        np.testing.assert_array_equal(result.read(), stacked(SCENE, mask=blob(SCENE.shape)))
+
+
 def test_ground_control_points_follow_the_step(run):
     points = [GroundControlPoint(r + 0.5, c + 0.5, c, r) for r, c in [(0, 0), (8, 0), (8, 16)]]
     with rasterio.open("a.tif", "w", gcps=points, crs="EPSG:4326", **PROFILE) as file:

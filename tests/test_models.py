@@ -113,6 +113,21 @@ def test_a_model_of_a_plain_table_takes_tables_and_refuses_images():
         model.predict(table[["finding"]])
 
 
+def test_new_rows_that_do_not_fit_the_training_table():
+    TABLE[["outcome", "weight", "finding"]].to_csv("t.data", header=False, index=False)
+    model = train("t.data", 1)
+    Path("new.data").write_text("1010.5,Fever\n1020.5,Rash\n")
+    assert [row.get("note") for row in model.predict("new.data").rows] == [
+        None,
+        "column_3 'rash' was not seen in training, and counts as missing",
+    ]
+    Path("new.data").write_text("1,2,1010.5,Fever\n1,2,1020.5,None\n")
+    with pytest.raises(ValueError, match="no header and 4 columns"):
+        model.predict("new.data")
+    with pytest.raises(ValueError, match="an image or features"):
+        train("in").predict(texfeat.extract("in").values)
+
+
 def test_the_commands(run):
     assert run("extract", "in", "-o", "t.npy").exit_code == 0
     assert run("train", "t.npy", "-o", "m.texfeat").exit_code == 0
@@ -134,7 +149,7 @@ def test_the_transformer_takes_arrays_and_paths():
     expected = texfeat.extract(paths).values
     for batch in (paths, np.array(paths), pd.Series(paths), pd.DataFrame({"p": map(str, paths)})):
         np.testing.assert_array_equal(TextureFeatures().fit_transform(batch), expected)
-    narrow = noise((4, 20, 3))
+    narrow = noise((4, 20, 9))
     np.testing.assert_array_equal(
         TextureFeatures().transform(narrow), texfeat.extract(list(narrow))
     )
@@ -177,6 +192,10 @@ def test_the_transformer_in_a_grid_search():
 
 def test_the_transformer_gives_one_row_per_image_or_refuses():
     tifffile.imwrite("stack.tif", IMAGES)
-    for batch, message in ((["stack.tif"], "one each"), (IMAGES[0], "at least 3 axes")):
+    for batch, message in (
+        (["stack.tif"], "one each"),
+        (IMAGES[0], "not a batch"),
+        (noise((9, 9, 3)), "not a batch"),
+    ):
         with pytest.raises(ValueError, match=message):
             TextureFeatures().transform(batch)

@@ -54,6 +54,12 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
+def is_named(pattern: re.Pattern[str], name: str) -> bool:
+    """Whether `pattern` matches the name's words, joined by spaces."""
+    words = name_words(name)
+    return bool(words and pattern.fullmatch(" ".join(words)))
+
+
 def escape(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run.
 

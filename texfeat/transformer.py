@@ -54,7 +54,7 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if self._settings().each_channel:
-            self.names_ = self._extract(_as_batch(X)[:1]).names
+            self.names_ = self._channel_names(_as_batch(X))
         return self
 
     def transform(self, X: Any) -> Array:
@@ -80,6 +80,10 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
         del options["n_jobs"], options["on_error"]
         return check_settings(**options)
 
+    def _channel_names(self, batch: Any) -> list[str]:
+        tables = (self._extract(batch[k : k + 1]) for k in range(len(batch)))
+        return next((table.names for table in tables if not table.failures), [])
+
     def _extract(self, batch: Any) -> FeatureTable:
         return extract(batch, **self.get_params())
 
@@ -99,10 +103,10 @@ def _as_batch(X: Any) -> Any:
     batch = np.asanyarray(X)
     if batch.dtype.kind in "OSUT" and batch.shape[1:] in ((), (1,)):
         return batch.ravel().tolist()
-    if batch.ndim < 3:
+    if batch.ndim < 3 or batch.shape[2:] == (3,):
         raise ValueError(
-            f"a batch of images has at least 3 axes, not shape {batch.shape}: reshape flattened"
+            f"an array of shape {batch.shape} is not a batch of images: reshape flattened"
             " images, or put a single image in a list"
         )
-    # In a batch the first axis is never the rows, so a last axis of 3 is columns.
+    # In a batch the first axis is never the rows, so a short last axis is columns.
     return list(batch) if batch.ndim == 3 and batch.shape[2] <= 16 else batch

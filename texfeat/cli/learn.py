@@ -153,6 +153,13 @@ def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) 
     tally = Counter(label for label in predictions.labels if label is not None).most_common()
     counts = ", ".join(f"{label} {number:,}" for label, number in tally)
     say(f"Wrote {output}: {count(len(predictions.labels), 'row')} ({counts or 'all failed'}).")
+    noted = [
+        row
+        for row, label in zip(predictions.rows, predictions.labels, strict=True)
+        if label and "note" in row
+    ]
+    if noted:
+        say(f"Note on {count(len(noted), 'row')}, such as: {noted[0]['note']}.")
     _end(predictions.failures)
 
 

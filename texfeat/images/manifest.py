@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..spreadsheets import Line, column_names, name_words, read_lines, unescape
+from ..spreadsheets import Line, column_names, is_named, read_lines, unescape
 from .files import has_image_suffix
 
 # These match a column name's words, joined by spaces.
@@ -33,8 +33,14 @@ class Entry(NamedTuple):
     metadata: dict[str, str]
 
 
-def read_manifest(manifest: str) -> list[Entry]:
-    lines = [Line(n, [cell.strip() for cell in cells]) for n, cells in read_lines(manifest)]
+def read_manifest(table: Any) -> list[Entry]:
+    """From a file, or from a data frame, whose paths are relative to the working folder."""
+    if isinstance(table, str):
+        manifest, lines = table, read_lines(table)
+    else:
+        cells = [table.columns, *table.astype(object).where(table.notna(), "").to_numpy()]
+        manifest, lines = "the data frame", [Line(k, [*map(str, c)]) for k, c in enumerate(cells)]
+    lines = [Line(number, [cell.strip() for cell in cells]) for number, cells in lines]
     width = max((len(line.cells) for line in lines), default=0)
     lines = [Line(number, cells + [""] * (width - len(cells))) for number, cells in lines]
     file_columns = [k for k in range(width) if _holds_files(lines, k)]
@@ -42,7 +48,7 @@ def read_manifest(manifest: str) -> list[Entry]:
     names = column_names(header or [""] * width)
 
     def named(pattern: re.Pattern[str], columns: Iterable[int]) -> list[int]:
-        return [k for k in columns if _is_named(pattern, names[k])]
+        return [k for k in columns if is_named(pattern, names[k])]
 
     # A column of masks in a format that cannot be read must fail, and not pass for metadata.
     path_like = [k for k in range(width) if all(_is_path_like(line.cells[k]) for line in body)]
@@ -93,7 +99,7 @@ def _split_header(
         above = [
             k
             for k, line in enumerate(lines)
-            if any(_is_named(EXPLICIT_PATH_NAME, c) for c in line.cells)
+            if any(is_named(EXPLICIT_PATH_NAME, c) for c in line.cells)
         ]
         if not above:
             raise NoImageColumn(manifest)
@@ -105,18 +111,13 @@ def _split_header(
             return None, lines[min([*above, first]) :]
         # A title has fewer cells than the header, and a row with a mistyped path comes after it.
         full = [k for k in above if _filled(lines[k]) >= _filled(lines[first])]
-        named = [k for k in above if _is_named(PATH_NAME, lines[k].cells[column])]
+        named = [k for k in above if is_named(PATH_NAME, lines[k].cells[column])]
         above = named[-1:] or full or above[-1:]
     header = lines[above[0]].cells
     body = [line for line in lines[above[0] + 1 :] if line.cells != header]
     if not body:
         raise ValueError(f"{manifest} lists no images")
     return header, body
-
-
-def _is_named(pattern: re.Pattern[str], name: str) -> bool:
-    words = name_words(name)
-    return bool(words and pattern.fullmatch(" ".join(words)))
 
 
 def _is_path_like(cell: str) -> bool:

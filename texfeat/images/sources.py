@@ -46,6 +46,10 @@ def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def is_data_frame(value: object) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "notna")
+
+
 def collect_sources(
     images: Any, masks: Any = None, objects: Any = None, channel_axis: int | None = None
 ) -> list[Source] | Iterator[Source]:
@@ -55,12 +59,10 @@ def collect_sources(
     sources: Iterable[Source]
     if is_path(images) and not os.path.lexists(images):
         raise FileNotFoundError(errno.ENOENT, "no such file or folder", os.fspath(images))
-    if is_path(images) or _is_pillow(images):
+    if is_path(images) or _is_pillow(images) or is_data_frame(images):
         images = [images]
     elif is_array(images):
         images, channel_axis = list(as_batch(as_array(images), channel_axis)[0]), None
-    elif hasattr(images, "columns"):
-        raise TypeError("images is a data frame: pass its column of paths")
     elif not isinstance(images, Iterable) or isinstance(images, bytes | Mapping):
         raise TypeError(
             "images must be an array, a Pillow image, a path or an iterable of them, not "
@@ -76,6 +78,8 @@ def collect_sources(
     sources = itertools.chain.from_iterable(
         _expand(os.fspath(item), alone, partner_folders)
         if is_path(item)
+        else [Source(*entry) for entry in read_manifest(item)]
+        if is_data_frame(item)
         else [Source(position, _in_memory(item, channel_axis, keep=not counted))]
         for position, item in enumerate(images)
     )

@@ -132,6 +132,14 @@ def needs_pillow(key: Any) -> bool:
 
 def interpret(pixels: Array, key: Any, indices: bool) -> Picture:
     """Apply what a page's tags say of its samples: alpha, no-data, palette and polarity."""
+    if (
+        key.compression == COMPRESSION.LERC
+        and pixels.dtype.kind == "f"
+        and "GDAL_NODATA" in key.tags
+    ):
+        raise ImageError(
+            "its LERC compression hides which pixels hold no data: save it with another"
+        )
     picture = Picture(pixels, lossy=key.compression in JPEG_COMPRESSIONS)
     # tifffile calls any fourth band alpha, unless it is told otherwise.
     extras = () if key.parent.is_shaped and pixels.dtype != np.uint8 else key.extrasamples

@@ -13,6 +13,7 @@ MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "nat"}
 # These are missing among numbers, but can be a category: "None" is often a finding.
 MISSING_NUMBER = MISSING | {"none", "-", ".", "unknown", "missing", "inf", "-inf", "#div/0!"}
 
+GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)  # AA, Aa and aa are three things.
 _NUMBER = r"[-+]?(\d+|[1-9]\d{{0,2}}([{0} ']\d{{3}})+|(?=[{1}]\d))([{1}]\d*)?(e[-+]?\d+)?%?"
 # By the decimal mark.
 NOTATIONS = {".": re.compile(_NUMBER.format(",", ".")), ",": re.compile(_NUMBER.format(".", ","))}
@@ -20,6 +21,8 @@ NOTATIONS = {".": re.compile(_NUMBER.format(",", ".")), ",": re.compile(_NUMBER.
 
 def plain(cell: object) -> str:
     """One spelling for text that differs only in letter case, spacing, or a final .0."""
+    if GENOTYPE.fullmatch(str(cell)):
+        return str(cell)
     text = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().split()).replace("−", "-")
     return "" if cell is None or text in MISSING else re.sub(r"^(-?\d+)[.,]0\Z", r"\1", text)
 
@@ -43,10 +46,12 @@ def read_numbers(name: str, texts: Sequence[str], table_mark: str | None) -> Arr
             f" {stray[0]!r}: correct it, or leave it empty"
         )
     marks = decimal_marks(distinct)
-    with_comma = sorted(text for text in distinct if "," in text)
-    if not marks or (len(marks) > 1 and with_comma and not table_mark):
+    # A point is the usual decimal mark, but 1.200 beside 950 is as likely to be 1200.
+    has_hundreds = any(text.isdecimal() and len(text) == 3 for text in distinct)
+    unsure = sorted(t for t in distinct if "," in t or ("." in t and (has_hundreds or not marks)))
+    if not marks or (len(marks) > 1 and unsure and not table_mark):
         raise ValueError(
-            f"in the column {name!r}, the comma of {with_comma[0]!r} could mark decimals or"
+            f"in the column {name!r}, the mark in {unsure[0]!r} could be for decimals or"
             " thousands: save the numbers with a decimal point and no thousands separator"
         )
     mark = marks.pop() if len(marks) == 1 else table_mark or "."

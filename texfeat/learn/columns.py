@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import import_extra
 from ..images.files import has_image_suffix
 from ..images.picture import Array
-from ..spreadsheets import column_names, name_words, read_lines, unescape
+from ..spreadsheets import column_names, is_named, read_lines, unescape
 from .cells import MISSING_NUMBER, decimal_marks, is_number, plain, read_numbers
 
 Columns: TypeAlias = Mapping[str, Sequence[Any]]
@@ -19,20 +19,45 @@ Columns: TypeAlias = Mapping[str, Sequence[Any]]
 Schema: TypeAlias = dict[str, list[str] | None]
 
 PERSON = "patient|subject|participant|person|donor|animal|mouse|individual|specimen|pat|subj"
-SERIAL = "id|ids|no|nr|num|number|code|name|key"
+SERIAL = "id|ids|uid|uuid|guid|identifier|no|nr|num|number|code|key"
 # These match a name's words, joined by spaces.
 PATIENT_NAME = re.compile(
-    rf"({PERSON})s?|(.* )?({PERSON}|case|slide|lesion|group|study) ?({SERIAL})|pid|mrn"
+    rf"({PERSON})s?|(.* )?({PERSON}|case|slide|lesion|group|study) ?({SERIAL}|name)"
+    rf"|({PERSON}) label|pid|ptid|u?subjid|rid|mrn"
 )
-IDENTIFIER_NAME = re.compile(
-    r"(.* )?(id|uid|uuid|guid|identifier)|id .*|index|idx|row|no|nr|unnamed \d+|hash|source"
-    rf"|(.* )?(name|filename|file|path)|(sample|record|row|image|object|serial) ?({SERIAL})"
+# With few values, these are a diagnosis or a treatment instead.
+PERHAPS_PATIENT_NAME = re.compile("case|slide|lesion|group")
+SERIAL_NAME = re.compile(
+    rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|accession.*"
+    rf"|(sample|record|row|image|object|serial)( ?({SERIAL}))+"
 )
+OTHER_IDENTIFIER_NAME = re.compile(
+    r"index|idx|row|no|nr|unnamed \d+|hash|source|(.* )?(name|filename|file|path)"
+)
+MANY_VALUES = 10
 MAX_CATEGORIES = 100
 
 
-def is_patient_column(name: str) -> bool:
-    return bool(PATIENT_NAME.fullmatch(" ".join(name_words(name))))
+def is_patient_column(name: str, cells: Sequence[Any]) -> bool:
+    if is_named(PERHAPS_PATIENT_NAME, name):
+        return len(set(map(plain, cells))) > MANY_VALUES
+    return is_named(PATIENT_NAME, name)
+
+
+def is_serial_column(name: str) -> bool:
+    return is_named(SERIAL_NAME, name)
+
+
+def is_identifier(name: str, cells: Sequence[Any]) -> bool:
+    by_name = is_serial_column(name) or is_named(OTHER_IDENTIFIER_NAME, name)
+    return by_name or is_patient_column(name, cells)
+
+
+def file_column(columns: Columns) -> str | None:
+    """The column that names each row's image."""
+    if "source" in columns and "pixels" in columns:
+        return "source"
+    return next((n for n, cells in columns.items() if has_image_suffix(str(cells[0]))), None)
 
 
 def find_column(names: Collection[str], wanted: str | int, purpose: str) -> str:
@@ -62,6 +87,14 @@ def read_columns(path: str, known_name: str | int | None = None) -> Columns:
         raise ValueError(f"{path} has no rows of data")
     usual = Counter(filled).most_common(1)[0][0]
     lines = lines[next(k for k, count in enumerate(filled) if count > usual / 2) :]
+    # A title can be nearly as wide as a narrow table, but is then followed by the real header.
+    if (
+        len(lines) > 2
+        and filled[-len(lines)] < usual
+        and not any(map(is_number, map(plain, lines[0].cells + lines[1].cells)))
+        and _is_header([line.cells for line in lines[1:]], known_name)
+    ):
+        lines = lines[1:]
     width = Counter(len(line.cells) for line in lines).most_common(1)[0][0]
     width = max(width, len(lines[0].cells))
     for line in lines:
@@ -82,7 +115,7 @@ def _is_header(rows: list[list[str]], known_name: str | int | None) -> bool:
         return True
     if len(first) > 3 and first == [str(k) for k in range(len(first))]:
         return True
-    for top, cells in zip(first, zip(*rows[1:1000], strict=True), strict=False):
+    for top, cells in zip(first, zip(*rows[1:1000], strict=False), strict=False):
         below = {plain(cell) for cell in cells} - MISSING_NUMBER
         is_word = top not in MISSING_NUMBER and top not in below and not is_number(top)
         # A word above numbers, or above a few categories that it is not one of.
@@ -95,16 +128,16 @@ def infer_schema(columns: Columns) -> tuple[Schema, dict[str, str]]:
     """The columns that can be features, and why each of the others cannot."""
     schema: Schema = {}
     left_out = {}
-    for position, (name, cells) in enumerate(columns.items()):
+    for name, cells in columns.items():
         texts = _texts(cells)
         present = [text for text in texts if text not in MISSING_NUMBER]
         distinct = set(present)
         numeric = 2 * sum(map(is_number, distinct)) > len(distinct)
-        if is_patient_column(name) or IDENTIFIER_NAME.fullmatch(" ".join(name_words(name))):
+        if is_identifier(name, cells):
             left_out[name] = "an identifier"
         elif not distinct:
             left_out[name] = "empty"
-        elif numeric and _counts_rows(present, first_column=position == 0):
+        elif numeric and _counts_rows(present):
             left_out[name] = "a row number"
         elif numeric:
             schema[name] = None
@@ -126,22 +159,33 @@ def feature_matrix(columns: Columns, schema: Schema) -> tuple[Array, list[str]]:
         if categories is None:
             features[name] = read_numbers(name, texts[name], table_mark)
             continue
-        cells = np.array(texts[name], object)
+        cells, known = np.array(texts[name], object), np.isin(texts[name], categories)
         for category in categories:
-            features[f"{name}={category}"] = np.where(cells == "", np.nan, cells == category)
+            features[f"{name}={category}"] = np.where(known, cells == category, np.nan)
     return np.column_stack(list(features.values())), list(features)
 
 
+def unseen_categories(columns: Columns, schema: Schema) -> dict[int, str]:
+    """A note for each row with a category that the schema lacks, and that counts as missing."""
+    notes = {}
+    for name, categories in schema.items():
+        for row, text in enumerate(
+            _texts(columns[find_column(columns, name, "a feature")]) if categories else ()
+        ):
+            if text and text not in (categories or ()):
+                notes[row] = f"{name} {text!r} was not seen in training, and counts as missing"
+    return notes
+
+
 def _texts(cells: Sequence[Any]) -> list[str]:
-    spelling = {cell: plain(cell) for cell in set(cells)}
-    return [spelling.get(cell, "") for cell in cells]
+    typed = [None if cell is None else str(cell) for cell in cells]
+    spelling = {cell: plain(cell) for cell in set(typed)}
+    return [spelling[cell] for cell in typed]
 
 
-def _counts_rows(texts: list[str], first_column: bool) -> bool:
-    """Whole numbers that all differ, and that run without a gap or lead the table in order."""
-    if len(texts) < 10 or len(set(texts)) < len(texts) or not all(map(str.isdecimal, texts)):
+def _counts_rows(texts: list[str]) -> bool:
+    """Whole numbers that all differ, and that run in order or without a gap."""
+    if len(set(texts)) < max(MANY_VALUES, len(texts)) or not all(map(str.isdecimal, texts)):
         return False
     numbers = list(map(int, texts))
-    return max(numbers) - min(numbers) < len(numbers) or (
-        first_column and numbers == sorted(numbers)
-    )
+    return max(numbers) - min(numbers) < len(numbers) or numbers == sorted(numbers)

@@ -12,10 +12,20 @@ import xxhash
 from ..images.picture import Array
 from ..images.sources import Source
 from ..rows import FIELDS, Row
+from ..spreadsheets import name_words
 from ..table import FeatureTable
 from .cells import encode, plain
-from .columns import Columns, Schema, feature_matrix, find_column, infer_schema
-from .grouping import SPLIT_FOLDERS, choose_groups, conflicting_copies
+from .columns import (
+    MANY_VALUES,
+    Columns,
+    Schema,
+    feature_matrix,
+    find_column,
+    infer_schema,
+    is_identifier,
+)
+from .file_names import class_folders
+from .grouping import conflicting_copies, find_evidence, make_groups
 from .inputs import Inputs, failed_rows, own_fields
 
 TARGET_NAMES = ("label", "class", "target", "diagnosis", "category")
@@ -36,6 +46,8 @@ class Dataset:
     settings: dict[str, Any] | None = None
     """How the features were extracted, if that is known."""
     schema: Schema | None = None
+    layout: dict[str, Any] | None = None
+    """A plain table's columns in order, and which was the target."""
     sizes: Array | None = None
     """The height and width of each row's image."""
     sources: dict[str | int, Source] = field(default_factory=dict)
@@ -54,6 +66,7 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any) -> Dataset:
         notes.append(f"{(~usable).sum():,} of {len(usable):,} rows failed, and were left out")
 
     def used(cells: Any) -> list[Any]:
+        cells = np.ravel(cells) if getattr(cells, "ndim", 1) == 2 else cells
         if len(cells := list(cells)) != len(usable):
             raise ValueError(f"there are {len(cells):,} labels or groups for {len(usable):,} rows")
         return list(itertools.compress(cells, usable))
@@ -62,23 +75,25 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any) -> Dataset:
     about = {name: used(column) for name, column in inputs.about.items() if name != target_column}
     rows = used(row_names(inputs))
     classes, labels = _classes(used(cells), rows, target_column)
+    left_out = {
+        getattr(given, "name", None): "given as the target or the groups"
+        for given in (target, groups)
+    }
     if groups is not None and not isinstance(groups, str | int):
         groups = used(groups)
-    copies = _image_digests(table.values[usable], rows) if table and "source" in about else None
-    grouping = choose_groups(groups, about, labels, classes, copies)
+    evidence = find_evidence(groups, about, labels, classes)
 
     schema = None
     if table is not None:
         features, names = table.values[usable], table.names
     else:
-        skipped = own_fields(about) | {grouping.column}
-        schema, left_out = infer_schema({n: c for n, c in about.items() if n not in skipped})
-        notes += [
-            f"the column {name!r} is not a feature: it is {why}" for name, why in left_out.items()
-        ]
-        if not schema:
-            raise ValueError("the table has no column that can be a feature")
+        skipped = own_fields(about).union(evidence.columns)
+        columns = {name: cells for name, cells in about.items() if name not in skipped}
+        schema = _choose_features(columns, left_out, labels, classes, target_column, notes)
         features, names = feature_matrix(about, schema)
+    of_images = table is not None and "source" in about
+    copies = _image_digests(features, rows) if of_images else _row_digests(features)
+    grouping = make_groups(evidence, about, copies)
 
     has_sizes = table is not None and None not in about.get("height", [None])
     return Dataset(
@@ -91,9 +106,10 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any) -> Dataset:
         rows=rows,
         settings=(table.settings or None) if table else None,
         schema=schema,
+        layout=None if table else {"columns": list(inputs.about), "target": target_column},
         sizes=np.column_stack([about["height"], about["width"]]) if has_sizes else None,
         sources=inputs.sources,
-        conflicts=conflicting_copies(copies, about["source"], labels) if copies else [],
+        conflicts=conflicting_copies(copies, about["source"], labels) if of_images else [],
         failures=table.failures if table else [],
         notes=notes,
     )
@@ -102,7 +118,9 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any) -> Dataset:
 def row_names(inputs: Inputs) -> list[Row]:
     table: FeatureTable | None = inputs.table
     if table is None or "source" not in inputs.about:
-        return [{"row": k + 1} for k in range(len(failed_rows(inputs)))]
+        naming = {n: c for n, c in inputs.about.items() if is_identifier(n, c) and n != "row"}
+        count = len(failed_rows(inputs))
+        return [{"row": k + 1} | {n: c[k] for n, c in naming.items()} for k in range(count)]
     return [{key: row[key] for key in ROW_KEYS if key in row} for row in table.rows]
 
 
@@ -114,7 +132,11 @@ def _label_cells(inputs: Inputs, target: Any) -> tuple[Sequence[Any], str | None
         named = [name for name in about if plain(name) in TARGET_NAMES]
         if len(named) == 1:
             target = named[0]
-        elif not named and inputs.table is not None and (folders := _class_folders(about)):
+        elif (
+            not named
+            and inputs.table is not None
+            and (folders := class_folders([*map(str, about.get("source", []))]))
+        ):
             return folders, None
         else:
             others = [name for name in about if inputs.table is None or name not in FIELDS]
@@ -125,19 +147,45 @@ def _label_cells(inputs: Inputs, target: Any) -> tuple[Sequence[Any], str | None
                 else "there are no labels: put the images in a folder per class, list them in a"
                 " manifest with a label column, or pass target= a label for each"
             )
-    column = find_column(about, target, "the target")
+    # A manifest's columns are numbered without those that extraction added.
+    listed = [
+        name
+        for name in about
+        if inputs.table is None or name not in FIELDS or name in ("source", target)
+    ]
+    column = find_column(listed, target, "the target")
     return about[column], column
 
 
-def _class_folders(about: Columns) -> list[str | None] | None:
-    """Each file's first folder that tells it from the others, past any train or test folder."""
-    paths = [str(source).replace("\\", "/").split("/")[:-1] for source in about.get("source", [])]
-    paths = [[f for f in folders if f.lower() not in SPLIT_FOLDERS] for folders in paths]
-    for depth in range(max(map(len, paths), default=0)):
-        level = [folders[depth] if depth < len(folders) else None for folders in paths]
-        if len(set(level)) > 1 or depth == max(map(len, paths)) - 1:
-            return level
-    return None
+def _choose_features(
+    columns: Columns,
+    left_out: dict[Any, str],
+    labels: Array,
+    classes: list[str],
+    target: str | None,
+    notes: list[str],
+) -> Schema:
+    left_out = {name: why for name, why in left_out.items() if name in columns}
+    for name, cells in columns.items():
+        values, codes = encode(cells)
+        if len(values) != len(classes) or len(set(zip(codes, labels, strict=True))) != len(classes):
+            continue
+        named_alike = set(name_words(name)) & {*TARGET_NAMES, *name_words(target or "")}
+        if named_alike or list(map(plain, values)) == list(map(plain, classes)):
+            left_out[name] = "the target again"
+        else:
+            notes.append(f"the column {name!r} alone gives the class: is it the target again?")
+    schema, unusable = infer_schema({n: c for n, c in columns.items() if n not in left_out})
+    notes += [
+        f"the column {n!r} is not a feature: it is {why}"
+        for n, why in (left_out | unusable).items()
+    ]
+    if not schema:
+        raise ValueError(
+            "the table has no column that can be a feature: are its cells separated by commas,"
+            " semicolons or tabs?"
+        )
+    return schema
 
 
 def _classes(cells: list[Any], rows: list[Row], column: str | None) -> tuple[list[str], Array]:
@@ -147,10 +195,16 @@ def _classes(cells: list[Any], rows: list[Row], column: str | None) -> tuple[lis
         where = f"in the column {column!r}" if column else "(such as a class folder)"
         raise ValueError(
             f"{len(missing):,} of {len(rows):,} rows have no label {where}, starting with"
-            f" {first.get('source', f'data row {missing[0] + 1}')}: label them, or take them out"
+            f" {first.get('source', f'data row {missing[0] + 1}')}:"
+            " label them (NA and ? count as missing), or take them out"
         )
     if len(classes) < 2:
         raise ValueError(f"there is only one class, {classes[0]!r}: at least two are needed")
+    if len(classes) > max(MANY_VALUES, len(labels) / 2):
+        raise ValueError(
+            f"the target has {len(classes):,} values in {len(labels):,} rows, so they are not"
+            " classes: texfeat classifies, and does not regress"
+        )
     return classes, labels
 
 
@@ -163,3 +217,11 @@ def _image_digests(values: Array, rows: list[Row]) -> list[Hashable]:
             seen.add(key)
             digests[row["source"]].update(features.tobytes())
     return [digests[row["source"]].intdigest() for row in rows]
+
+
+def _row_digests(features: Array) -> list[Hashable]:
+    """Equal rows of measurements are copies. Equal rows of a few graded answers are just chance."""
+    distinct, numbers = np.unique(np.nan_to_num(features), axis=0, return_inverse=True)
+    finest = max(len(np.unique(column)) for column in distinct.T)
+    is_measured = finest > MANY_VALUES and 2 * finest > len(distinct)
+    return list(numbers.ravel().tolist() if is_measured else range(len(features)))

@@ -17,8 +17,7 @@ from ..hardware import thread_count
 from ..images.picture import Array
 from .classifiers import DEFAULT_CLASSIFIERS, checked_classifier
 from .dataset import Dataset, build_dataset
-from .folds import Split, grouped_folds, groups_per_class
-from .grouping import MIN_GROUPS_PER_CLASS
+from .folds import MIN_GROUPS_PER_CLASS, Split, grouped_folds, groups_per_class
 from .inputs import read_inputs
 from .metrics import intervals, positive_class, scores
 from .recipe import Prepared, Recipe
@@ -159,8 +158,9 @@ def _outer_folds(data: Dataset, folds: int | None, seed: int) -> list[Split]:
     if sizes.min() < (folds or MIN_GROUPS_PER_CLASS):
         raise ValueError(
             f"too few groups: the class {data.classes[sizes.argmin()]!r} has {sizes.min()}"
-            f" (from {data.grouping}), and needs {folds or MIN_GROUPS_PER_CLASS}: add data"
-            + (", or use fewer folds" if sizes.min() > 1 else ", or check the target and groups")
+            f" and needs {folds or MIN_GROUPS_PER_CLASS}, so add data or"
+            f" {'use fewer folds' if sizes.min() > 1 else 'check the target'}"
+            f" (groups: {data.grouping})"
         )
     splits = grouped_folds(data.labels, data.groups, folds or min(DEFAULT_FOLDS, sizes.min()), seed)
     if any(len(np.unique(data.labels[train])) < len(sizes) for train, _ in splits):

@@ -10,6 +10,7 @@ from ..images.picture import Array
 Split = tuple[Array, Array]  # Training rows, then test rows.
 
 INNER_FOLDS = 5
+MIN_GROUPS_PER_CLASS = 3
 
 
 def groups_per_class(labels: Array, groups: Array) -> Array:

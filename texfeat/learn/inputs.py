@@ -13,7 +13,7 @@ from ..hardware import thread_count
 from ..images.files import has_image_suffix, shorter_side
 from ..images.manifest import NoImageColumn, read_manifest
 from ..images.picture import Array, Picture
-from ..images.sources import Source, collect_sources, is_path
+from ..images.sources import Source, collect_sources, is_data_frame, is_path
 from ..rows import FIELDS, row_columns
 from ..scheduling import Run
 from ..settings import check_settings
@@ -57,10 +57,17 @@ def read_table(source: Any, known_name: Any = None) -> Inputs | None:
             return None
         else:
             return Inputs(read_columns(path, known_name if isinstance(known_name, str) else None))
+    if (
+        isinstance(source, list)
+        and source
+        and all(is_path(p) and is_spreadsheet(p) and not _is_manifest(os.fspath(p)) for p in source)
+    ):
+        raise ValueError("give one table of features at a time")
     if isinstance(source, FeatureTable):
         return Inputs(row_columns(source.rows), source)
-    if hasattr(source, "columns") and hasattr(source, "to_dict"):
-        return Inputs({str(name): cells for name, cells in source.to_dict("list").items()})
+    if is_data_frame(source) and not _is_manifest(source):
+        frame = source.reset_index() if any(source.index.names) else source
+        return Inputs({str(name): cells for name, cells in frame.to_dict("list").items()})
     if isinstance(source, np.ndarray) and source.ndim == 2:
         names = [f"column_{k + 1}" for k in range(source.shape[1])]
         return Inputs({}, FeatureTable(source.astype(np.float64), names, [{}] * len(source)))
@@ -101,16 +108,17 @@ def failed_rows(inputs: Inputs) -> Array:
 
 def own_fields(about: Columns) -> set[str]:
     """The columns that describe rows, in one of texfeat's tables that has lost its sidecar."""
-    has_features = any(name.partition("_")[0] in FAMILIES for name in about)
-    return set(FIELDS) if has_features and "source" in about else set()
+    return set(FIELDS) if "source" in about and "pixels" in about else set()
 
 
-def _is_manifest(path: str) -> bool:
+def _is_manifest(table: Any) -> bool:
     try:
-        entries = read_manifest(path)
+        entries = read_manifest(table)
     except NoImageColumn:
         return False
     names = set(itertools.chain.from_iterable(entry.metadata for entry in entries))
     if any(name.partition("_")[0] in FAMILIES for name in names):
         return False
-    return len(names) <= MAX_MANIFEST_COLUMNS or any(os.path.exists(e.path) for e in entries)
+    if any(os.path.exists(entry.path) for entry in entries):
+        return True
+    return isinstance(table, str) and len(names) <= MAX_MANIFEST_COLUMNS

@@ -12,11 +12,12 @@ from threadpoolctl import threadpool_limits
 from ..images.picture import Array
 from ..rows import Row
 from ..settings import settings_from_dict
+from ..spreadsheets import column_names
 from ..storage.atomic import check_writable, replacing
 from ..storage.records import write_records
 from . import model_file
 from .classifiers import checked_classifier
-from .columns import Schema, feature_matrix, find_column
+from .columns import Columns, Schema, feature_matrix, find_column, unseen_categories
 from .dataset import Dataset, build_dataset, row_names
 from .evaluation import size_shortcut
 from .folds import inner_folds
@@ -58,6 +59,7 @@ class Model:
     settings: dict[str, Any] | None
     """The extraction settings, unless it was trained on a table without them."""
     schema: Schema | None
+    layout: dict[str, Any] | None
     training: dict[str, Array]
     """Features, labels and group numbers, from which it can be fitted again."""
     pipeline: Any = None
@@ -85,9 +87,15 @@ class Model:
         """Classify images, with the model's own extraction settings, or the rows of a table."""
         # To a model of images, a 2-D array is an image.
         is_image = isinstance(source, np.ndarray) and self.settings is not None
+        if is_image and source.dtype.kind == "f" and source.shape[1:] == (len(self.names),):
+            raise ValueError(
+                "this could be an image or features: pass [image], or the FeatureTable"
+            )
         inputs = None if is_image else read_table(source, self.names[0].partition("=")[0])
         if inputs is None:
             inputs = self._extract(source, masks, objects, n_jobs, progress)
+        elif self.layout and inputs.table is None:
+            inputs = Inputs(_named_as_in_training(inputs.about, self.layout))
         features, usable = self._features(inputs), ~failed_rows(inputs)
         probabilities = np.full((len(features), len(self.classes)), np.nan)
         if usable.any():
@@ -102,6 +110,9 @@ class Model:
             rows, inputs.about.get("note", []) if inputs.table else [], strict=False
         ):
             row |= {"note": note} if note else {}
+        if self.schema and inputs.table is None:
+            for k, note in unseen_categories(inputs.about, self.schema).items():
+                rows[k]["note"] = note
         failures = inputs.table.failures if inputs.table else []
         return Predictions(labels, probabilities, self.classes, rows, failures)
 
@@ -180,6 +191,7 @@ def train(
         data.names,
         settings,
         data.schema,
+        data.layout,
         training,
         None,
         notes,
@@ -214,6 +226,20 @@ def _settings_to_keep(data: Dataset) -> dict[str, Any] | None:
         if len(sides) == 1 and not settings["objects"]
         else settings
     )
+
+
+def _named_as_in_training(columns: Columns, layout: dict[str, Any]) -> Columns:
+    """A table without a header has the training table's columns, with or without the target."""
+    if list(columns) != column_names([""] * len(columns)):
+        return columns
+    names = layout["columns"]
+    if len(columns) != len(names):
+        names = [name for name in names if name != layout["target"]]
+    if len(columns) != len(names):
+        raise ValueError(
+            f"this table has no header and {len(columns)} columns, and the model needs {len(names)}"
+        )
+    return dict(zip(names, columns.values(), strict=True))
 
 
 def _check_same_extraction(wanted: dict[str, Any], given: dict[str, Any], inputs: Inputs) -> None:

@@ -16,7 +16,7 @@ from ..images.picture import Array
 from ..version import __version__
 
 FORMAT = 1
-HEADER_FIELDS = ("classifier", "classes", "names", "settings", "schema")
+HEADER_FIELDS = ("classifier", "classes", "names", "settings", "schema", "layout")
 TRAINING_ARRAYS = ("features", "labels", "groups")
 MAX_BYTES = 8 << 30
 # What a model may hold, beyond the scikit-learn and NumPy types that skops itself allows.

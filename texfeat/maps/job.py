@@ -1,6 +1,7 @@
 """Computing a map in blocks of rows, so that neither the scene nor the map is ever held whole."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..images.partners import as_mask
 from ..images.picture import Array, describe_shape
 from ..images.prepare import Plane
 from ..images.scenes import Scene, open_scene
-from ..images.sources import collect_sources
+from ..images.sources import collect_sources, is_path
 from ..settings import Settings
 
 BLOCK_BYTES = 48 << 20
@@ -94,6 +95,8 @@ def check_window(window: Any, step: Any) -> tuple[int, int]:
 @contextlib.contextmanager
 def open_map(image: Any, mask: Any, settings: Settings, window: Any, step: Any) -> Iterator[MapJob]:
     window, step = check_window(window, step)
+    if mask is None and is_path(image) and os.path.isfile(external := f"{os.fspath(image)}.msk"):
+        mask = external  # Where GDAL keeps a mask that is not inside the file.
     sources = list(collect_sources(image, mask, None, settings.channel_axis))
     if len(sources) != 1:
         raise ValueError(f"a map is of one image, and this is {len(sources)}")
