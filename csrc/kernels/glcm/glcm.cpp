@@ -17,7 +17,8 @@ void for_each_matrix(const Region& region, const GlcmSettings& settings, Directi
   uint32_t* totals = work.take_zeroed<uint32_t>(4 * area);
   // Counts do not depend on the cut. Each band adds all its cells to the totals, so few is best.
   const Index threads = thread_count(scratch), least = band_rows(region.pixels);
-  const Index height = min(max(least, (region.pixels.rows - 1) / threads + 1), (levels > 64 ? 16 : 1) * least);
+  const Index height =
+      min(max(least, (region.pixels.rows - 1) / threads + 1), (levels > 64 ? 16 : 1) * least);
   for_each_part(scratch, (region.pixels.rows - 1) / height + 1, [&](Index k, Scratch& own) {
     const Band band{k * height, (k + 1) * height};
     PairCounter counter(rows_of(region, band, settings.distance), height, settings, own);
