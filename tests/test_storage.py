@@ -84,6 +84,16 @@ def test_a_csv_sorted_and_saved_again_by_a_spreadsheet(tmp_path):
     assert loaded.rows == table.rows[::-1]
 
 
+def test_a_csv_saved_again_by_pandas_or_with_a_total(table, tmp_path):
+    path = tmp_path / "t.csv"
+    table.save(path)
+    pd.read_csv(path).to_csv(path, index=False)
+    assert texfeat.load(path).rows == table.rows
+    path.write_text(path.read_text("utf-8") + "Total,,,," + ",1" * 116, "utf-8")
+    with pytest.raises(ValueError, match="row 10: it describes no image"):
+        texfeat.load(path)
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_cut_file_is_refused(table, suffix, tmp_path):
     path = tmp_path / f"t{suffix}"

@@ -52,7 +52,7 @@ class Tally:
             notes.append("the value range came from each image's own minimum and maximum")
         elif deep and value_range is None:
             notes.append(
-                f"the range of grey levels came from each {' and '.join(deep)} image itself:"
+                f"the range of grey levels came from each {' or '.join(deep)} image itself:"
                 " give a value range to put the images on one scale"
             )
         if len(self.pixel_types) > 1:

@@ -81,7 +81,7 @@ class Evaluation:
             facts["LASSO"] = f"kept a median of {kept} features"
         if self.selections and self.recipe.select == "auto":
             applied = sum(selection.applied for selection in self.selections)
-            facts["LASSO"] += f"; it clearly helped, and so was applied, in {applied} folds"
+            facts["LASSO"] += f"; it clearly helped, and so was applied, in {applied} of the folds"
         return facts
 
     def title_of(self, result: Result) -> str:

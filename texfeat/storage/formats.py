@@ -10,7 +10,7 @@ import xxhash
 
 from ..images.picture import Array
 from ..rows import FIELDS, Row, in_order
-from ..spreadsheets import read_lines, unescape
+from ..spreadsheets import Line, read_lines, unescape
 from .records import write_csv
 
 Header: TypeAlias = dict[str, Any]
@@ -76,28 +76,39 @@ def _write_csv(header: Header, contents: Contents, file: Path, sidecar: Path) ->
 
 def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
     """Rows come from the file itself, so they stay right if it is sorted in a spreadsheet."""
-    lines, names = read_lines(file), header["names"]
-    spelling = {name.lower(): name for name in (*FIELDS, *names)}
-    for start, line in enumerate(lines, 1):  # noqa: B007
-        cells = [unescape(cell) for cell in line.cells]
-        columns = [spelling.get(cell.strip().lower(), cell) for cell in cells]
-        if set(names) <= set(columns):
-            break
-    else:
-        raise ValueError("it lacks some of the feature columns that the .json beside it lists")
-    # A manifest's own "Source" or "Note" keeps its spelling.
-    columns = [cell if name in cells else name for cell, name in zip(cells, columns, strict=True)]
-    values, rows = np.empty((len(lines) - start, len(names))), []
-    for k, line in enumerate(lines[start:]):
-        record = dict(zip(columns, line.cells, strict=False))
+    names = header["names"]
+    columns, lines = _split_csv(read_lines(file), names)
+    records = [dict(zip(columns, line.cells, strict=False)) for line in lines]
+    # A spreadsheet may have saved it with decimal commas. Any other comma is refused.
+    has_points = any("." in record.get(name, "") for record in records for name in names)
+    values, rows = np.empty((len(lines), len(names))), []
+    for line, record, numbers in zip(lines, records, values, strict=True):
         try:
             if names[-1] not in record:
                 raise ValueError("it is cut short")
-            values[k] = [record.pop(name).strip().replace(",", ".") or "nan" for name in names]
+            cells = (record.pop(name).strip() or "nan" for name in names)
+            numbers[:] = [cell if has_points else cell.replace(",", ".") for cell in cells]
             rows.append(_typed({key: unescape(text) for key, text in record.items()}, header))
+            if "pixels" in columns and not {"pixels", "note"} & set(rows[-1]):
+                raise ValueError("it describes no image: take out any totals")
         except ValueError as error:
             raise ValueError(f"row {line.number}: {error}") from error
     return values, rows
+
+
+def _split_csv(lines: list[Line], names: list[str]) -> tuple[list[str], list[Line]]:
+    """The column names as texfeat spells them, and the lines under them."""
+    spelling = {name.lower(): name for name in (*FIELDS, *names)}
+    for start, line in enumerate(lines, 1):
+        cells = [unescape(cell) for cell in line.cells]
+        columns = [spelling.get(cell.strip().lower(), cell) for cell in cells]
+        if set(names) <= set(columns):
+            # A manifest's own "Source" or "Note" keeps its spelling.
+            own = [
+                cell if name in cells else name for cell, name in zip(cells, columns, strict=True)
+            ]
+            return own, lines[start:]
+    raise ValueError("it lacks some of the feature columns that the .json beside it lists")
 
 
 def _write_parquet(header: Header, contents: Contents, file: Path) -> None:
@@ -138,7 +149,9 @@ def _typed(record: Row, header: Header) -> Row:
     row = {key: value for key, value in record.items() if value not in (None, "")}
     if header["numbered_sources"] and str(row.get("source")).isdecimal():
         row["source"] = int(row["source"])
-    return {key: int(value) if FIELDS.get(key) is int else value for key, value in row.items()}
+    # pandas writes 7.0 for 7 in a column that has gaps.
+    whole = {k: int(str(v).removesuffix(".0")) for k, v in row.items() if FIELDS.get(k) is int}
+    return row | whole
 
 
 WRITERS: dict[str, Callable[..., None]] = {
