@@ -259,6 +259,11 @@ def test_copies_and_tiles_share_a_fold_whatever_the_groups():
     assert run.notes == ["1 image occurs under more than one label"]
 
 
+def test_images_that_agree_on_one_feature_are_not_copies():
+    make_folder()
+    assert len(set(dataset("in", groups="none", features="focus_hisr").groups)) == 24
+
+
 def test_a_manifest_and_its_saved_table_give_the_same_study():
     make_folder("in/{serial}.png")
     rows = [f"in/{k}.png;{'ab'[k // 2 % 2]};Case {k // 2}" for k in range(24)]

@@ -94,6 +94,10 @@ def test_a_model_applies_its_own_settings_and_size():
         model.predict(texfeat.extract("in", options["features"]))
 
 
+def test_a_model_told_to_keep_sizes_never_resizes():
+    assert (train("in").settings["size"], train("in", size="keep").settings["size"]) == (24, None)
+
+
 def test_a_model_trained_with_masks_needs_them():
     model = train(IMAGES, LABELS, masks=blob((24, 24)))
     assert model.predict(IMAGES, masks=blob((24, 24))).labels == LABELS

@@ -11,8 +11,9 @@ from .errors import ImageError, one_of
 from .families import DEFAULT_FEATURES, Features
 from .hardware import thread_count
 from .images.arrays import as_batch
+from .images.collecting import collect_sources
 from .images.picture import admit
-from .images.sources import Source, collect_sources, pictures_of
+from .images.sources import Source, pictures_of
 from .measuring import Stack
 from .scheduling import Run, measure_in_order, measure_stack_in_order, with_progress
 from .settings import Settings, check_settings

@@ -9,9 +9,10 @@ from . import _core
 from .errors import ImageError
 from .families import GLCM, GLRLM, LBP
 from .families.base import ANGLES
+from .images.collecting import collect_sources
 from .images.partners import Partner
 from .images.prepare import Plane, Preparation, ValueRange
-from .images.sources import collect_sources, pictures_of
+from .images.sources import pictures_of
 from .settings import check_range
 
 

@@ -13,7 +13,7 @@ import click
 from ..blocks import Tally
 from ..errors import import_extra
 from ..hardware import simd_target, thread_count
-from ..images.sources import collect_sources
+from ..images.collecting import collect_sources
 from ..scheduling import Run
 from ..settings import check_settings
 from ..spreadsheets import is_spreadsheet

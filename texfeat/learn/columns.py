@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import import_extra
 from ..images.files import has_image_suffix
 from ..images.picture import Array
-from ..spreadsheets import column_names, is_named, read_lines, unescape
+from ..spreadsheets import Line, column_names, is_named, read_lines, unescape
 from .cells import MISSING_NUMBER, decimal_marks, is_number, plain, read_numbers
 
 Columns: TypeAlias = Mapping[str, Sequence[Any]]
@@ -82,19 +82,9 @@ def read_columns(path: str, known_name: str | int | None = None) -> Columns:
         parquet = import_extra("pyarrow.parquet", "parquet", "a Parquet table")
         return dict(parquet.ParquetFile(path).read().to_pydict())
     lines = read_lines(path)
-    filled = [sum(bool(cell.strip()) for cell in line.cells) for line in lines]
     if len(lines) < 2:
         raise ValueError(f"{path} has no rows of data")
-    usual = Counter(filled).most_common(1)[0][0]
-    lines = lines[next(k for k, count in enumerate(filled) if count > usual / 2) :]
-    # A title can be nearly as wide as a narrow table, but is then followed by the real header.
-    if (
-        len(lines) > 2
-        and filled[-len(lines)] < usual
-        and not any(map(is_number, map(plain, lines[0].cells + lines[1].cells)))
-        and _is_header([line.cells for line in lines[1:]], known_name)
-    ):
-        lines = lines[1:]
+    lines = _without_titles(lines, known_name)
     width = Counter(len(line.cells) for line in lines).most_common(1)[0][0]
     width = max(width, len(lines[0].cells))
     for line in lines:
@@ -107,6 +97,18 @@ def read_columns(path: str, known_name: str | int | None = None) -> Columns:
     if header[0] == "" and any(header):  # Where pandas and R put their row names.
         columns = {"index" if k == 0 else name: v for k, (name, v) in enumerate(columns.items())}
     return columns
+
+
+def _without_titles(lines: list[Line], known_name: str | int | None) -> list[Line]:
+    filled = [sum(bool(cell.strip()) for cell in line.cells) for line in lines]
+    usual = Counter(filled).most_common(1)[0][0]
+    first = next(k for k, count in enumerate(filled) if count > usual / 2)
+    # A title can be nearly as wide as a narrow table, but is then followed by the real header.
+    rest = [line.cells for line in lines[first + 1 :]]
+    if len(rest) > 1 and filled[first] < usual:
+        all_words = not any(is_number(plain(cell)) for cell in lines[first].cells + rest[0])
+        first += all_words and _is_header(rest, known_name)
+    return lines[first:]
 
 
 def _is_header(rows: list[list[str]], known_name: str | int | None) -> bool:

@@ -29,6 +29,8 @@ from .grouping import conflicting_copies, find_evidence, make_groups
 from .inputs import Inputs, failed_rows, own_fields
 
 TARGET_NAMES = ("label", "class", "target", "diagnosis", "category")
+# With fewer features, different images can agree on them all by chance.
+TELLING_FEATURES = 7
 ROW_KEYS = ("source", "page", "object", "tile_row", "tile_col")
 
 
@@ -210,6 +212,8 @@ def _classes(cells: list[Any], rows: list[Row], column: str | None) -> tuple[lis
 
 def _image_digests(values: Array, rows: list[Row]) -> list[Hashable]:
     """A digest of all the features of each row's image, the same for a copy in any format."""
+    if values.shape[1] < TELLING_FEATURES:
+        return [row["source"] for row in rows]
     digests: dict[Hashable, Any] = defaultdict(xxhash.xxh3_64)
     seen = set()
     for row, features in zip(rows, values, strict=True):

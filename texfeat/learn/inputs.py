@@ -10,10 +10,11 @@ import numpy as np
 from ..extraction import extract_sources
 from ..families import DEFAULT_FEATURES, FAMILIES
 from ..hardware import thread_count
+from ..images.collecting import collect_sources
 from ..images.files import has_image_suffix, shorter_side
 from ..images.manifest import NoImageColumn, read_manifest
 from ..images.picture import Array, Picture
-from ..images.sources import Source, collect_sources, is_data_frame, is_path
+from ..images.sources import Source, is_data_frame, is_path
 from ..rows import FIELDS, row_columns
 from ..scheduling import Run
 from ..settings import check_settings

@@ -183,7 +183,7 @@ def train(
     if sum(len(test) for _, test in splits) == len(data.labels):
         notes += size_shortcut(data, splits)
     training = {"features": data.features, "labels": data.labels, "groups": data.groups}
-    settings = _settings_to_keep(data)
+    settings = data.settings if extraction.get("size") == "keep" else _settings_to_keep(data)
     return Model(
         name,
         recipe,

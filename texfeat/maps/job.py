@@ -9,11 +9,12 @@ import numpy as np
 
 from .. import _core
 from ..errors import ImageError, whole_number
+from ..images.collecting import collect_sources
 from ..images.partners import as_mask
 from ..images.picture import Array, describe_shape
 from ..images.prepare import Plane
 from ..images.scenes import Scene, open_scene
-from ..images.sources import collect_sources, is_path
+from ..images.sources import is_path
 from ..settings import Settings
 
 BLOCK_BYTES = 48 << 20

@@ -1,0 +1,106 @@
+"""From whatever the caller passes as images, masks and objects to one stream of sources."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+
+from ..spreadsheets import is_spreadsheet
+from .arrays import as_array, as_batch, is_array
+from .files import has_image_suffix
+from .manifest import read_manifest
+from .pairing import pair_by_name, pair_by_position
+from .partners import Role
+from .search import SIDECAR_SUFFIX, find_images, has_sidecar
+from .sources import Source, is_data_frame, is_path, is_pillow, picture_in_memory
+
+
+def collect_sources(
+    images: Any, masks: Any = None, objects: Any = None, channel_axis: int | None = None
+) -> list[Source] | Iterator[Source]:
+    """A list where the input can be counted, so that faults show before any work is done."""
+    partners: dict[Role, Any] = {"mask": masks, "label image": objects}
+    partner_folders = [os.fspath(p) for p in partners.values() if is_path(p) and os.path.isdir(p)]
+    if not is_data_frame(images) and is_array(images):
+        images, channel_axis = list(as_batch(as_array(images), channel_axis)[0]), None
+    items = _items(images)
+    counted = isinstance(items, Sequence)
+    alone = isinstance(items, Sequence) and len(items) == 1
+
+    def expand(position: int, item: Any) -> list[Source]:
+        if is_path(item):
+            return _expand(os.fspath(item), alone, partner_folders)
+        if is_data_frame(item):
+            return [Source(*entry) for entry in read_manifest(item)]
+        return [Source(position, picture_in_memory(item, channel_axis, keep=not counted))]
+
+    sources: Iterable[Source] = (s for pair in enumerate(items) for s in expand(*pair))
+    if partner_folders:
+        folders = (
+            [os.fspath(p) for p in items if is_path(p) and os.path.isdir(p)] if counted else []
+        )
+        sources, counted = pair_by_name(list(sources), partners, folders), True
+    one_image = counted and len(sources := list(sources)) == 1
+    for role, given in partners.items():
+        if given is not None and not (is_path(given) and os.fspath(given) in partner_folders):
+            sources = pair_by_position(sources, given, role, one_image)
+    return list(sources) if counted else iter(sources)
+
+
+def _items(images: Any) -> Iterable[Any]:
+    if is_path(images) and not os.path.lexists(images):
+        raise FileNotFoundError(errno.ENOENT, "no such file or folder", os.fspath(images))
+    if is_path(images) or is_pillow(images) or is_data_frame(images):
+        return [images]
+    if not isinstance(images, Iterable) or isinstance(images, bytes | Mapping):
+        raise TypeError(
+            "images must be an array, a Pillow image, a path or an iterable of them, not "
+            + type(images).__name__
+        )
+    if isinstance(images, Set):
+        return sorted(images)
+    if isinstance(images, np.ndarray | list | tuple):
+        return list(images) if len(images) == 1 else _without_tables(list(images))
+    return images
+
+
+def _without_tables(items: Sequence[Any]) -> Sequence[Any]:
+    """A shell's * also brings the tables that lie among the images."""
+    paths = [os.fspath(item) for item in items if type(item) is not np.ndarray and is_path(item)]
+    described = {
+        path.removesuffix(SIDECAR_SUFFIX) for path in paths if path.endswith(SIDECAR_SUFFIX)
+    }
+    tables = [p for p in paths if not has_image_suffix(p) or p.endswith(".npy") or p in described]
+    saved = {each for path in tables if has_sidecar(path) for each in (path, path + SIDECAR_SUFFIX)}
+    manifests = [path for path in tables if is_spreadsheet(path) and path not in saved]
+    if manifests and any(has_image_suffix(path) for path in paths):
+        raise ValueError(
+            f"{manifests[0]} is a table among image files: give a manifest, or the images, or their"
+            " folder"
+        )
+    return [i for i in items if not (is_path(i) and os.fspath(i) in saved)] if saved else items
+
+
+def _expand(path: str, alone: bool, partner_folders: list[str]) -> list[Source]:
+    if os.path.isdir(path):
+        found = find_images(path, partner_folders)
+        if not found:
+            raise ValueError(
+                f"there are no images in {path}: texfeat looks for JPEG, PNG, TIFF, BMP, WebP, GIF,"
+                " .npy, HEIC and DICOM files, in subfolders too"
+            )
+        files = ((relative, os.path.join(path, relative)) for relative in found)
+        return [
+            Source(_printable(relative if alone else file), file, pairing_name=relative)
+            for relative, file in files
+        ]
+    if is_spreadsheet(path):
+        return [Source(*entry) for entry in read_manifest(path)]
+    return [Source(_printable(path), path)]
+
+
+def _printable(path: str) -> str:
+    """Bytes of a file name that are not UTF-8 become escapes, so that every format can hold it."""
+    return os.fsencode(path).decode(errors="backslashreplace")
