@@ -66,7 +66,7 @@ std::vector<Rows> measure_batch(const Plan& plan, const std::vector<Image>& imag
   for (const Image& image : images) pixels += image.pixels.rows * image.pixels.cols;
   const Index count = images.size();
   const Index threads = std::min<Index>(options.threads, 1 + pixels / kPixelsPerThread);
-  const ScratchPool pool(threads);
+  ScratchPool pool(threads);
   std::vector<Rows> rows(count);
   // A few large images would leave threads idle if each had only one.
   if (count < 4 * threads &&

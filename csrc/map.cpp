@@ -7,7 +7,7 @@ namespace texfeat {
 
 void map_image(const Plan& plan, const Image& source, const ValueRange& range,
                const Windows& windows, int threads, float* out) {
-  const ScratchPool pool(threads);
+  ScratchPool pool(threads);
   Scratch& scratch = pool.scratches[0];
   ScratchScope scope(scratch);
   Region image = whole_region(source.pixels, source.mask, scratch);

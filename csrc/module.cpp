@@ -11,6 +11,7 @@
 #include "dispatch.h"
 #include "kernels/pixel_type.h"
 #include "map.h"
+#include "parallel.h"
 #include "region.h"
 
 namespace py = pybind11;
@@ -79,6 +80,15 @@ ValueRange value_range(const RangeArgument& argument) {
   return {ValueRange::kGiven, {low, high}};
 }
 
+// Long work without the GIL, which Ctrl-C can still stop.
+struct Unlocked {
+  py::gil_scoped_release released;
+  Interruptible interruptible{[] {
+    py::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals()) throw py::error_already_set();
+  }};
+};
+
 template <class T> py::array_t<T> zeros(Index rows, Index cols) {
   return py::module_::import("numpy").attr("zeros")(py::make_tuple(rows, cols), py::dtype::of<T>());
 }
@@ -98,7 +108,7 @@ py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
 
   std::vector<Rows> parts;
   {
-    py::gil_scoped_release unlocked;
+    Unlocked unlocked;
     parts = measure_batch(plan, views, options);
   }
   Index count = 0;
@@ -132,7 +142,7 @@ py::array texture_map(const Plan& shared_plan, const py::array& pixels, const Op
   py::array_t<float> planes({plan.columns(), windows.rows, windows.cols});
   float* out = planes.mutable_data();
   {
-    py::gil_scoped_release unlocked;
+    Unlocked unlocked;
     map_image(plan, image, choice, windows, threads, out);
   }
   return planes;

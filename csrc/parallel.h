@@ -3,16 +3,42 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <exception>
 #include <mutex>
 #include <span>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "scratch.h"
 
 namespace texfeat {
+
+// While one of these exists, its thread calls `check` now and then between tasks. To stop, it
+// throws.
+class Interruptible {
+public:
+  explicit Interruptible(void (*check)()) : check_(check), outer_(std::exchange(current_, this)) {}
+  Interruptible(const Interruptible&) = delete;
+  ~Interruptible() { current_ = outer_; }
+
+  static void poll() {
+    if (!current_ || Clock::now() < current_->due_) return;
+    current_->check_();
+    current_->due_ = Clock::now() + kInterval;
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kInterval{100};
+  static inline thread_local Interruptible* current_ = nullptr;
+
+  void (*const check_)();
+  Interruptible* const outer_;
+  Clock::time_point due_ = Clock::now() + kInterval;
+};
 
 // Calls work(k, scratch) for k = 0..count-1, on up to one thread per scratch, the caller's
 // included.
@@ -25,6 +51,7 @@ template <class Work> void parallel_for(Index count, std::span<Scratch> scratche
       for (Index k; (k = next++) < count;) {
         ScratchScope scope(*scratch);
         work(k, *scratch);
+        Interruptible::poll();
       }
     } catch (...) {
       next = count;

@@ -52,20 +52,23 @@ private:
 // image does.
 class ScratchPool {
 public:
-  explicit ScratchPool(Index threads) {
-    if (Index(kept_.size()) < threads) kept_.resize(threads);
-    scratches = {kept_.data(), size_t(threads)};
+  // Taken out for the while, as a signal handler could start another call on this thread.
+  explicit ScratchPool(Index threads) : owned_(std::move(kept_)) {
+    if (Index(owned_.size()) < threads) owned_.resize(threads);
+    scratches = {owned_.data(), size_t(threads)};
   }
   ~ScratchPool() {
     for (Scratch& scratch : scratches) {
       scratch.team = {};
       scratch.trim();
     }
+    kept_ = std::move(owned_);
   }
   std::span<Scratch> scratches;
 
 private:
   static inline thread_local std::vector<Scratch> kept_;
+  std::vector<Scratch> owned_;
 };
 
 } // namespace texfeat

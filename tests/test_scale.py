@@ -62,6 +62,23 @@ def test_one_large_image_gives_the_same_on_any_number_of_threads(dtype):
     assert texfeat.extract(image, "focus_wavs").values == texfeat.extract(image)["focus_wavs"]
 
 
+def test_a_signal_stops_a_long_native_call_and_leaves_the_kernels_sound():
+    image = photo((600, 600))
+    expected = texfeat.extract(image, GLCM(200)).values
+
+    def interrupt(*_):
+        np.testing.assert_array_equal(texfeat.extract(image, GLCM(200)).values, expected)
+        raise TimeoutError
+
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    distances = GLCM(200, range(1, 2000), statistics="contrast")
+    with pytest.raises(TimeoutError):  # Left to finish, this would take minutes.
+        texfeat.extract(np.tile(image, (12, 12)), distances, n_jobs=2)
+    signal.signal(signal.SIGALRM, previous)
+    np.testing.assert_array_equal(texfeat.extract(image, GLCM(200)).values, expected)
+
+
 def test_images_in_flight_are_bounded_by_bytes(monkeypatch):
     monkeypatch.setattr(budget, "BUDGET_BYTES", 2 * 400 * budget.BYTES_PER_VALUE)
     measure, inside, most = _core.measure, set(), []

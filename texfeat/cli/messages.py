@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,8 +26,9 @@ class ReportingGroup(click.Group):
             return super().invoke(context)
         except KeyboardInterrupt:
             say("Interrupted.")
-            sys.stderr.flush()
-            os._exit(INTERRUPTED)  # A normal exit would wait for the images under way.
+            if any(thread.name.startswith("texfeat") for thread in threading.enumerate()):
+                os._exit(INTERRUPTED)  # A normal exit would wait for the images under way.
+            sys.exit(INTERRUPTED)
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -19,8 +19,6 @@ from ..settings import Settings
 
 BLOCK_BYTES = 48 << 20
 BLOCK_PIXELS = 8 << 20
-# About a second of work for each thread, which bounds the wait after Ctrl-C.
-BLOCK_WINDOW_SIDES = 8 << 20
 
 
 class MapJob:
@@ -47,13 +45,8 @@ class MapJob:
 
         (rows, cols), (height, width), half = self.shape, self.scene.shape, self.window // 2
         ranges, levels_only = self._ranges(), self.settings.preparation.value_range is None
-        slides = all(family.key == "glcm" for family in self.settings.families)
-        limits = (
-            BLOCK_BYTES // (4 * cols * len(self.settings.names)),
-            BLOCK_PIXELS // (width * self.step),
-            BLOCK_WINDOW_SIDES * threads // (cols * self.window * (1 if slides else 16)),
-        )
-        per_block = max(1, min(limits))
+        fitting = BLOCK_BYTES // (4 * cols * len(self.settings.names))
+        per_block = max(1, min(fitting, BLOCK_PIXELS // (width * self.step)))
         with tqdm(total=rows, unit=" rows", leave=False, disable=not progress) as bar:
             for first in range(0, rows, per_block):
                 count, centre = min(per_block, rows - first), first * self.step
