@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
+from joblib.externals.loky import get_reusable_executor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectFromModel
@@ -20,7 +21,8 @@ import texfeat
 from tests.support import shared
 
 
-def plain_study(folder):
+def plain_study(folder, select):
+    """On these data the default recipe runs LASSO and then keeps every feature, so "auto" does."""
     table = texfeat.extract(folder)
     classes, files = zip(*(row["source"].split("/") for row in table.rows), strict=True)
     x, y = table.values, np.unique(classes, return_inverse=True)[1]
@@ -39,7 +41,8 @@ def plain_study(folder):
             x, y, patients
         ):
             inner = list(StratifiedGroupKFold(5).split(x[train], y[train], patients[train]))
-            lasso = SelectFromModel(LassoCV(alphas=np.geomspace(0.5, 0.0001, 25), cv=inner))
+            search = LassoCV(alphas=np.geomspace(0.5, 0.0001, 25), cv=inner)
+            lasso = SelectFromModel(search, threshold=-np.inf if select == "auto" else None)
             steps = SimpleImputer(), StandardScaler(), lasso, SMOTE(random_state=0), classifier
             fitted = make_pipeline(*steps).fit(x[train], y[train])
             right += (fitted.predict_proba(x[test]).argmax(1) == y[test]).sum()
@@ -53,9 +56,12 @@ def test_evaluate(race, select):
     folder = shared("data", "msld", "augmented")
 
     def ours():
+        get_reusable_executor(
+            reuse=True
+        ).shutdown()  # A user's first call has to start its workers.
         return [
             result["accuracy"] for result in texfeat.learn.evaluate(folder, select=select).results
         ]
 
     # The folds are drawn apart, so the accuracies agree only as far as two draws do.
-    race(ours, lambda: plain_study(folder), atol=0.06, rounds=1)
+    race(ours, lambda: plain_study(folder, select), atol=0.06, rounds=1)
