@@ -60,7 +60,6 @@ def measure_sources(
             for job in _jobs(source, head, settings, tally, folder):
                 waiting.append(job)
                 waiting_pixels += job.planes[0].pixels.size * len(job.planes)
-                del job  # Or it would still be held while the next image is decoded.
                 if waiting_pixels >= BATCH_PIXELS * threads():
                     flush()
         except ImageError as error:

@@ -13,7 +13,7 @@ from .files import has_image_suffix
 from .manifest import read_manifest
 from .pairing import pair_by_name, pair_by_position
 from .partners import Role
-from .search import SIDECAR_SUFFIX, find_images, has_sidecar
+from .search import SIDECAR_SUFFIX, find_images, has_sidecar, names_with_sidecars
 from .sources import Source, is_data_frame, is_path, is_pillow, picture_in_memory
 
 
@@ -69,9 +69,7 @@ def _items(images: Any) -> Iterable[Any]:
 def _without_tables(items: Sequence[Any]) -> Sequence[Any]:
     """A shell's * also brings the tables that lie among the images."""
     paths = [os.fspath(item) for item in items if type(item) is not np.ndarray and is_path(item)]
-    described = {
-        path.removesuffix(SIDECAR_SUFFIX) for path in paths if path.endswith(SIDECAR_SUFFIX)
-    }
+    described = names_with_sidecars(paths)
     tables = [p for p in paths if not has_image_suffix(p) or p.endswith(".npy") or p in described]
     saved = {each for path in tables if has_sidecar(path) for each in (path, path + SIDECAR_SUFFIX)}
     manifests = [path for path in tables if is_spreadsheet(path) and path not in saved]

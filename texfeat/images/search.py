@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable
+from pathlib import Path
 
 from .files import has_image_suffix
 
@@ -30,11 +31,7 @@ def find_images(folder: str, skipped_folders: Iterable[str] = ()) -> list[str]:
         subfolders = []
         with os.scandir(here) as listing:
             entries = list(listing)
-            described = {
-                e.name.removesuffix(SIDECAR_SUFFIX)
-                for e in entries
-                if e.name.endswith(SIDECAR_SUFFIX)
-            }
+            described = names_with_sidecars(entry.name for entry in entries)
             for entry in entries:
                 if entry.name.startswith(".") or entry.name.lower() in LITTER:
                     continue
@@ -51,6 +48,15 @@ def find_images(folder: str, skipped_folders: Iterable[str] = ()) -> list[str]:
 def _identity(folder: str) -> tuple[int, int]:
     status = os.stat(folder)
     return status.st_dev, status.st_ino
+
+
+def sidecar_of(output: Path) -> Path:
+    return output.with_name(output.name + SIDECAR_SUFFIX)
+
+
+def names_with_sidecars(names: Iterable[str]) -> set[str]:
+    """The files that may be outputs, found from a listing without opening any."""
+    return {name.removesuffix(SIDECAR_SUFFIX) for name in names if name.endswith(SIDECAR_SUFFIX)}
 
 
 def has_sidecar(path: str) -> bool:

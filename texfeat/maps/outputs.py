@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..images.picture import Array
-from ..images.search import SIDECAR_SUFFIX
+from ..images.search import sidecar_of
 from ..storage.atomic import replacing
 from ..version import __version__
 from .georeference import copy_georeference, has_georeference
@@ -22,7 +22,7 @@ GDAL_METADATA, GDAL_NODATA = 42112, 42113
 def map_files(path: Path) -> list[Path]:
     if path.suffix.lower() not in (*TIFF_SUFFIXES, ".npy", ".png"):
         raise ValueError(f"{path} must end in .tif, .npy or .png")
-    return [path, path.with_name(path.name + SIDECAR_SUFFIX)]
+    return [path, sidecar_of(path)]
 
 
 def save_map(job: MapJob, source: str, path: Path, threads: int, progress: bool) -> None:

@@ -46,16 +46,11 @@ def draw_sheet(job: MapJob, path: Path, threads: int, progress: bool) -> None:
 
 
 def _preview_row(job: MapJob, row: int) -> Array:
-    pixels, valid = (
-        part if part is None else np.atleast_3d(part[:, :: job.step])
-        for part in job.scene.read(row, row + 1)[:2]
-    )
-    assert pixels is not None
-    return (
-        pixels.copy()
-        if valid is None or pixels.dtype == np.uint8
-        else np.where(valid, pixels, np.nan)
-    )
+    picture = job.scene.read(row, row + 1)
+    pixels = np.atleast_3d(picture.pixels[:, :: job.step])
+    if picture.valid is None or pixels.dtype == np.uint8:
+        return pixels.copy()  # A view would keep the whole row alive.
+    return np.where(np.atleast_3d(picture.valid[:, :: job.step]), pixels, np.nan)
 
 
 def _display_range(plane: Array) -> tuple[float, float]:

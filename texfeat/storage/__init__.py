@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import import_extra
-from ..images.search import SIDECAR_SUFFIX, has_sidecar
+from ..images.search import has_sidecar, sidecar_of
 from ..version import __version__
 from . import formats
 from .atomic import check_writable, replacing
@@ -24,7 +24,7 @@ def output_files(path: str | os.PathLike[str]) -> list[Path]:
     if path.suffix.lower() == ".parquet":
         import_extra("pyarrow", "parquet", "a Parquet table")
         return [path]
-    return [path, path.with_name(path.name + SIDECAR_SUFFIX)]
+    return [path, sidecar_of(path)]
 
 
 def is_saved_table(path: str) -> bool:
