@@ -23,7 +23,7 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
 
   Rows rows;
   const auto measure_each = [&](Index count, auto region_of) {
-    rows.info.resize(count, {number, 0, 0, 0, 0, 0});
+    rows.info.resize(count, {number, 0, 0, 0, 0, 0, {}});
     rows.values.resize(count * plan.columns());
     // Many regions get a thread each. A lone one is shared out in bands.
     scratch.team = count == 1 ? scratches : std::span<Scratch>();
@@ -31,6 +31,7 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
       RowInfo& info = rows.info[k];
       const Region region = region_of(k, info, own);
       info.pixels = region.count;
+      info.bounds = {region.top, region.left, region.pixels.rows, region.pixels.cols};
       info.gaps = plan.measure(region, own, rows.values.data() + k * plan.columns());
     });
   };

@@ -23,6 +23,7 @@ struct BatchOptions {
 // What a row of features describes.
 struct RowInfo {
   int64_t image, label, top, left, pixels, gaps;
+  Box bounds;
 };
 
 struct Rows {

@@ -61,6 +61,8 @@ Region crop(const Region& region, const Box& box) {
   part.pixels.cols = box.cols;
   if (part.mask.data) part.mask.data += box.row * part.mask.stride + box.col;
   part.count = box.rows * box.cols;
+  part.top += box.row;
+  part.left += box.col;
   return part;
 }
 

@@ -18,7 +18,8 @@ from sklearn.preprocessing import PowerTransformer, scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import texfeat
-from texfeat.learn import LassoSelector, ModeOutlierSampler, TunedSVC, folds, train
+from texfeat import folds
+from texfeat.learn import LassoSelector, ModeOutlierSampler, TunedSVC, train
 from texfeat.learn.dataset import build_dataset
 from texfeat.learn.inputs import read_inputs
 from texfeat.learn.metrics import intervals, scores
@@ -41,7 +42,9 @@ def evaluate(*arguments, **options):
 
 
 def dataset(source, target=None, groups=None, **options):
-    return build_dataset(read_inputs(source, options, 1, False, target), target, groups)
+    return build_dataset(
+        read_inputs(source, options, 1, False, target, None), target, groups, False
+    )
 
 
 def save(name, pixels):

@@ -64,7 +64,8 @@ def texture_map(
     /,
 ) -> NDArray[np.float32]: ...
 
-# The second array has a row of (image, label, top, left, pixels, gap bits) for each of the first.
+# For each row of the first array, the second has the image, the label, a tile's top and left, the
+# pixels, the gap bits, and the bounding box's top, left, rows and columns.
 def measure(
     plan: Plan,
     images: Sequence[_Array],

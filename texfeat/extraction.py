@@ -14,8 +14,8 @@ from .images.arrays import as_batch
 from .images.collecting import collect_sources
 from .images.picture import admit
 from .images.sources import Source, pictures_of
-from .measuring import Stack
-from .scheduling import Run, measure_in_order, measure_stack_in_order, with_progress
+from .measuring import Run, Stack
+from .scheduling import measure_in_order, measure_stack_in_order, with_progress
 from .settings import Settings, check_settings
 from .table import FeatureTable
 
@@ -46,7 +46,8 @@ def extract(
         batch. A path is an image file, a folder (searched at any depth) or a manifest.
     features : str, family, or sequence of them
         Family names (``"glcm"``, ``"glrlm"``, ``"lbp"``, ``"focus"``), column names such as
-        ``"focus_lapv"``, or `GLCM`, `GLRLM`, `LBP` and `Focus` objects. By default all 116.
+        ``"focus_lapv"``, or `GLCM`, `GLRLM`, `LBP` and `Focus` objects. By default all 116. With
+        the ``deep`` extra, also a network: ``"deep:resnet50"``, or a `texfeat.deep.Deep`.
     masks : array, image, path, folder, or iterable of them, optional
         Only pixels where the mask is not zero count. Give one per image, one for all, or a folder
         whose files are named like the images.
@@ -130,6 +131,8 @@ def _plain_stack(images: Any, masks: Any, settings: Settings) -> Stack | None:
     if type(images) is not np.ndarray or images.dtype.kind not in "buif" or settings.tile:
         return None
     if preparation.reshapes or preparation.channels or settings.each_channel:
+        return None
+    if settings.colour_families:
         return None
     stack, _ = as_batch(images, settings.channel_axis)
     admit(stack.shape[1:])

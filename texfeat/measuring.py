@@ -1,7 +1,7 @@
 """Measuring a group of sources in one thread's turn: decode, prepare, call the kernels."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from . import _core
 from .blocks import Block, Tally
 from .errors import ImageError
 from .images.arrays import kernel_pixels
+from .images.crops import Crop, colour_pixels
 from .images.partners import Partner
 from .images.picture import Array
 from .images.prepare import Plane
@@ -21,6 +22,20 @@ BATCH_PIXELS = 8 << 20
 MAX_TILES = 10_000_000
 
 
+OnCrop: TypeAlias = Callable[[Row, Crop], None]
+
+
+class Run(NamedTuple):
+    """How an extraction is carried out. None of this changes its numbers."""
+
+    threads: int
+    keep_going: bool
+    progress: bool = False
+    executor: Any = None
+    on_crop: OnCrop | None = None
+    """Called, on any thread, with each row and the pixels that its networks were given."""
+
+
 class Job(NamedTuple):
     """One page, ready for the kernels."""
 
@@ -30,16 +45,23 @@ class Job(NamedTuple):
     labels: Array | None = None
     lost_labels: tuple[int, ...] = ()
     """Objects too small to survive resizing."""
+    colour: Crop | None = None
+    """The whole picture, if a family takes it."""
+
+    @property
+    def size(self) -> int:
+        held = 0 if self.colour is None else self.colour.pixels.size
+        return self.planes[0].pixels.size * len(self.planes) + held
 
 
 def measure_sources(
     sources: Iterable[Source],
     settings: Settings,
+    run: Run,
     threads: Callable[[], int],
-    keep_going: bool,
     folder: str = "",
 ) -> Block:
-    """`threads` says how many are free just now. Relative paths start at `folder`."""
+    """`threads` says how many the kernels may use just now. Relative paths start at `folder`."""
     block = Block()
     waiting: list[Job] = []
     waiting_pixels = 0
@@ -47,7 +69,7 @@ def measure_sources(
     def flush() -> None:
         nonlocal waiting_pixels
         if waiting:
-            _measure_jobs(waiting, settings, threads(), block)
+            _measure_jobs(waiting, settings, run, threads(), block)
         waiting.clear()
         waiting_pixels = 0
 
@@ -59,11 +81,11 @@ def measure_sources(
         try:
             for job in _jobs(source, head, settings, tally, folder):
                 waiting.append(job)
-                waiting_pixels += job.planes[0].pixels.size * len(job.planes)
+                waiting_pixels += job.size
                 if waiting_pixels >= BATCH_PIXELS * threads():
                     flush()
         except ImageError as error:
-            if not keep_going:
+            if not run.keep_going:
                 name = source.name if isinstance(source.name, str) else f"image {source.name}"
                 raise ImageError(f"{name}: {error}") from error.__cause__
             flush()
@@ -90,8 +112,8 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
     masks = none if stack.masks is None else list(stack.masks[part])
     values, info = _core.measure(settings.plan, images, masks, none, value_range, None, threads)
     rows = [
-        _row({"source": first + image}, pixels, gaps)
-        for image, _, _, _, pixels, gaps in info.tolist()
+        _row({"source": image}, pixels, gaps)
+        for image, (pixels, gaps) in enumerate(info[:, 4:6].tolist(), first)
     ]
     gapped, regions = int(np.count_nonzero(info[:, 5])), [] if stack.masks is None else ["masks"]
     tally = Tally(len(rows), len(rows), gapped, 0, [_type_name(stack.images)], regions)
@@ -125,6 +147,9 @@ def _jobs(
             resized = preparation.resize_nearest(job.labels)
             lost = np.setdiff1d(job.labels, resized)
             job = job._replace(labels=resized, lost_labels=tuple(lost[lost != 0].tolist()))
+        if settings.colour_families:
+            is_region = bool(masks or objects or settings.tile)
+            job = job._replace(colour=Crop(colour_pixels(picture, preparation), is_region))
         if picture.page is None:
             _check_used_up(masks, objects)
         if _type_name(picture.pixels) not in tally.pixel_types:
@@ -145,7 +170,9 @@ def _check_tile_count(shape: tuple[int, ...], tile: tuple[int, int]) -> None:
         raise ImageError(f"it would give {count:,} tiles, past {MAX_TILES:,}: use larger tiles")
 
 
-def _measure_jobs(jobs: list[Job], settings: Settings, threads: int, block: Block) -> None:
+def _measure_jobs(
+    jobs: list[Job], settings: Settings, run: Run, threads: int, block: Block
+) -> None:
     labels = [job.labels for job in jobs]
     by_channel = [
         _core.measure(
@@ -163,17 +190,20 @@ def _measure_jobs(jobs: list[Job], settings: Settings, threads: int, block: Bloc
     if len(by_channel) > 1:
         values = np.hstack([each for each, _ in by_channel])
         for _, other in by_channel[1:]:  # Channels can differ in which pixels hold data.
-            info[:, 4] = np.maximum(info[:, 4], other[:, 4])
-            info[:, 5] |= other[:, 5]
-    if lost := [(k, n, 0, 0, 0, NO_PIXELS) for k, job in enumerate(jobs) for n in job.lost_labels]:
+            other[:, 5] = info[:, 5] = info[:, 5] | other[:, 5]
+            info = np.where(other[:, 4:5] > info[:, 4:5], other, info)
+    empty = 0, 0, 0, NO_PIXELS, 0, 0, 0, 0
+    if lost := [(k, label, *empty) for k, job in enumerate(jobs) for label in job.lost_labels]:
         info = np.vstack([info, lost])
         values = np.vstack([values, np.full((len(lost), values.shape[1]), np.nan)])
         order = np.lexsort((info[:, 1], info[:, 0]))
         values, info = values[order], info[order]
 
-    block.pieces.append(values)
-    unmeasured = set(range(len(jobs)))
-    for image, label, top, left, pixels, gaps in info.tolist():
+    if settings.colour_families:  # Without a texture family, no kernel has said so.
+        info[info[:, 4] == 0, 5] = NO_PIXELS
+
+    unmeasured, first_row = set(range(len(jobs))), len(block.rows)
+    for image, label, top, left, pixels, gaps in info[:, :6].tolist():
         row = jobs[image].head.copy()
         if label:
             row["object"] = label
@@ -185,6 +215,29 @@ def _measure_jobs(jobs: list[Job], settings: Settings, threads: int, block: Bloc
         unmeasured.discard(image)
     for image in unmeasured:
         jobs[image].tally.without_objects += 1
+    if settings.colour_families:
+        colour = _measure_colour(jobs, info, block.rows[first_row:], settings, run)
+        values = np.hstack([values, *colour]).take(settings.column_order, 1)
+    block.pieces.append(values)
+
+
+def _measure_colour(
+    jobs: list[Job], info: Array, rows: list[Row], settings: Settings, run: Run
+) -> Iterator[Array]:
+    """Each colour family's columns, for the regions that the kernels found."""
+    crops = {}
+    for k, (image, _, _, _, pixels, _, *box) in enumerate(info.tolist()):
+        if pixels and (colour := jobs[image].colour):
+            crops[k] = colour.part(box, jobs[image].planes[0].pixels.shape)
+            # A network's rounding depends on the batch, so its features cannot tell copies.
+            rows[k]["pixel_hash"] = crops[k].digest()
+            if run.on_crop:
+                run.on_crop(rows[k], crops[k])
+    for family in settings.colour_families:
+        found = family.measure(list(crops.values()), run.threads)
+        values = np.full((len(rows), found.shape[1]), np.nan)
+        values[list(crops)] = found
+        yield values
 
 
 def _row(row: Row, pixels: int, gaps: int) -> Row:

@@ -17,6 +17,7 @@ FIELDS = {
     "height": int,
     "width": int,
     "hash": str,
+    "pixel_hash": str,
     "note": str,
 }
 

@@ -11,7 +11,7 @@ from .blocks import Block
 from .images.budget import BUDGET_BYTES, Budget
 from .images.picture import Picture
 from .images.sources import Source
-from .measuring import BATCH_PIXELS, Stack, measure_sources, measure_stack
+from .measuring import BATCH_PIXELS, Run, Stack, measure_sources, measure_stack
 from .settings import Settings
 from .version import __version__
 
@@ -29,16 +29,9 @@ THREAD_GROUP = GroupSize(1 << 20, 256 << 10, 16)
 # A cluster spends a few milliseconds on each task, so its tasks are longer.
 CLUSTER_GROUP = GroupSize(8 << 20, 4 << 20, 128)
 CLUSTER_GROUPS_AHEAD = 512
+# A network wants whole batches.
+NETWORK_GROUP = GroupSize(8 << 20, 4 << 20, 64)
 MAX_BATCH_IMAGES = 4096
-
-
-class Run(NamedTuple):
-    """How an extraction is carried out. None of this changes its numbers."""
-
-    threads: int
-    keep_going: bool
-    progress: bool = False
-    executor: Any = None
 
 
 def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) -> Iterator[Block]:
@@ -52,12 +45,14 @@ def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) ->
     ahead = list(itertools.islice(stream, 2))
     stream = itertools.chain(ahead, stream)
     has_files = any(isinstance(part, str) for s in ahead for part in (s.image, s.mask, s.objects))
-    if len(ahead) == 2 and run.threads > 1 and (has_files or settings.preparation.reshapes):
-        yield from _on_threads(_groups(stream, THREAD_GROUP), settings, run)
+    in_python = has_files or settings.preparation.reshapes or settings.colour_families
+    size = NETWORK_GROUP if settings.colour_families else THREAD_GROUP
+    if len(ahead) == 2 and run.threads > 1 and in_python:
+        yield from _on_threads(_groups(stream, size), settings, run)
     else:
         pixels = min(BATCH_PIXELS * run.threads, BUDGET_BYTES // 8)
-        for group in _groups(stream, THREAD_GROUP._replace(pixels=pixels)):
-            yield measure_sources(group, settings, lambda: run.threads, run.keep_going)
+        for group in _groups(stream, size._replace(pixels=pixels)):
+            yield measure_sources(group, settings, run, lambda: run.threads)
 
 
 def measure_stack_in_order(stack: Stack, settings: Settings, threads: int) -> Iterator[Block]:
@@ -88,7 +83,7 @@ def _on_threads(groups: Iterator[list[Source]], settings: Settings, run: Run) ->
             def threads() -> int:
                 return max(run.threads // len(first), int(run.threads * share.fraction))
 
-            return measure_sources(group, settings, threads, run.keep_going)
+            return measure_sources(group, settings, run, threads)
 
     pool = ThreadPoolExecutor(run.threads, "texfeat")
     finished = False
@@ -105,7 +100,7 @@ def _on_a_worker(
 ) -> Block:
     if version != __version__:
         raise ValueError(f"a worker has texfeat {__version__}, and this is {version}: match them")
-    return measure_sources(group, settings, lambda: 1, keep_going, folder)
+    return measure_sources(group, settings, Run(1, keep_going), lambda: 1, folder)
 
 
 def _in_order(

@@ -3,12 +3,23 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from . import _core
 from .errors import one_of, several, whole_number
-from .families import DEFAULT_FEATURES, FAMILIES, Family, Features, column_names, resolve_families
+from .families import (
+    DEFAULT_FEATURES,
+    ColourFamily,
+    Family,
+    Features,
+    TextureFamily,
+    column_names,
+    family_from_options,
+    names_a_network,
+    resolve_families,
+)
 from .images.prepare import STEPS, Preparation, ValueRange
 
 MAX_CHANNEL = 65_535
@@ -29,14 +40,29 @@ class Settings:
         return Settings, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
 
     @functools.cached_property
+    def texture_families(self) -> list[TextureFamily]:
+        return [family for family in self.families if isinstance(family, TextureFamily)]
+
+    @functools.cached_property
+    def colour_families(self) -> list[ColourFamily]:
+        return [family for family in self.families if isinstance(family, ColourFamily)]
+
+    @functools.cached_property
     def names(self) -> list[str]:
-        names, channels = column_names(self.families), self.preparation.channels
-        return names if channels is None else [f"{n}_c{k}" for k in channels for n in names]
+        if self.preparation.channels is None:
+            return column_names(self.families)
+        return self._names_as_measured()
+
+    @functools.cached_property
+    def column_order(self) -> list[int]:
+        """Where each column is among those of the kernels, followed by the colour families'."""
+        places = {name: k for k, name in enumerate(self._names_as_measured())}
+        return [places[name] for name in self.names]
 
     @functools.cached_property
     def plan(self) -> _core.Plan:
         plan = _core.Plan()
-        for family in self.families:
+        for family in self.texture_families:
             family.add_to(plan)
         return plan
 
@@ -54,15 +80,25 @@ class Settings:
             "channels": list(self.preparation.channels or ()) or "gray",
             "channel_axis": self.channel_axis,
             "tile": self.tile and list(self.tile),
-            "features": [{"family": f.key, **plain(vars(f))} for f in self.families],
+            "features": [{"family": f.key, **plain(f.options())} for f in self.families],
         }
 
+    def _names_as_measured(self) -> list[str]:
+        names, channels = column_names(self.texture_families), self.preparation.channels
+        if channels is not None:
+            names = [f"{name}_c{k}" for k in channels for name in names]
+        return names + column_names(self.colour_families)
 
-def settings_from_dict(stored: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of `extract` that repeat a table's extraction, but for its regions."""
+
+def settings_from_dict(stored: dict[str, Any], made: Sequence[Family] = ()) -> dict[str, Any]:
+    """The arguments of `extract` that repeat a table's extraction, but for its regions.
+
+    `made` stand in, in order, for the first families of their kind.
+    """
+    left = list(made)
     families = [
-        FAMILIES[options["family"]](**{k: v for k, v in options.items() if k != "family"})
-        for options in stored["features"]
+        left.pop(0) if left and left[0].key == each["family"] else family_from_options(**each)
+        for each in stored["features"]
     ]
     options = {name: value for name, value in stored.items() if name not in ("masks", "objects")}
     return options | {"features": families}
@@ -83,8 +119,9 @@ def check_settings(
         by_name = one_of("channels", channels.replace("grey", "gray"), ("gray", "each"))
     if tile is not None:
         tile = _sides("tile", tile, _core.MAX_PIXELS)
-    return _settings(
-        features if isinstance(features, str | Family) else several("features", features),
+    features = several("features", features)
+    return (_remembered_settings if _is_cacheable(features) else _settings)(
+        features,
         None if by_name else _channel_numbers(channels),
         check_range(value_range),
         None if size is None or str(size) == "keep" else _sides("size", size, MAX_SIDE),
@@ -95,8 +132,6 @@ def check_settings(
     )
 
 
-# Cached, so that a call on one small image does not pay for names and a plan.
-@functools.lru_cache(maxsize=64)
 def _settings(
     features: Features,
     channels: tuple[int, ...] | None,
@@ -110,7 +145,24 @@ def _settings(
     families = resolve_families(features)
     column_names(families)
     preparation = Preparation(channels, value_range, size, preprocess)
-    return Settings(families, preparation, tile, channel_axis, each_channel)
+    settings = Settings(families, preparation, tile, channel_axis, each_channel)
+    if not settings.texture_families and (preprocess or (size and not tile)):
+        raise ValueError(
+            f"{'preprocess' if preprocess else 'size'} applies to texture features only: a network"
+            " takes the image as it is, at an input size given as in deep:resnet50:160"
+        )
+    return settings
+
+
+# So that a call on one small image does not pay for names and a plan.
+_remembered_settings = functools.lru_cache(maxsize=64)(_settings)
+
+
+def _is_cacheable(features: tuple[Any, ...]) -> bool:
+    """A network is too large to hold on to, and its files can change."""
+    return features is DEFAULT_FEATURES or not any(
+        names_a_network(each) or isinstance(each, ColourFamily) for each in features
+    )
 
 
 def check_range(value_range: Any) -> ValueRange:

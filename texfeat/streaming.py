@@ -11,7 +11,8 @@ from .blocks import Tally
 from .extraction import with_channel_count
 from .hardware import simd_target
 from .images.sources import Source
-from .scheduling import Run, measure_in_order, with_progress
+from .measuring import Run
+from .scheduling import measure_in_order, with_progress
 from .settings import Settings
 from .storage import write_table
 from .storage.formats import Contents

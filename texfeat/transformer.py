@@ -54,17 +54,13 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if self._settings().each_channel:
-            self.names_ = self._channel_names(_as_batch(X))
+            self.names_ = self._channel_names(as_image_batch(X))
         return self
 
     def transform(self, X: Any) -> Array:
-        batch = _as_batch(X)
+        batch = as_image_batch(X)
         table = self._extract(batch)
-        if len(table) != len(batch):
-            raise ImageError(
-                f"{len(batch)} images gave {len(table)} rows, and a transformer must give one each:"
-                " use texfeat.extract for folders and files of several pages"
-            )
+        check_one_row_each(batch, table)
         if self._settings().each_channel and table.names != getattr(self, "names_", table.names):
             raise ImageError("these images have another number of channels than those of fit")
         return table.values
@@ -88,14 +84,26 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
         return extract(batch, **self.get_params())
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
+        tags = tag_image_input(super().__sklearn_tags__())
         tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags
 
 
-def _as_batch(X: Any) -> Any:
+def tag_image_input(tags: Any) -> Any:
+    tags.input_tags.two_d_array = False
+    tags.input_tags.three_d_array = tags.input_tags.string = tags.input_tags.allow_nan = True
+    return tags
+
+
+def check_one_row_each(batch: Any, table: FeatureTable) -> None:
+    if len(table) != len(batch):
+        raise ImageError(
+            f"{len(batch)} images gave {len(table)} rows, and an estimator must have one each:"
+            " use texfeat.extract for folders and files of several pages"
+        )
+
+
+def as_image_batch(X: Any) -> Any:
     if isinstance(X, list | tuple):
         return X
     if not hasattr(X, "__array__") or hasattr(X, "getbands"):

@@ -64,6 +64,7 @@ struct Region {
   Mask mask;
   Index count;
   Intensity intensity;
+  Index top = 0, left = 0; // Where it starts in its image.
 };
 
 // Square windows, cut to a region, whose centres are `step` apart from (first_row, 0) on.

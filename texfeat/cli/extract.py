@@ -14,7 +14,7 @@ from ..blocks import Tally
 from ..errors import import_extra
 from ..hardware import simd_target, thread_count
 from ..images.collecting import collect_sources
-from ..scheduling import Run
+from ..measuring import Run
 from ..settings import check_settings
 from ..spreadsheets import is_spreadsheet
 from ..storage import output_files

@@ -27,7 +27,8 @@ from .options import (
     wrong_usage,
 )
 
-LEARNING_OPTIONS = ("target", "groups", "balance", "select", "outliers", "seed", "n_jobs")
+RECIPE_OPTIONS = ("balance", "select", "outliers", "seed", "fine_tune", "epochs", "voters")
+OTHER_OPTIONS = ("target", "groups", "masks", "objects", "n_jobs")
 
 
 def learning_options(command: Command) -> Command:
@@ -51,6 +52,11 @@ def learning_options(command: Command) -> Command:
         option(
             "--outliers", type=float, metavar="SHARE", help="Drop training rows by the mode rule."
         ),
+        option(
+            "--fine-tune", is_flag=True, help="Fine-tune networks before taking their features."
+        ),
+        option("--epochs", type=int, help="The most passes in fine-tuning.  [default: 15]"),
+        option("--voters", type=int, help="How many of the best networks vote.  [default: 2]"),
         option("--seed", default=0, show_default=True),
         family_options("all 116"),
         region_options,
@@ -66,7 +72,8 @@ def learning_options(command: Command) -> Command:
     "--classifiers",
     type=Values(),
     metavar="NAMES",
-    help="Of svm,rf,knn,nb,dt,logistic,xgboost.  [default: all but xgboost]",
+    help="Of svm, rf, knn, nb, dt, logistic (the default six); xgboost; fusion, fusion-subspace,"
+    " fusion-rotation; network, vote, vote-max; stacking.",
 )
 @click.option("--folds", type=click.IntRange(2), help="[default: 10, or fewer for few groups]")
 @click.option("--positive", metavar="CLASS", help="The class that sensitivity is about.")
@@ -115,7 +122,13 @@ def evaluate(
 
 @click.command(cls=ListCommand)
 @click.option("-o", "--output", required=True, metavar="FILE", help="The model, as NAME.texfeat.")
-@click.option("--classifier", default="svm", show_default=True, metavar="NAME")
+@click.option(
+    "--classifier",
+    default="svm",
+    show_default=True,
+    metavar="NAME",
+    help="Any that evaluate takes.",
+)
 @learning_options
 def train(source: str, output: str, classifier: str, **options: Any) -> None:
     """Fit a classifier to all of SOURCE, and save it. Use evaluate to learn how good it is."""
@@ -127,7 +140,7 @@ def train(source: str, output: str, classifier: str, **options: Any) -> None:
     model.save(output)
     for note in model.notes:
         say(f"Note: {note}.")
-    rows = count(len(model.training["labels"]), "row")
+    rows = count(len(model.training.labels), "row")
     say(f"Wrote {output}: {model.classifier} on {rows}, for {', '.join(model.classes)}.")
     _end(model.failures)
 
@@ -164,17 +177,14 @@ def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) 
 
 
 def _arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str, Any]:
-    from ..learn.classifiers import checked_classifier
     from ..learn.recipe import Recipe
+    from ..learn.systems import checked_classifiers
 
-    own = {name: options.pop(name) for name in LEARNING_OPTIONS}
-    own["select"] = "auto" if own["select"] is None else own["select"]
+    recipe = {name: value for name in RECIPE_OPTIONS if (value := options.pop(name)) is not None}
     with wrong_usage():
-        Recipe(own["balance"], own["select"], own["outliers"], own["seed"])
-        for name in classifiers:
-            checked_classifier(name)
-    regions = {name: options.pop(name) for name in ("masks", "objects")}
-    return own | regions | extraction_from(**options) | {"progress": sys.stderr.isatty()}
+        checked_classifiers(classifiers, Recipe(**recipe))
+    others = {name: options.pop(name) for name in OTHER_OPTIONS}
+    return recipe | others | extraction_from(**options) | {"progress": sys.stderr.isatty()}
 
 
 def _check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:

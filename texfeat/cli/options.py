@@ -57,7 +57,7 @@ class ListCommand(click.Command):
 
 
 def _continues_list(word: str) -> bool:
-    is_word = re.fullmatch(r"[a-zA-Z][\w:,]*", word)
+    is_word = re.fullmatch(r"[a-zA-Z][\w:,]*|(.*,)?deep:.*", word)
     return bool(is_word or not isinstance(_number(word.rstrip(",")), str)) and not os.path.exists(
         word
     )
@@ -77,9 +77,11 @@ def family_options(default: str) -> Callable[[Command], Command]:
     return combine(
         option(
             "--features",
-            type=Values(),
+            # A space within the name of a network's folder separates nothing.
+            type=Values(rf"\s*,\s*|\s+(?=(?i:{'|'.join(DEFAULT_FEATURES)}|deep:))"),
             metavar="NAMES",
-            help=f"Families (glcm,glrlm,lbp,focus) or columns (focus_lapv).  [default: {default}]",
+            help="Families (glcm,glrlm,lbp,focus), columns (focus_lapv) or networks"
+            f" (deep:resnet50).  [default: {default}]",
         ),
         option("--levels", type=int, help="Grey levels of GLCM and GLRLM.  [default: 8 and 16]"),
         option("--distances", type=Values(), metavar="D...", help="GLCM steps.  [default: 1]"),

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 
 from .. import _core
 from ..errors import one_of, several
+from ..images.crops import Crop
+from ..images.picture import Array
 
 ANGLES = (0, 45, 90, 135)
 
@@ -19,20 +21,36 @@ class Family(ABC):
     def columns(self) -> list[tuple[str, str]]:
         """The name and the one-line meaning of each column, in order."""
 
+    def options(self) -> dict[str, Any]:
+        """The arguments that make this family again."""
+        return vars(self)
+
+    def _store(self, **checked: Any) -> None:
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+class TextureFamily(Family):
+    """Measured by the kernels, on the prepared grey image or on each chosen channel."""
+
     @abstractmethod
     def add_to(self, plan: _core.Plan) -> None:
         """Append the kernel calls that fill these columns."""
 
     @classmethod
-    def only(cls, statistics: Sequence[str]) -> "Family":
+    def only(cls, statistics: Sequence[str]) -> "TextureFamily":
         """The family at its defaults, with only the columns ``<key>_<statistic>``."""
         if [f"{cls.key}_{each}" for each in statistics] == [name for name, _ in cls().columns()]:
             return cls()
         raise ValueError(f"{cls.key} comes whole: ask for {cls.key!r}")
 
-    def _store(self, **checked: Any) -> None:
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+
+class ColourFamily(Family):
+    """Measured on the upright colour image as it was decoded, or on a region's bounding box."""
+
+    @abstractmethod
+    def measure(self, crops: Sequence[Crop], threads: int) -> Array:
+        """A row for each crop. Several threads may call this at once."""
 
 
 def checked_angles(angles: Any) -> tuple[int, ...]:

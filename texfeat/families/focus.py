@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .. import _core
-from .base import Family, checked_choice, positions
+from .base import TextureFamily, checked_choice, positions
 
 # In the order of Measure in csrc/kernels/api.h.
 OPERATORS = {
@@ -40,7 +40,7 @@ OPERATORS = {
 
 
 @dataclass(frozen=True)
-class Focus(Family):
+class Focus(TextureFamily):
     """28 measures of sharpness.
 
     Parameters

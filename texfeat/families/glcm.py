@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .. import _core
 from ..errors import flag, several, whole_number
-from .base import ANGLES, Family, angle_sets, checked_angles, checked_choice, positions
+from .base import ANGLES, TextureFamily, angle_sets, checked_angles, checked_choice, positions
 
 # In the order of csrc/kernels/glcm/statistics.cpp. i and j are the levels of a pair, from 1.
 STATISTICS = {
@@ -35,7 +35,7 @@ STATISTICS = {
 
 
 @dataclass(frozen=True)
-class GLCM(Family):
+class GLCM(TextureFamily):
     """22 statistics of the grey-level co-occurrence matrix.
 
     The matrix counts how often level i has level j a given step away. Statistics are taken per

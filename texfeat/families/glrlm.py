@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .. import _core
 from ..errors import flag, whole_number
-from .base import ANGLES, Family, angle_sets, checked_angles, checked_choice, positions
+from .base import ANGLES, TextureFamily, angle_sets, checked_angles, checked_choice, positions
 
 # In the order of csrc/kernels/glrlm.cpp.
 STATISTICS = {
@@ -20,7 +20,7 @@ STATISTICS = {
 
 
 @dataclass(frozen=True)
-class GLRLM(Family):
+class GLRLM(TextureFamily):
     """7 statistics of the grey-level run-length matrix.
 
     A run is a longest stretch of one level along a row, column or diagonal. The runs of all the

@@ -7,7 +7,7 @@ from numbers import Real
 
 from .. import _core
 from ..errors import flag, one_of, whole_number
-from .base import Family
+from .base import TextureFamily
 
 WEIGHT_SCALE = 2**14
 
@@ -15,7 +15,7 @@ Tap = tuple[int, int, int]  # row, column, weight
 
 
 @dataclass(frozen=True)
-class LBP(Family):
+class LBP(TextureFamily):
     """The histogram of uniform local binary patterns, which sums to 1.
 
     Bit k of a pixel's code is set when sample k, at 360 k / `points` degrees anticlockwise from

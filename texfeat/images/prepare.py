@@ -102,7 +102,7 @@ class Preparation:
             inside = self.resize_nearest(inside)
         grey = _resize(cv2, grey, self._target(grey))
         if self.preprocess and (grey.dtype != np.uint8 or self.value_range is not None):
-            grey = _to_bytes(grey, *_core.level_range(grey, inside, self.value_range))
+            grey = to_bytes(grey, *_core.level_range(grey, inside, self.value_range))
         for step in self.preprocess:
             grey = STEPS[step](cv2, grey)
         return Plane(grey, inside)
@@ -128,6 +128,6 @@ def _resize(cv2: ModuleType, grey: Array, target: tuple[int, int]) -> Array:
     return grey
 
 
-def _to_bytes(grey: Array, low: float, high: float) -> Array:
-    scaled = 255 * (np.nan_to_num(grey.astype(np.float64)).clip(low, high) - low)
+def to_bytes(pixels: Array, low: float, high: float) -> Array:
+    scaled = 255 * (np.nan_to_num(pixels.astype(np.float64)).clip(low, high) - low)
     return np.asarray(np.rint(scaled / (high - low or 1)), np.uint8)

@@ -1,14 +1,19 @@
 """From features to classifiers, scored on groups of rows that training never saw."""
 
 from .evaluation import evaluate
-from .model import Model, Predictions, load_model, train
+from .fusion import EntropySelector, HaarFusion
+from .model import Model, load_model
+from .predictions import Predictions
 from .results import Evaluation
 from .samplers import ModeOutlierSampler
 from .selection import LassoSelector
 from .svm import TunedSVC
+from .training import train
 
 __all__ = [
+    "EntropySelector",
     "Evaluation",
+    "HaarFusion",
     "LassoSelector",
     "ModeOutlierSampler",
     "Model",

@@ -1,4 +1,4 @@
-"""The classifiers, by name."""
+"""The classifiers that follow a recipe's steps, by name."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,16 +9,22 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from ..errors import import_extra, one_of
+from ..errors import import_extra
+from .ensembles import bagging, random_subspace, rotation_forest
 from .svm import TunedSVC
 
 
-def _xgboost(seed: int, rows: int) -> Any:
+def boosted_trees(seed: int, **options: Any) -> Any:
     xgboost = import_extra("xgboost", "xgboost", "the xgboost classifier")
-    return xgboost.XGBClassifier(random_state=seed, n_jobs=1)
+    return xgboost.XGBClassifier(random_state=seed, n_jobs=1, **options)
 
 
 # Each takes the seed and the number of training rows.
+FUSIONS: dict[str, Callable[[int, int], Any]] = {
+    "fusion": lambda seed, rows: bagging(seed),
+    "fusion-subspace": lambda seed, rows: random_subspace(seed),
+    "fusion-rotation": lambda seed, rows: rotation_forest(seed),
+}
 CLASSIFIERS: dict[str, Callable[[int, int], Any]] = {
     "svm": lambda seed, rows: TunedSVC(random_state=seed),
     "rf": lambda seed, rows: RandomForestClassifier(random_state=seed),
@@ -26,12 +32,7 @@ CLASSIFIERS: dict[str, Callable[[int, int], Any]] = {
     "nb": lambda seed, rows: GaussianNB(),
     "dt": lambda seed, rows: DecisionTreeClassifier(random_state=seed),
     "logistic": lambda seed, rows: LogisticRegression(C=0.1, max_iter=5000),
-    "xgboost": _xgboost,
+    "xgboost": lambda seed, rows: boosted_trees(seed),
+    **FUSIONS,
 }
 DEFAULT_CLASSIFIERS = ("svm", "rf", "knn", "nb", "dt", "logistic")
-
-
-def checked_classifier(name: Any) -> str:
-    key = one_of("classifier", name, CLASSIFIERS)
-    CLASSIFIERS[key](0, 1)  # A missing extra shows now, and not after the extraction.
-    return key

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from ..families import block_of
 from ..images.picture import Array
 from ..images.sources import Source
 from ..rows import FIELDS, Row
@@ -27,6 +28,7 @@ from .columns import (
 from .file_names import class_folders
 from .grouping import conflicting_copies, find_evidence, make_groups
 from .inputs import Inputs, failed_rows, own_fields
+from .recipe import COLUMNS, OTHER
 
 TARGET_NAMES = ("label", "class", "target", "diagnosis", "category")
 # With fewer features, different images can agree on them all by chance.
@@ -38,6 +40,8 @@ ROW_KEYS = ("source", "page", "object", "tile_row", "tile_col")
 class Dataset:
     features: Array
     names: list[str]
+    blocks: Array
+    """For each column, the texture family or the network that it came from."""
     labels: Array
     """Positions in `classes`."""
     classes: list[str]
@@ -52,13 +56,15 @@ class Dataset:
     """A plain table's columns in order, and which was the target."""
     sizes: Array | None = None
     """The height and width of each row's image."""
+    pixel_hashes: Sequence[str] = ()
     sources: dict[str | int, Source] = field(default_factory=dict)
     conflicts: list[list[int]] = field(default_factory=list)
     failures: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def build_dataset(inputs: Inputs, target: Any, groups: Any) -> Dataset:
+def build_dataset(inputs: Inputs, target: Any, groups: Any, with_columns: bool) -> Dataset:
+    """`with_columns` adds the other columns of a manifest to the features of its images."""
     table, usable = inputs.table, ~failed_rows(inputs)
     notes = list(table.notes) if table else []
     if not usable.any():
@@ -85,22 +91,35 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any) -> Dataset:
         groups = used(groups)
     evidence = find_evidence(groups, about, labels, classes)
 
+    skipped = {*(own_fields(about) if table is None else FIELDS), *evidence.columns}
+    others = {name: cells for name, cells in about.items() if name not in skipped}
+    if with_columns and not (table and others):
+        raise ValueError(
+            "stacking needs a manifest that lists the images, with columns beside the label"
+        )
     schema = None
-    if table is not None:
-        features, names = table.values[usable], table.names
+    if table is None or with_columns:
+        schema = _choose_features(others, left_out, labels, classes, target_column, notes)
+    if table is None:
+        features, names = feature_matrix(about, schema or {})
     else:
-        skipped = own_fields(about).union(evidence.columns)
-        columns = {name: cells for name, cells in about.items() if name not in skipped}
-        schema = _choose_features(columns, left_out, labels, classes, target_column, notes)
-        features, names = feature_matrix(about, schema)
+        features, names = table.values[usable], table.names
+    blocks = blocks_of(names)
     of_images = table is not None and "source" in about
-    copies = _image_digests(features, rows) if of_images else _row_digests(features)
+    hashes = about.get("pixel_hash", []) if of_images else []
+    copies = _image_digests(features, hashes, rows) if of_images else _row_digests(features)
+    if table and schema:
+        extra, extra_names = feature_matrix(about, schema)
+        features, names = np.hstack([features, extra]), names + extra_names
+        blocks = np.append(blocks, [COLUMNS] * len(extra_names))
+        notes.append(f"stacking uses the manifest's {', '.join(map(repr, schema))}")
     grouping = make_groups(evidence, about, copies)
 
     has_sizes = table is not None and None not in about.get("height", [None])
     return Dataset(
         features=np.where(np.isinf(features), np.nan, features),
         names=names,
+        blocks=blocks,
         labels=labels,
         classes=classes,
         groups=grouping.numbers,
@@ -110,11 +129,16 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any) -> Dataset:
         schema=schema,
         layout=None if table else {"columns": list(inputs.about), "target": target_column},
         sizes=np.column_stack([about["height"], about["width"]]) if has_sizes else None,
+        pixel_hashes=hashes,
         sources=inputs.sources,
         conflicts=conflicting_copies(copies, about["source"], labels) if of_images else [],
         failures=table.failures if table else [],
         notes=notes,
     )
+
+
+def blocks_of(names: Sequence[str]) -> Array:
+    return np.array([block_of(name) or OTHER for name in names])
 
 
 def row_names(inputs: Inputs) -> list[Row]:
@@ -210,16 +234,17 @@ def _classes(cells: list[Any], rows: list[Row], column: str | None) -> tuple[lis
     return classes, labels
 
 
-def _image_digests(values: Array, rows: list[Row]) -> list[Hashable]:
-    """A digest of all the features of each row's image, the same for a copy in any format."""
+def _image_digests(values: Array, pixel_hashes: Sequence[str], rows: list[Row]) -> list[Hashable]:
+    """A digest of the pixels or features of each row's image, the same for a copy in any format."""
     if values.shape[1] < TELLING_FEATURES:
         return [row["source"] for row in rows]
     digests: dict[Hashable, Any] = defaultdict(xxhash.xxh3_64)
     seen = set()
-    for row, features in zip(rows, values, strict=True):
+    contents = map(str.encode, pixel_hashes) if pixel_hashes else map(np.ndarray.tobytes, values)
+    for row, content in zip(rows, contents, strict=True):
         if (key := tuple(row.values())) not in seen:
             seen.add(key)
-            digests[row["source"]].update(features.tobytes())
+            digests[row["source"]].update(content)
     return [digests[row["source"]].intdigest() for row in rows]
 
 

@@ -1,31 +1,28 @@
-"""Cross-validation with every fitted step inside the folds."""
+"""`evaluate`: from a source to scores on rows that training never saw."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import joblib
 import numpy as np
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from ..errors import several, whole_number
-from ..families import FAMILIES
-from ..hardware import thread_count
-from ..images.picture import Array
-from .classifiers import DEFAULT_CLASSIFIERS, checked_classifier
-from .dataset import Dataset, build_dataset
-from .folds import MIN_GROUPS_PER_CLASS, Split, grouped_folds, groups_per_class
-from .inputs import read_inputs
+from ..folds import MIN_GROUPS_PER_CLASS, Split, grouped_folds, groups_per_class
+from ..heads import DEFAULT_EPOCHS
+from .classifiers import DEFAULT_CLASSIFIERS
+from .cross_validation import cross_validate, list_entries
+from .dataset import Dataset
 from .metrics import intervals, positive_class, scores
-from .recipe import Prepared, Recipe
-from .results import Evaluation, Result, Selection
+from .recipe import Recipe
+from .results import Evaluation, Result
+from .study import Study
+from .systems import checked_classifiers
+from .voting import DEFAULT_VOTERS
 
 DEFAULT_FOLDS = 10
 MAX_FOLDS = 1000
-ALL_FEATURES = "all"
 # Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
 SHORTCUT_SHARE = 0.3
 
@@ -42,6 +39,9 @@ def evaluate(
     balance: bool = True,
     select: bool | Literal["auto"] = "auto",
     outliers: float | None = None,
+    fine_tune: bool = False,
+    epochs: int = DEFAULT_EPOCHS,
+    voters: int = DEFAULT_VOTERS,
     seed: int = 0,
     n_jobs: int | None = -1,
     progress: bool = False,
@@ -61,21 +61,30 @@ def evaluate(
         each row. By default a patient-like column, or else a file-name prefix. ``"none"`` looks
         for neither. Identical images, and the rows of one image, always share a fold.
     classifiers : sequence of str
-        From ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``.
+        From ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``; ``fusion``,
+        ``fusion-subspace`` and ``fusion-rotation``, which fuse families of features; ``network``,
+        ``vote`` and ``vote-max``, which fine-tune the networks among the features; and
+        ``stacking``, which adds a manifest's other columns.
     folds : int, optional
         By default 10, or the number of groups in the smallest class if that is less.
     positive : str, optional
         The class that sensitivity, precision, F1 and AUC are about.
     by_family : bool
-        Also evaluate each feature family by itself.
+        Also evaluate each feature family, and each network, by itself.
     balance : bool
         Bring the classes of the training rows to one size with SMOTE.
     select : bool or "auto"
         Select features by LASSO. ``"auto"`` does so where inner folds show that it clearly helps.
     outliers : float, optional
         The threshold of a `ModeOutlierSampler` for the training rows.
+    fine_tune : bool
+        Fine-tune the networks on the training rows before any classifier takes their features.
+    epochs : int
+        The most passes over the images in fine-tuning.
+    voters : int
+        How many of the best networks vote.
     seed, n_jobs, progress
-        Results depend on the seed, and never on `n_jobs`.
+        Results depend on the seed. They depend on `n_jobs` only through a network's rounding.
     **extraction
         Options of `texfeat.extract`, for images. Those of mixed sizes are scaled to one unless
         ``size="keep"``.
@@ -87,31 +96,16 @@ def evaluate(
     >>> evaluation.results[0]["accuracy"]
     1.0
     """
-    recipe = Recipe(balance, select, outliers, seed)
-    names = list(dict.fromkeys(map(checked_classifier, several("classifiers", classifiers))))
+    recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
+    names = checked_classifiers(several("classifiers", classifiers), recipe)
     if folds is not None:
         folds = whole_number("folds", folds, 2, MAX_FOLDS)
-    data = build_dataset(read_inputs(source, extraction, n_jobs, progress, target), target, groups)
+    study = Study(source, target, groups, names, recipe, extraction, n_jobs, progress)
+    data = study.data
     chosen = positive_class(data.classes, data.labels, positive)
     splits = _outer_folds(data, folds, recipe.seed)
-    column_sets = _column_sets(data, by_family)
-
-    tasks = [(title, split) for title in column_sets for split in splits]
-    parallel = joblib.Parallel(min(thread_count(n_jobs), len(tasks)), return_as="generator")
-    outcomes = parallel(
-        joblib.delayed(_run_fold)(
-            recipe, names, data.features[:, column_sets[title]], data.labels, data.groups, split
-        )
-        for title, split in tasks
-    )
-    shape = len(names), len(data.labels), len(data.classes)
-    held_out = {title: np.zeros(shape) for title in column_sets}
-    selections = []
-    bar = tqdm(outcomes, total=len(tasks), unit=" folds", leave=False, disable=not progress)
-    for (found, selection), (title, (_, test)) in zip(bar, tasks, strict=True):
-        held_out[title][:, test] = found
-        if selection and title == ALL_FEATURES:
-            selections.append(selection)
+    entries = list_entries(data.blocks, names, by_family)
+    held_out, selections, choices = cross_validate(study, recipe, entries, splits, n_jobs, progress)
 
     fold_of_row = np.zeros(len(data.labels), int)
     for number, (_, test) in enumerate(splits):
@@ -125,14 +119,13 @@ def evaluate(
             [float((shares[test].argmax(1) == data.labels[test]).mean()) for _, test in splits],
             shares,
         )
-        for title, by_classifier in held_out.items()
-        for name, shares in zip(names, by_classifier, strict=True)
+        for (name, title), shares in held_out.items()
     ]
     notes = data.notes + size_shortcut(data, splits)
     if data.conflicts:
         many = "image occurs" if len(data.conflicts) == 1 else "images occur"
         notes.append(f"{len(data.conflicts):,} {many} under more than one label")
-    return Evaluation(results, data, recipe, fold_of_row, chosen, selections, notes)
+    return Evaluation(results, data, recipe, fold_of_row, chosen, selections, choices, notes)
 
 
 def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
@@ -166,32 +159,3 @@ def _outer_folds(data: Dataset, folds: int | None, seed: int) -> list[Split]:
     if any(len(np.unique(data.labels[train])) < len(sizes) for train, _ in splits):
         raise ValueError("too few groups: one fold holds all of a class, so add data or folds")
     return splits
-
-
-def _column_sets(data: Dataset, by_family: bool) -> dict[str, Array]:
-    sets = {ALL_FEATURES: np.arange(len(data.names))}
-    if by_family:
-        families = np.array([name.partition("_")[0] for name in data.names])
-        known = [family for family in dict.fromkeys(families.tolist()) if family in FAMILIES]
-        if len(known) < 2:
-            raise ValueError("comparing families needs the features of at least two")
-        sets |= {family: np.flatnonzero(families == family) for family in known}
-    return sets
-
-
-def _run_fold(
-    recipe: Recipe,
-    classifiers: list[str],
-    features: Array,
-    labels: Array,
-    groups: Array,
-    split: Split,
-) -> tuple[list[Array], Selection | None]:
-    train, test = split
-    with threadpool_limits(1):  # The same rounding in a worker as in this process.
-        prepared = Prepared(recipe, features[train], labels[train], groups[train])
-        found = [prepared.fit(name).predict_proba(features[test]) for name in classifiers]
-    if (lasso := prepared.selector) is None:
-        return found, None
-    kept = lasso.get_support(indices=True).tolist()
-    return found, Selection(lasso.errors_, lasso.lambda_, kept, "select" in dict(prepared.steps))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..folds import MIN_GROUPS_PER_CLASS, groups_per_class
 from ..images.picture import Array
 from .cells import encode, plain
-from .folds import MIN_GROUPS_PER_CLASS, groups_per_class
 
 # A prefix that gives this many is preferred to a shorter one that gives fewer.
 AMPLE_GROUPS_PER_CLASS = 5

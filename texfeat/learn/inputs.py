@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..extraction import extract_sources
-from ..families import DEFAULT_FEATURES, FAMILIES
+from ..families import DEFAULT_FEATURES, block_of
 from ..hardware import thread_count
 from ..images.collecting import collect_sources
 from ..images.files import has_image_suffix, shorter_side
 from ..images.manifest import NoImageColumn, read_manifest
 from ..images.picture import Array, Picture
 from ..images.sources import Source, is_data_frame, is_path
+from ..measuring import OnCrop, Run
 from ..rows import FIELDS, row_columns
-from ..scheduling import Run
 from ..settings import check_settings
 from ..spreadsheets import is_spreadsheet
 from ..storage import is_saved_table
@@ -38,12 +38,17 @@ class Inputs:
 
 
 def read_inputs(
-    source: Any, options: dict[str, Any], n_jobs: int | None, progress: bool, target: Any = None
+    source: Any,
+    options: dict[str, Any],
+    n_jobs: int | None,
+    progress: bool,
+    target: Any,
+    on_crop: OnCrop | None,
 ) -> Inputs:
     """Read a table, or else extract features from images with `options`."""
     inputs = read_table(source, target)
     if inputs is None:
-        return extract_images(source, options, n_jobs, progress)
+        return extract_images(source, options, n_jobs, progress, on_crop)
     if given := [name for name, value in options.items() if value is not None]:
         raise ValueError(f"{given[0]} applies to images, and this is a table of features already")
     return inputs
@@ -76,7 +81,7 @@ def read_table(source: Any, known_name: Any = None) -> Inputs | None:
 
 
 def extract_images(
-    images: Any, options: dict[str, Any], n_jobs: int | None, progress: bool
+    images: Any, options: dict[str, Any], n_jobs: int | None, progress: bool, on_crop: OnCrop | None
 ) -> Inputs:
     options = {name: value for name, value in options.items() if value is not None}
     masks, objects = options.pop("masks", None), options.pop("objects", None)
@@ -85,13 +90,15 @@ def extract_images(
     sources = list(collect_sources(images, masks, objects, settings.channel_axis))
     notes = []
     # Objects and tiles are measured in pixels, whose scale a larger image does not change.
-    if size is None and not settings.tile and not any(source.objects for source in sources):
+    in_parts = settings.tile or any(source.objects for source in sources)
+    if size is None and settings.texture_families and not in_parts:
         sides = [side for s in sources if (side := shorter_side(s.image, settings.channel_axis))]
         if len(set(sides)) > 1:
             size = int(np.percentile(sides, SIZE_PERCENTILE, method="lower"))
             settings = check_settings(features, size=size, **options)
             notes.append(f"the images differ in size, so their shorter sides were scaled to {size}")
-    table = extract_sources(sources, settings, Run(thread_count(n_jobs), True, progress))
+    run = Run(thread_count(n_jobs), True, progress, on_crop=on_crop)
+    table = extract_sources(sources, settings, run)
     table.notes += notes
     by_name = {source.name: source for source in sources}
     for row in table.rows:  # Files have their size in the row already.
@@ -118,7 +125,8 @@ def _is_manifest(table: Any) -> bool:
     except NoImageColumn:
         return False
     names = set(itertools.chain.from_iterable(entry.metadata for entry in entries))
-    if any(name.partition("_")[0] in FAMILIES for name in names):
+    # One column named like focus_distance does not make a table of features.
+    if sum(map(bool, map(block_of, names))) > (0 if "pixels" in names else 1):
         return False
     if any(os.path.exists(entry.path) for entry in entries):
         return True

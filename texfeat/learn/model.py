@@ -1,51 +1,28 @@
-"""Training a model, and using it."""
+"""A trained model, and using it."""
 
 import os
 import warnings
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ..families import DEEP
 from ..images.picture import Array
-from ..rows import Row
+from ..measuring import OnCrop
+from ..rows import FIELDS, Row
 from ..settings import settings_from_dict
 from ..spreadsheets import column_names
 from ..storage.atomic import check_writable, replacing
-from ..storage.records import write_records
 from . import model_file
-from .classifiers import checked_classifier
 from .columns import Columns, Schema, feature_matrix, find_column, unseen_categories
-from .dataset import Dataset, build_dataset, row_names
-from .evaluation import size_shortcut
-from .folds import inner_folds
-from .inputs import Inputs, extract_images, failed_rows, read_inputs, read_table
-from .recipe import Prepared, Recipe
-
-
-@dataclass
-class Predictions:
-    """A class and its probabilities for each row. A row that failed has None and NaN."""
-
-    labels: list[str | None]
-    probabilities: Array
-    classes: list[str]
-    rows: list[Row]
-    failures: list[Row]
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a CSV file."""
-        records = [
-            {key: value for key, value in row.items() if key != "note"}
-            | {"prediction": label}
-            | {f"p_{name}": p for name, p in zip(self.classes, shares.tolist(), strict=True)}
-            | ({"note": row["note"]} if "note" in row else {})
-            for row, label, shares in zip(self.rows, self.labels, self.probabilities, strict=True)
-        ]
-        with replacing(Path(path)) as (draft,):
-            write_records(draft, records)
+from .dataset import row_names
+from .inputs import Inputs, extract_images, failed_rows, read_table
+from .predictions import Predictions
+from .recipe import COLUMNS, Recipe, Training
+from .systems import Fitter
 
 
 @dataclass(repr=False)
@@ -60,17 +37,21 @@ class Model:
     """The extraction settings, unless it was trained on a table without them."""
     schema: Schema | None
     layout: dict[str, Any] | None
-    training: dict[str, Array]
+    training: Training
     """Features, labels and group numbers, from which it can be fitted again."""
     pipeline: Any = None
     """The fitted scikit-learn steps, from features to class numbers."""
+    networks: list[Any] = field(default_factory=list)
+    """The `Deep` families among its features, with the weights that it was trained on."""
     notes: list[str] = field(default_factory=list)
     failures: list[Row] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.pipeline is None:
             with threadpool_limits(1):
-                self.pipeline = Prepared(self.recipe, **self.training).fit(self.classifier)
+                fitter = Fitter(self.recipe, self.training)
+                self.pipeline = fitter.fit(self.classifier)
+            self.notes += [f"{topic.lower()}: {choice}" for topic, choice in fitter.choices.items()]
 
     def __repr__(self) -> str:
         return f"<Model: {self.classifier} on {len(self.names)} features for {self.classes}>"
@@ -85,6 +66,18 @@ class Model:
         progress: bool = False,
     ) -> Predictions:
         """Classify images, with the model's own extraction settings, or the rows of a table."""
+        return self.predict_inputs(self.read(source, masks, objects, n_jobs, progress))
+
+    def read(
+        self,
+        source: Any,
+        masks: Any,
+        objects: Any,
+        n_jobs: int | None,
+        progress: bool,
+        on_crop: OnCrop | None = None,
+    ) -> Inputs:
+        """The first half of `predict`."""
         # To a model of images, a 2-D array is an image.
         is_image = isinstance(source, np.ndarray) and self.settings is not None
         if is_image and source.dtype.kind == "f" and source.shape[1:] == (len(self.names),):
@@ -93,14 +86,19 @@ class Model:
             )
         inputs = None if is_image else read_table(source, self.names[0].partition("=")[0])
         if inputs is None:
-            inputs = self._extract(source, masks, objects, n_jobs, progress)
-        elif self.layout and inputs.table is None:
-            inputs = Inputs(_named_as_in_training(inputs.about, self.layout))
+            options = self._extraction() | {"masks": masks, "objects": objects}
+            return extract_images(source, options, n_jobs, progress, on_crop)
+        if self.layout and inputs.table is None:
+            return Inputs(_named_as_in_training(inputs.about, self.layout))
+        return inputs
+
+    def predict_inputs(self, inputs: Inputs) -> Predictions:
+        """The second half of `predict`."""
         features, usable = self._features(inputs), ~failed_rows(inputs)
+        features = np.where(np.isinf(features), np.nan, features)
         probabilities = np.full((len(features), len(self.classes)), np.nan)
         if usable.any():
-            finite = np.where(np.isinf(features), np.nan, features)
-            probabilities[usable] = self.pipeline.predict_proba(finite[usable])
+            probabilities[usable] = self.pipeline.predict_proba(features[usable])
         labels = [
             self.classes[best] if ok else None
             for best, ok in zip(probabilities.argmax(1), usable, strict=True)
@@ -110,32 +108,29 @@ class Model:
             rows, inputs.about.get("note", []) if inputs.table else [], strict=False
         ):
             row |= {"note": note} if note else {}
-        if self.schema and inputs.table is None:
+        if self.schema and (inputs.table is None or COLUMNS in self.training.blocks):
             for k, note in unseen_categories(inputs.about, self.schema).items():
                 rows[k]["note"] = note
         failures = inputs.table.failures if inputs.table else []
-        return Predictions(labels, probabilities, self.classes, rows, failures)
+        return Predictions(labels, probabilities, self.classes, rows, failures, features)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which holds no pickle, and no name or path of any training row."""
         check_writable(Path(path))
         header = {key: getattr(self, key) for key in model_file.HEADER_FIELDS}
+        header["recipe"] = asdict(self.recipe)
         with replacing(Path(path)) as (draft,):
-            model_file.write(
-                draft, header | {"recipe": asdict(self.recipe)}, self.training, self.pipeline
-            )
+            contents = model_file.Contents(header, self.training, self.pipeline, self.networks)
+            model_file.write(draft, contents)
 
-    def _extract(
-        self, images: Any, masks: Any, objects: Any, n_jobs: int | None, progress: bool
-    ) -> Inputs:
+    def _extraction(self) -> dict[str, Any]:
         if self.settings is None:
             raise ValueError(
                 "this model was trained on a table whose extraction settings are unknown, so it"
                 " cannot measure images the same way: give it a table, or train it on images"
             )
-        options = settings_from_dict(self.settings) | {"masks": masks, "objects": objects}
-        options["size"] = options["size"] or "keep"
-        return extract_images(images, options, n_jobs, progress)
+        options = settings_from_dict(self.settings, self.networks)
+        return options | {"size": options["size"] or "keep"}
 
     def _features(self, inputs: Inputs) -> Array:
         table = inputs.table
@@ -150,82 +145,33 @@ class Model:
             _check_same_extraction(self.settings, table.settings, inputs)
         elif not table.settings and len(table.names) == len(self.names):
             return table.values  # A bare matrix, in the model's order.
-        places = [table.names.index(find_column(table.names, n, "a feature")) for n in self.names]
-        return table.values[:, places]
-
-
-def train(
-    source: Any,
-    target: Any = None,
-    *,
-    groups: Any = None,
-    classifier: str = "svm",
-    balance: bool = True,
-    select: bool | Literal["auto"] = "auto",
-    outliers: float | None = None,
-    seed: int = 0,
-    n_jobs: int | None = -1,
-    progress: bool = False,
-    **extraction: Any,
-) -> Model:
-    """Fit one classifier to all the rows. The options are those of `evaluate`.
-
-    Examples
-    --------
-    >>> model = train(np.array([[0], [1], [2], [7], [8], [9]]), list("aaabbb"))
-    >>> model.predict(np.array([[1], [8]])).labels
-    ['a', 'b']
-    """
-    recipe, name = Recipe(balance, select, outliers, seed), checked_classifier(classifier)
-    data = build_dataset(read_inputs(source, extraction, n_jobs, progress, target), target, groups)
-    splits = inner_folds(data.labels, data.groups, recipe.seed)
-    notes = [f"groups for the inner folds: {data.grouping}", *data.notes]
-    if sum(len(test) for _, test in splits) == len(data.labels):
-        notes += size_shortcut(data, splits)
-    training = {"features": data.features, "labels": data.labels, "groups": data.groups}
-    settings = data.settings if extraction.get("size") == "keep" else _settings_to_keep(data)
-    return Model(
-        name,
-        recipe,
-        data.classes,
-        data.names,
-        settings,
-        data.schema,
-        data.layout,
-        training,
-        None,
-        notes,
-        data.failures,
-    )
+        names = np.array(self.names)[self.training.blocks != COLUMNS].tolist()
+        places = {name: k for k, name in enumerate(table.names)}
+        values = table.values[:, [places[find_column(places, n, "a feature")] for n in names]]
+        if len(names) == len(self.names) or self.schema is None:
+            return values
+        if not inputs.about.keys() - FIELDS.keys():
+            raise ValueError(
+                f"this model takes a manifest of images with the columns {', '.join(self.schema)}"
+            )
+        return np.hstack([values, feature_matrix(inputs.about, self.schema)[0]])
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model. Under other library versions it is fitted again, with a warning."""
-    header, training, pipeline = model_file.read(Path(path))
-    if pipeline is None:
+    header, training, pipeline, networks = model_file.read(Path(path))
+    if changes := model_file.changes(header):
         warnings.warn(
-            f"{path} was saved under other library versions ({model_file.changes(header)}), so it"
+            f"{path} was saved under other library versions ({changes}), so it"
             " was fitted again from its training features: save it to keep the new fit",
             stacklevel=2,
         )
     with model_file.refusing(Path(path)):
         fields = {key: header[key] for key in model_file.HEADER_FIELDS}
+        recipe = Recipe(**header["recipe"])
         return Model(
-            **fields, recipe=Recipe(**header["recipe"]), training=training, pipeline=pipeline
+            **fields, recipe=recipe, training=training, pipeline=pipeline, networks=networks
         )
-
-
-def _settings_to_keep(data: Dataset) -> dict[str, Any] | None:
-    """Images that all had one size were not resized, but new ones must be brought to it."""
-    settings = data.settings
-    if settings is None or data.sizes is None or settings["size"] or settings["tile"]:
-        return settings
-    sides = set(data.sizes.min(1).tolist())
-    return (
-        settings | {"size": sides.pop()}
-        if len(sides) == 1 and not settings["objects"]
-        else settings
-    )
 
 
 def _named_as_in_training(columns: Columns, layout: dict[str, Any]) -> Columns:
@@ -248,6 +194,10 @@ def _check_same_extraction(wanted: dict[str, Any], given: dict[str, Any], inputs
         given = given | {"size": wanted["size"]}
     if failed_rows(inputs).all():
         return
+    if not _weights(wanted) <= _weights(given):
+        raise ValueError(
+            "the table was not extracted with this model's networks: give it the images instead"
+        )
     for key, value in wanted.items():
         if key in ("masks", "objects") and given.get(key) != value:
             raise ValueError(
@@ -258,3 +208,7 @@ def _check_same_extraction(wanted: dict[str, Any], given: dict[str, Any], inputs
                 f"the table was extracted with {key} {given.get(key)}, and the model needs {value}:"
                 " give it the images instead"
             )
+
+
+def _weights(settings: dict[str, Any]) -> set[str]:
+    return {each["weights"] for each in settings.get("features", []) if each["family"] == DEEP}

@@ -1,7 +1,8 @@
-"""The fitted steps, in order: outliers, imputation, scaling, LASSO, SMOTE, a classifier."""
+"""The fitted steps, in order: outliers, imputation, scaling, selection, SMOTE, a classifier."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
@@ -11,12 +12,19 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
 from ..errors import flag, whole_number
+from ..families import DEEP
+from ..heads import DEFAULT_EPOCHS, MAX_EPOCHS, Head
 from ..images.picture import Array
 from .classifiers import CLASSIFIERS
+from .fusion import EntropySelector, HaarFusion
 from .power import GridPowerTransformer
 from .samplers import ModeOutlierSampler, smote
 from .selection import LassoSelector
 from .trials import Trials
+from .voting import DEFAULT_VOTERS
+
+# The block of a manifest's own columns, which only stacking uses, and that of a plain table's.
+COLUMNS, OTHER = "columns", "other"
 
 
 @dataclass(frozen=True)
@@ -27,21 +35,50 @@ class Recipe:
     select: bool | Literal["auto"] = "auto"
     outliers: float | None = None
     seed: int = 0
+    fine_tune: bool = False
+    epochs: int = DEFAULT_EPOCHS
+    voters: int = DEFAULT_VOTERS
 
     def __post_init__(self) -> None:
         store = object.__setattr__
         store(self, "balance", flag("balance", self.balance))
         store(self, "select", "auto" if self.select == "auto" else flag("select", self.select))
         store(self, "seed", whole_number("seed", self.seed, 0, 2**32 - 1))
+        store(self, "fine_tune", flag("fine_tune", self.fine_tune))
+        store(self, "epochs", whole_number("epochs", self.epochs, 0, MAX_EPOCHS))
+        store(self, "voters", whole_number("voters", self.voters, 1, 1000))
         if self.outliers is not None and not 0.5 < self.outliers <= 1:
             raise ValueError(f"outliers must be over 0.5 and at most 1, not {self.outliers}")
+
+
+class Training(NamedTuple):
+    """All that a classifier is fitted to."""
+
+    features: Array
+    labels: Array
+    groups: Array
+    blocks: Array
+    """For each column, the texture family or the network that it came from."""
+    heads: Mapping[str, Head] = {}
+    """By block, if the networks were fine-tuned on these rows."""
+
+    def of_rows(self, rows: Array) -> "Training":
+        return self._replace(
+            features=self.features[rows], labels=self.labels[rows], groups=self.groups[rows]
+        )
+
+    def of_columns(self, columns: Array) -> "Training":
+        blocks = self.blocks[columns]
+        heads = {block: head for block, head in self.heads.items() if block in blocks}
+        return self._replace(features=self.features[:, columns], blocks=blocks, heads=heads)
 
 
 class Prepared:
     """A recipe's steps, fitted to some training rows once and shared by all the classifiers."""
 
-    def __init__(self, recipe: Recipe, features: Array, labels: Array, groups: Array) -> None:
+    def __init__(self, recipe: Recipe, training: Training, fused: bool = False) -> None:
         self._seed = seed = recipe.seed
+        features, labels, groups, blocks, _ = training
         if recipe.outliers is not None:
             sampler = ModeOutlierSampler(threshold=recipe.outliers)
             features, labels = sampler.fit_resample(features, labels)
@@ -52,21 +89,18 @@ class Prepared:
         features = self._use("impute", imputer, features)
         features = self._use("scale", StandardScaler().fit(features), features)
 
-        # Many texture features span orders of magnitude, which a power transform can even out.
-        trials = Trials(labels, groups, recipe.balance, seed)
-        power = GridPowerTransformer().fit(features[trials.rows])
-        results = trials.run(features) + trials.run(power.transform(features))
-        if best := trials.clearly_best(results):
-            features = self._use("power", power, features)
-
-        self.selector = None
-        if recipe.select:
+        self.selector: LassoSelector | None = None
+        if fused:
+            fusion = HaarFusion(blocks.tolist(), random_state=seed).fit(features, labels, groups)
+            features = self._use("fuse", fusion, features)
+            entropy = EntropySelector(random_state=seed).fit(features, labels, groups)
+            features = self._use("entropy", entropy, features)
+        # A network spreads what it knows over all its features, and LASSO takes minutes on them.
+        elif not np.char.startswith(blocks, DEEP).any():
+            features = self._refine(features, labels, groups, recipe)
+        if recipe.select is True:
             self.selector = LassoSelector(random_state=seed).fit(features, labels, groups)
-            kept = self.selector.fold_supports_
-            if recipe.select != "auto" or trials.clearly_best(
-                [results[best], *trials.run(features, columns_by_fold=kept)]
-            ):
-                features = self._use("select", self.selector, features)
+            features = self._use("select", self.selector, features)
 
         # SMOTE comes last, since its rows have no group and so cannot take part in any folds.
         real = len(labels)
@@ -85,6 +119,21 @@ class Prepared:
         extra = extra if has_fit_parameter(estimator, "groups") else {}
         estimator.fit(self._features, self._labels, **extra)
         return Pipeline([*self.steps, ("classify", estimator)])
+
+    def _refine(self, features: Array, labels: Array, groups: Array, recipe: Recipe) -> Array:
+        """The steps that apply only where inner folds show that they clearly help."""
+        # Many texture features span orders of magnitude, which a power transform can even out.
+        trials = Trials(labels, groups, recipe.balance, recipe.seed)
+        power = GridPowerTransformer().fit(features[trials.rows])
+        results = trials.run(features) + trials.run(power.transform(features))
+        if best := trials.clearly_best(results):
+            features = self._use("power", power, features)
+        if recipe.select == "auto":
+            self.selector = LassoSelector(random_state=recipe.seed).fit(features, labels, groups)
+            selected = trials.run(features, columns_by_fold=self.selector.fold_supports_)
+            if trials.clearly_best([results[best], *selected]):
+                features = self._use("select", self.selector, features)
+        return features
 
     def _use(self, name: str, step: Any, features: Array) -> Array:
         self.steps.append((name, step))

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,6 +57,8 @@ class Evaluation:
     """The fold that held out each row."""
     positive: int | None
     selections: list[Selection]
+    choices: dict[str, Counter[str]]
+    """What fusion and voting chose, and in how many folds."""
     notes: list[str]
 
     @property
@@ -82,6 +85,10 @@ class Evaluation:
         if self.selections and self.recipe.select == "auto":
             applied = sum(selection.applied for selection in self.selections)
             facts["LASSO"] += f"; it clearly helped, and so was applied, in {applied} of the folds"
+        for topic, counts in self.choices.items():
+            facts[topic] = "; ".join(
+                f"{choice} in {n} of the folds" for choice, n in counts.most_common(3)
+            )
         return facts
 
     def title_of(self, result: Result) -> str:
@@ -113,6 +120,7 @@ class Evaluation:
             "folds": int(self.folds.max()) + 1,
             "baseline": self.baseline,
             "recipe": asdict(self.recipe),
+            "choices": dict(self.choices),
             "settings": data.settings,
             "failures": data.failures,
             "notes": self.notes,

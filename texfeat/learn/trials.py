@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
+from ..folds import inner_folds
 from ..images.picture import Array
-from .folds import inner_folds
 
 DEFAULT_PENALTY = 3.0
 # A kernel grows with the square of the rows, and more would hardly change a choice.
@@ -52,6 +52,7 @@ class Trials:
         penalties: Sequence[float] = (DEFAULT_PENALTY,),
         kernel_factor: float = 1,
         columns_by_fold: Sequence[Array] | None = None,
+        linear: bool = False,
     ) -> list[Trial]:
         """One trial for each penalty."""
         if not self._folds:
@@ -63,12 +64,16 @@ class Trials:
             if kernel is None or columns_by_fold:
                 part = features[:, columns_by_fold[number]] if columns_by_fold else features
                 part = part if part.size else np.zeros((len(part), 1))
-                kernel = rbf_kernel(part, gamma=kernel_factor * default_gamma(part))
+                gamma = kernel_factor * default_gamma(part)
+                kernel = gamma * linear_kernel(part) if linear else rbf_kernel(part, gamma=gamma)
             within, across = kernel[np.ix_(train, train)], kernel[np.ix_(held, train)]
             for found, penalty in zip(scores, penalties, strict=True):
                 fitted = machine(penalty, kernel="precomputed", class_weight=self._weighting)
                 found.append(class_scores(fitted.fit(within, self._labels[train]), across))
         return [self._calibrate(np.vstack(found)) for found in scores]
+
+    def linear_loss(self, features: Array) -> float:
+        return float(self.run(features, linear=True)[0].losses.sum())
 
     def clearly_best(self, trials: Sequence[Trial]) -> int:
         """The position of the best trial, or 0 unless that one clearly beats the first."""

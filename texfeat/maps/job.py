@@ -89,6 +89,8 @@ def check_window(window: Any, step: Any) -> tuple[int, int]:
 @contextlib.contextmanager
 def open_map(image: Any, mask: Any, settings: Settings, window: Any, step: Any) -> Iterator[MapJob]:
     window, step = check_window(window, step)
+    if settings.colour_families:
+        raise ValueError("a map takes texture features only: for a network, extract with tiles")
     if mask is None and is_path(image) and os.path.isfile(external := f"{os.fspath(image)}.msk"):
         mask = external  # Where GDAL keeps a mask that is not inside the file.
     sources = list(collect_sources(image, mask, None, settings.channel_axis))

@@ -1,0 +1,10 @@
+"""Pretrained networks from timm: a feature family, and a classifier that fine-tunes one."""
+
+from ..errors import import_extra
+
+import_extra("timm", "deep", "using a network")
+
+from .classifier import FineTunedClassifier  # noqa: E402
+from .family import Deep  # noqa: E402
+
+__all__ = ["Deep", "FineTunedClassifier"]
