@@ -25,6 +25,8 @@ EXAMPLES = [
 
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_example(run, language, code):
+    if "deep" in code:
+        pytest.importorskip("timm")
     shutil.copytree(ROOT / "examples", "examples")
     for name in ("photos", "frames"):
         shutil.copytree("examples/textures/spots", name)

@@ -6,7 +6,7 @@ from ..hardware import simd_target
 from ..version import __version__
 from .extract import extract
 from .features import features
-from .learn import evaluate, predict, train
+from .learn import evaluate, explain, predict, train
 from .map import map_command
 from .messages import ReportingGroup
 
@@ -20,5 +20,5 @@ def main() -> None:
     """
 
 
-for command in (extract, map_command, features, evaluate, train, predict):
+for command in (extract, map_command, features, evaluate, train, predict, explain):
     main.add_command(command)

@@ -1,4 +1,4 @@
-"""texfeat evaluate, train and predict. They load the learning stage only when they run."""
+"""texfeat evaluate, train, predict and explain. They load the learning stage only when run."""
 
 import sys
 import warnings
@@ -99,12 +99,8 @@ def evaluate(
     classifiers = classifiers or DEFAULT_CLASSIFIERS
     arguments = _arguments(options, classifiers)
     if output:
-        files = [Path(output, name) for name in OUTPUT_FILES]
-        refuse_overwriting(files, [source])
-        # The folder is made only when there is something to put in it.
-        missing = [folder for folder in files[0].parents if not folder.exists()]
-        for file in missing[-1:] or files:
-            check_writable(file)
+        refuse_overwriting([Path(output, name) for name in OUTPUT_FILES], [source])
+        _check_folder(output, OUTPUT_FILES)
     evaluation = learn.evaluate(
         source,
         classifiers=classifiers,
@@ -153,14 +149,8 @@ def train(source: str, output: str, classifier: str, **options: Any) -> None:
 @jobs_option
 def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
     """Classify images, or the rows of a table, with a saved model."""
-    from .. import learn
-
     _check_output(output, ".csv", [model_path, *paths])
-    with warnings.catch_warnings(record=True) as notices:
-        model = learn.load_model(model_path)
-    for notice in notices:
-        say(f"Note: {notice.message}.")
-    source = paths[0] if len(paths) == 1 else list(paths)
+    model, source = _load(model_path), paths[0] if len(paths) == 1 else list(paths)
     predictions = model.predict(source, progress=sys.stderr.isatty(), **options)
     predictions.save(output)
     tally = Counter(label for label in predictions.labels if label is not None).most_common()
@@ -174,6 +164,42 @@ def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) 
     if noted:
         say(f"Note on {count(len(noted), 'row')}, such as: {noted[0]['note']}.")
     _end(predictions.failures)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=EXISTING)
+@click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
+@click.option("-o", "--output", required=True, metavar="DIR", help="A folder for the pictures.")
+@click.option("--limit", type=click.IntRange(1), help="The most rows to explain.  [default: 20]")
+@click.option("--samples", type=click.IntRange(0), help="For LIME; 0 for none.  [default: 300]")
+@region_options
+@jobs_option
+def explain(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
+    """Draw why a model gives each row its class.
+
+    Networks get Grad-CAM and LIME. Texture features and a table's columns get SHAP.
+    """
+    from .. import learn
+
+    _check_folder(output, ["summary.png"])
+    model, source = _load(model_path), paths[0] if len(paths) == 1 else list(paths)
+    given = {name: value for name, value in options.items() if value is not None}
+    explanations = learn.explain(model, source, progress=sys.stderr.isatty(), **given)
+    pictures = explanations.save(output)
+    say(f"Wrote {count(len(pictures), 'picture')} in {output}, each with its numbers in a .json.")
+    if explanations.left_out:
+        say(f"Note: {explanations.left_out:,} more were passed over: raise --limit for them.")
+    _end(explanations.failures)
+
+
+def _load(model_path: str) -> Any:
+    from .. import learn
+
+    with warnings.catch_warnings(record=True) as notices:
+        model = learn.load_model(model_path)
+    for notice in notices:
+        say(f"Note: {notice.message}.")
+    return model
 
 
 def _arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str, Any]:
@@ -192,6 +218,14 @@ def _check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
         raise click.UsageError(f"{output} must end in {suffix}")
     refuse_overwriting([Path(output)], inputs)
     check_writable(Path(output))
+
+
+def _check_folder(output: str, names: Sequence[str]) -> None:
+    """The folder is made only when there is something to put in it."""
+    files = [Path(output, name) for name in names]
+    missing = [folder for folder in files[0].parents if not folder.exists()]
+    for file in missing[-1:] or files:
+        check_writable(file)
 
 
 def _end(failures: Sequence[dict[str, Any]]) -> None:

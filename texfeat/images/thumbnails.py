@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from ..errors import ImageError
+from .crops import Crop
 from .partners import Partner
 from .picture import Array
 from .sources import Source, pictures_of
@@ -16,7 +17,24 @@ SIDE = 224
 
 
 def thumbnail(source: Source, row: Mapping[str, Any], settings: Mapping[str, Any]) -> bytes | None:
-    """A JPEG of the page, and the object or tile, that a row describes."""
+    """`picture_of_row` as a JPEG."""
+    if (pixels := picture_of_row(source, row, settings)) is None:
+        return None
+    Image.fromarray(pixels).save(stream := io.BytesIO(), "JPEG", quality=85)
+    return stream.getvalue()
+
+
+def small_crop(crop: Crop, side: int) -> Crop:
+    """A copy in RGB, with no more detail than a network with an input of this side can use."""
+    image = Image.fromarray(crop.pixels).convert("RGB")
+    image.thumbnail((3 * side, 3 * side))
+    return crop._replace(pixels=np.array(image))
+
+
+def picture_of_row(
+    source: Source, row: Mapping[str, Any], settings: Mapping[str, Any]
+) -> Array | None:
+    """A small picture of the page, and the object or tile, that a row describes."""
     try:
         objects = source.objects and Partner(source.objects, "label image")
         for picture, _ in pictures_of(source, settings.get("channel_axis")):
@@ -34,10 +52,9 @@ def thumbnail(source: Source, row: Mapping[str, Any], settings: Mapping[str, Any
             : settings["tile"][0], : settings["tile"][1]
         ]
     step = max(1, max(pixels.shape[:2]) // (4 * SIDE))
-    image, stream = Image.fromarray(for_display(pixels[::step, ::step])), io.BytesIO()
+    image = Image.fromarray(for_display(pixels[::step, ::step]))
     image.thumbnail((SIDE, SIDE))
-    image.save(stream, "JPEG", quality=85)
-    return stream.getvalue()
+    return np.asarray(image)
 
 
 def for_display(pixels: Array) -> Array:

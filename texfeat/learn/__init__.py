@@ -1,6 +1,7 @@
 """From features to classifiers, scored on groups of rows that training never saw."""
 
 from .evaluation import evaluate
+from .explanations import Explanations, explain
 from .fusion import EntropySelector, HaarFusion
 from .model import Model, load_model
 from .predictions import Predictions
@@ -13,6 +14,7 @@ from .training import train
 __all__ = [
     "EntropySelector",
     "Evaluation",
+    "Explanations",
     "HaarFusion",
     "LassoSelector",
     "ModeOutlierSampler",
@@ -20,6 +22,7 @@ __all__ = [
     "Predictions",
     "TunedSVC",
     "evaluate",
+    "explain",
     "load_model",
     "train",
 ]

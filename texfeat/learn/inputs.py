@@ -3,7 +3,7 @@
 import itertools
 import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from ..storage import is_saved_table
 from ..table import FeatureTable, load
 from .columns import Columns, read_columns
 
+Item = TypeVar("Item")
+
 SIZE_PERCENTILE = 10
 # A table that lists only missing files, with more columns than this, is a table of features.
 MAX_MANIFEST_COLUMNS = 10
@@ -35,6 +37,8 @@ class Inputs:
     table: FeatureTable | None = None
     sources: dict[str | int, Source] = field(default_factory=dict)
     """By name, where the images were read in this run."""
+    left_out: int = 0
+    """The images that were passed over, to keep within a limit."""
 
 
 def read_inputs(
@@ -81,13 +85,19 @@ def read_table(source: Any, known_name: Any = None) -> Inputs | None:
 
 
 def extract_images(
-    images: Any, options: dict[str, Any], n_jobs: int | None, progress: bool, on_crop: OnCrop | None
+    images: Any,
+    options: dict[str, Any],
+    n_jobs: int | None,
+    progress: bool,
+    on_crop: OnCrop | None,
+    limit: int | None = None,
 ) -> Inputs:
     options = {name: value for name, value in options.items() if value is not None}
     masks, objects = options.pop("masks", None), options.pop("objects", None)
     features, size = options.pop("features", DEFAULT_FEATURES), options.pop("size", None)
     settings = check_settings(features, size=size, **options)
-    sources = list(collect_sources(images, masks, objects, settings.channel_axis))
+    found = list(collect_sources(images, masks, objects, settings.channel_axis))
+    sources = evenly(found, limit or len(found))
     notes = []
     # Objects and tiles are measured in pixels, whose scale a larger image does not change.
     in_parts = settings.tile or any(source.objects for source in sources)
@@ -104,7 +114,12 @@ def extract_images(
     for row in table.rows:  # Files have their size in the row already.
         if isinstance(image := by_name[row["source"]].image, Picture):
             row["height"], row["width"] = image.pixels.shape[:2]
-    return Inputs(row_columns(table.rows), table, by_name)
+    return Inputs(row_columns(table.rows), table, by_name, len(found) - len(sources))
+
+
+def evenly(items: list[Item], most: int) -> list[Item]:
+    """All of them, or else `most` at even steps, which reaches every class of a sorted folder."""
+    return items if len(items) <= most else [items[k * len(items) // most] for k in range(most)]
 
 
 def failed_rows(inputs: Inputs) -> Array:

@@ -76,8 +76,9 @@ class Model:
         n_jobs: int | None,
         progress: bool,
         on_crop: OnCrop | None = None,
+        limit: int | None = None,
     ) -> Inputs:
-        """The first half of `predict`."""
+        """The first half of `predict`, on at most `limit` images."""
         # To a model of images, a 2-D array is an image.
         is_image = isinstance(source, np.ndarray) and self.settings is not None
         if is_image and source.dtype.kind == "f" and source.shape[1:] == (len(self.names),):
@@ -87,7 +88,7 @@ class Model:
         inputs = None if is_image else read_table(source, self.names[0].partition("=")[0])
         if inputs is None:
             options = self._extraction() | {"masks": masks, "objects": objects}
-            return extract_images(source, options, n_jobs, progress, on_crop)
+            return extract_images(source, options, n_jobs, progress, on_crop, limit)
         if self.layout and inputs.table is None:
             return Inputs(_named_as_in_training(inputs.about, self.layout))
         return inputs

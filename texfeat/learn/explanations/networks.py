@@ -1,0 +1,62 @@
+"""Explaining a model's networks through whatever classifier follows them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...deep.attribution import grad_cam, lime
+from ...families import block_of
+from ...images.crops import Crop
+from ...images.picture import Array
+from ..model import Model
+from .results import Explanation
+
+# In standard deviations: wide enough to cross some of a forest's steps.
+SLOPE_STEP = 0.5
+COLUMNS_AT_ONCE = 512
+TINY = 1e-15
+
+
+def add_maps(
+    explanation: Explanation,
+    model: Model,
+    crop: Crop,
+    features: Array,
+    chosen: int,
+    samples: int,
+    threads: int,
+) -> None:
+    """Both methods explain the log odds of the chosen class. Other columns keep their values."""
+    blocks = {str(block_of(network.columns()[0][0])): network for network in model.networks}
+    columns = {block: np.flatnonzero(model.training.blocks == block) for block in blocks}
+
+    def log_odds(rows: Array) -> Array:
+        shares = model.pipeline.predict_proba(rows).astype(np.float64)
+        others = np.delete(shares, chosen, axis=1).sum(1)
+        return np.asarray(np.log(shares[:, chosen] + TINY) - np.log(others + TINY))
+
+    # The classifier need not be PyTorch's, so its part of the gradient comes from differences.
+    def slopes(part: Array) -> Array:
+        steps = SLOPE_STEP * np.nanstd(model.training.features[:, part], axis=0)
+        moves = np.zeros((len(part), len(features)))
+        moves[np.arange(len(part)), part] = steps
+        rise = log_odds(features + moves) - log_odds(features - moves)
+        return np.asarray(rise / np.where(steps > 0, 2 * steps, np.inf))
+
+    for block, network in blocks.items():
+        parts = np.array_split(columns[block], -(-len(columns[block]) // COLUMNS_AT_ONCE))
+        found, view = np.concatenate([*map(slopes, parts)]), network.backbone.view(crop)
+        if found.any():
+            heat = grad_cam(network.backbone, view, found, threads)
+            explanation.grad_cams[block] = np.moveaxis(view, 0, -1), heat
+
+    def score(pictures: Sequence[Array]) -> Array:
+        rows = np.tile(features, (len(pictures), 1))
+        for block, network in blocks.items():
+            changed = [crop._replace(pixels=pixels) for pixels in pictures]
+            rows[:, columns[block]] = network.measure(changed, threads)
+        return log_odds(rows)
+
+    explanation.picture = crop.pixels
+    if samples:
+        explanation.lime = lime(crop.pixels, score, samples, model.recipe.seed, threads)

@@ -1,0 +1,95 @@
+"""What `explain` found, and its files."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...images.picture import Array
+from ...images.search import has_sidecar, sidecar_of
+from ...rows import Row
+from ...storage.atomic import replacing
+from ...version import __version__
+from .shapley import Contribution
+
+SUMMARY = "summary.png"
+MAX_STEM = 80
+
+
+@dataclass(repr=False)
+class Explanation:
+    """Why one row got its class."""
+
+    row: Row
+    prediction: str
+    probability: float
+    base: float | None = None
+    """The class's mean probability over training rows. The contributions add up from there."""
+    contributions: list[Contribution] = field(default_factory=list)
+    """SHAP values, the largest first."""
+    picture: Array | None = None
+    grad_cams: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    """For each network that sways the class, what it saw and a coarse map over that."""
+    lime: tuple[Array, Array] | None = None
+    """The superpixel of each pixel of `picture`, and the weight of each superpixel."""
+
+    @property
+    def title(self) -> str:
+        named = {key: value for key, value in self.row.items() if key != "note"}
+        return ", ".join(f"{v}" if k == "source" else f"{k} {v}" for k, v in named.items())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "row": self.row,
+            "prediction": self.prediction,
+            "probability": self.probability,
+            "base": self.base,
+            "shap": [each._asdict() for each in self.contributions],
+            "grad_cam": {name: heat.tolist() for name, (_, heat) in self.grad_cams.items()},
+        }
+
+
+@dataclass(repr=False)
+class Explanations:
+    """The outcome of `explain`."""
+
+    rows: list[Explanation]
+    failures: list[Row]
+    left_out: int
+    """The images or rows past the limit."""
+
+    def importance(self) -> dict[str, float]:
+        """Each input's mean absolute SHAP value, the largest first."""
+        totals: dict[str, float] = {}
+        for each in self.rows:
+            for name, _, shap in each.contributions:
+                totals[name] = totals.get(name, 0) + abs(shap) / len(self.rows)
+        return dict(sorted(totals.items(), key=lambda item: -item[1]))
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write a PNG for each row, and one of `importance`, each with a .json of its numbers."""
+        from .drawing import draw_importance, draw_row
+
+        pages: dict[Path, Explanation | None] = {
+            Path(folder, _file_name(number, each)): each for number, each in enumerate(self.rows, 1)
+        }
+        if importance := self.importance():
+            pages[Path(folder, SUMMARY)] = None
+        for path in pages:
+            if path.exists() and not has_sidecar(str(path)):
+                raise ValueError(f"{path} is not one of texfeat's pictures: choose another folder")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path, each in pages.items():
+            figure = draw_row(each) if each else draw_importance(importance, len(self.rows))
+            numbers = each.to_dict() if each else {"importance": importance}
+            with replacing(path, sidecar_of(path)) as (picture, sidecar):
+                figure.savefig(picture, format="png")
+                sidecar.write_text(json.dumps({"texfeat": __version__} | numbers, default=str))
+        return list(pages)
+
+
+def _file_name(number: int, explanation: Explanation) -> str:
+    words = re.sub(r"[^A-Za-z0-9]+", "_", explanation.title)[-MAX_STEM:].strip("_")
+    return f"{number:03}_{words}.png"

@@ -1,0 +1,79 @@
+"""SHAP values of any model, among the things that a user would call its inputs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...families import DEEP
+from ...images.picture import Array
+from ..model import Model
+
+BACKGROUND_ROWS = 50
+PERMUTATIONS = 5
+CELLS_AT_ONCE = 4 << 20
+
+
+class Contribution(NamedTuple):
+    name: str
+    value: float | str | None
+    """The row's own value. A network has none."""
+    shap: float
+
+
+class Players:
+    """A feature is one player. So is a column with all its categories, and a whole network."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        owners = {
+            f"{name}={category}": name
+            for name, categories in (model.schema or {}).items()
+            for category in categories or ()
+        }
+        of_column = [
+            block if block.startswith(DEEP) else owners.get(name, name)
+            for name, block in zip(model.names, model.training.blocks.tolist(), strict=True)
+        ]
+        places = {name: k for k, name in enumerate(dict.fromkeys(of_column))}
+        self.names = list(places)
+        self._player_of_column = np.array([places[name] for name in of_column])
+        rows = model.training.features
+        order = np.random.default_rng(model.recipe.seed).permutation(len(rows))
+        self._background = rows[order[:BACKGROUND_ROWS]]
+
+    def contributions(self, features: Array, chosen: int) -> tuple[float, list[Contribution]]:
+        """A class's mean probability over training rows, and what each player adds to that."""
+        import shap
+
+        # SHAP mixes row numbers, one for each player, and the features are looked up from those.
+        pool = np.vstack([self._background, features])
+        numbers = np.repeat(np.arange(len(pool), dtype=float)[:, np.newaxis], len(self.names), 1)
+        columns = np.arange(pool.shape[1])
+
+        def probability(mixed: Array) -> Array:
+            parts = np.array_split(
+                mixed.astype(int), -(-len(mixed) * len(columns) // CELLS_AT_ONCE)
+            )
+            rows = (pool[part[:, self._player_of_column], columns] for part in parts if len(part))
+            return np.concatenate([self._model.pipeline.predict_proba(r)[:, chosen] for r in rows])
+
+        state = np.random.get_state()  # noqa: NPY002  SHAP seeds the global generator.
+        try:
+            explainer = shap.PermutationExplainer(probability, numbers[:-1], seed=0)
+            evaluations = PERMUTATIONS * (2 * len(self.names) + 1)
+            found = explainer(numbers[-1:], max_evals=evaluations, silent=True)
+        finally:
+            np.random.set_state(state)  # noqa: NPY002
+        contributions = [
+            Contribution(name, self._value(features, k), float(found.values[0, k]))
+            for k, name in enumerate(self.names)
+        ]
+        return float(found.base_values[0]), sorted(contributions, key=lambda c: -abs(c.shap))
+
+    def _value(self, features: Array, player: int) -> Any:
+        name, values = self.names[player], features[self._player_of_column == player]
+        if np.isnan(values).any():
+            return "missing"
+        if categories := (self._model.schema or {}).get(name):
+            return categories[values.argmax()]
+        return float(values[0]) if len(values) == 1 else None
