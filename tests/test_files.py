@@ -14,7 +14,7 @@ import pillow_heif
 import pydicom
 import pytest
 import tifffile
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps, ImageSequence, PngImagePlugin
 
 import texfeat
 from texfeat import ImageError
@@ -399,3 +399,19 @@ def test_dicom_without_a_suffix_is_found_and_its_padding_left_out():
     os.mkdir("scan")
     data.save_as("scan/IM0001", implicit_vr=False, enforce_file_format=False)
     assert_reads_as("scan", pixels, masks=blob(GREY.shape))
+
+
+@pytest.mark.parametrize("options", [{"tile": (16, 16)}, {"compression": "lzw", "rowsperstrip": 8}])
+def test_a_cut_tiff_is_refused_before_a_decoder_can_pad_it(options):
+    tifffile.imwrite(encoded_tiff := io.BytesIO(), noise((64, 64)), **options)
+    write("cut.tif", encoded_tiff.getvalue()[:-900])
+    with pytest.raises(ImageError, match="the TIFF file is truncated"):
+        texfeat.extract("cut.tif")
+
+
+def test_a_png_is_turned_by_its_xmp_too():
+    info = PngImagePlugin.PngInfo()
+    info.add_itxt("XML:com.adobe.xmp", '<rdf:Description tiff:Orientation="6"/>')
+    Image.fromarray(noise((8, 20))).save("a.png", pnginfo=info)
+    (row,) = texfeat.extract("a.png").rows
+    assert (row["height"], row["width"]) == (20, 8)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .images.picture import Array
+from .array_type import Array
 from .rows import Row
 from .settings import Settings
 
@@ -53,7 +53,7 @@ class Tally:
         elif deep and value_range is None:
             notes.append(
                 f"the range of grey levels came from each {' or '.join(deep)} image itself:"
-                " give a value range to put the images on one scale"
+                " give a value range (--range, value_range=) to put the images on one scale"
             )
         if len(self.pixel_types) > 1:
             notes.append(

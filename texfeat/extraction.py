@@ -108,8 +108,7 @@ def extract(
     )
     threads = thread_count(n_jobs)
     keep_going = one_of("on_error", on_error, ("raise", "nan")) == "nan"
-    if objects is not None and tile is not None:
-        raise ValueError("objects and tiles cannot be combined: a row is one or the other")
+    settings.check_objects(objects)
 
     stack = _plain_stack(images, masks, settings) if objects is None and executor is None else None
     if stack is not None:

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from .images.picture import Array
+from .array_type import Array
 
 Split = tuple[Array, Array]  # Training rows, then test rows.
 

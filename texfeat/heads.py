@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from .images.picture import Array
+from .array_type import Array
 
 DEFAULT_EPOCHS = 15
 MAX_EPOCHS = 10_000

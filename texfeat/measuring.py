@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _core
+from .array_type import Array
 from .blocks import Block, Tally
 from .errors import ImageError
 from .images.arrays import kernel_pixels
 from .images.crops import Crop, colour_pixels
 from .images.partners import Partner
-from .images.picture import Array
 from .images.prepare import Plane
 from .images.sources import Source, pictures_of
 from .rows import NO_PIXELS, Row, carried, note_for
@@ -127,8 +127,7 @@ def _jobs(
     masks = None if source.mask is None else Partner(source.mask, "mask", folder)
     objects = None if source.objects is None else Partner(source.objects, "label image", folder)
     tally.regions = ["masks"] * bool(masks) + ["objects"] * bool(objects)
-    if objects and settings.tile:
-        raise ValueError("objects and tiles cannot be combined: a row is one or the other")
+    settings.check_objects(objects)
     for picture, digest in pictures_of(source, settings.channel_axis, folder):
         if settings.each_channel and picture.channel_count != len(preparation.channels or ()):
             raise ImageError(

@@ -38,13 +38,14 @@ def note_for(gaps: int) -> str:
 
 
 def carried(metadata: Mapping[str, str], features: Collection[str]) -> Row:
-    """A manifest's columns, renamed where they would overwrite one of the table's own."""
+    """A manifest's filled cells, renamed where they would overwrite one of the table's own."""
     row = {}
     for key, value in metadata.items():
         name = key
         while name in FIELDS or name in features or (name != key and name in metadata):
             name = f"manifest_{name}"
-        row[name] = value
+        if value:
+            row[name] = value
     return row
 
 

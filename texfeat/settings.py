@@ -66,6 +66,10 @@ class Settings:
             family.add_to(plan)
         return plan
 
+    def check_objects(self, objects: object) -> None:
+        if objects is not None and self.tile:
+            raise ValueError("objects and tiles cannot be combined: a row is one or the other")
+
     def with_channel_count(self, count: int) -> "Settings":
         preparation = dataclasses.replace(self.preparation, channels=tuple(range(count)))
         return dataclasses.replace(self, preparation=preparation)

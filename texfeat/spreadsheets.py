@@ -41,7 +41,8 @@ def column_names(header: Sequence[str]) -> list[str]:
     """A distinct name for every column, whatever the header leaves blank or repeats."""
     names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
-        name = cell or f"column_{position}"
+        # pandas and R leave the first cell blank, over their row names.
+        name = cell or ("index" if position == 1 and any(header) else f"column_{position}")
         names[f"{name}_{position}" if name in names else name] = None
     return list(names)
 

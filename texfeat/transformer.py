@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from .array_type import Array
 from .errors import ImageError
 from .extraction import extract
 from .families import DEFAULT_FEATURES, Features
-from .images.picture import Array
+from .images.arrays import MAX_AMBIGUOUS_AXIS
 from .images.prepare import ValueRange
 from .settings import check_settings
 from .table import FeatureTable
@@ -117,4 +118,4 @@ def as_image_batch(X: Any) -> Any:
             " images, or put a single image in a list"
         )
     # In a batch the first axis is never the rows, so a short last axis is columns.
-    return list(batch) if batch.ndim == 3 and batch.shape[2] <= 16 else batch
+    return list(batch) if batch.ndim == 3 and batch.shape[2] <= MAX_AMBIGUOUS_AXIS else batch

@@ -68,8 +68,7 @@ def extract(
     with wrong_usage():
         threads = thread_count(n_jobs)
         outputs = output_files(output)
-        if objects and settings.tile:
-            raise ValueError("--objects and --tile cannot be combined: a row is one or the other")
+        settings.check_objects(objects)
     for file in outputs:
         check_writable(file)
     sources = list(collect_sources(paths, masks, objects))
@@ -108,7 +107,7 @@ def _cluster(address: str | None) -> Iterator[Any]:
             say(f"Waiting for a worker: start one with  dask worker {address}")
         try:
             yield client
-        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+        except (distributed.KilledWorker, distributed.CancelledError) as error:
             raise OSError(
                 f"the cluster could not finish ({type(error).__name__}): check its scheduler and"
                 " workers, and give the same command to continue"

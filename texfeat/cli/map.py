@@ -31,7 +31,7 @@ FILE = click.Path(exists=True, dir_okay=False)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .tif, .npy or .png file.")
 @click.option("--window", default=7, show_default=True, help="The side of the window, odd.")
 @click.option("--step", default=1, show_default=True, help="The distance between windows.")
-@click.option("--mask", type=FILE, help="Only pixels where this is not zero count.")
+@click.option("--mask", "--masks", type=FILE, help="Only pixels where this is not zero count.")
 @family_options("glcm")
 @pixel_options
 @jobs_option

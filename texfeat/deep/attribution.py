@@ -10,15 +10,18 @@ from captum.attr import LayerGradCam, Lime
 from skimage.segmentation import slic
 from torch import Tensor, nn
 
-from ..images.picture import Array
+from ..array_type import Array
 from .backbone import Backbone, using_threads
 
 SUPERPIXELS = 40
 LIME_BATCH = 16
 
 
-def grad_cam(backbone: Backbone, view: Array, slopes: Array, threads: int) -> Array:
-    """A coarse map over a view, for a score with these slopes in the backbone's features."""
+def grad_cam(backbone: Backbone, view: Array, slopes: Array, threads: int) -> Array | None:
+    """A coarse map over a view, for a score with these slopes in the backbone's features.
+
+    None if the network has no last map to weigh.
+    """
     network, tap = backbone.network, _Tap(backbone)
     weights = torch.tensor(slopes, dtype=torch.float32, device=backbone.device)
     # A transformer may pool only its class token, which its last attention fills from the patches.
@@ -34,6 +37,8 @@ def grad_cam(backbone: Backbone, view: Array, slopes: Array, threads: int) -> Ar
         try:
             batch = backbone.normalised(backbone.tensor([view])).requires_grad_(True)
             found = LayerGradCam(score, tap).attribute(batch, relu_attributions=True)
+        except _NoMap:
+            return None
         finally:
             if hook:
                 hook.remove()
@@ -73,6 +78,10 @@ def _closeness(present: Tensor) -> float:
     return math.exp(-((distance / 0.25) ** 2) / 2)
 
 
+class _NoMap(Exception):
+    pass
+
+
 class _Tap(nn.Identity):
     """The layer that Captum watches. It needs channels × rows × columns, whatever the network."""
 
@@ -83,14 +92,17 @@ class _Tap(nn.Identity):
         self._channels = backbone.network.num_features
 
     def through(self, found: Tensor) -> Tensor:
-        if found.ndim == 4 and found.shape[1] == self._channels:
+        axes = getattr(found, "ndim", 0)  # A network with several branches gives a list.
+        if axes == 4 and found.shape[1] == self._channels:
             return self(found)
-        if found.ndim == 4:
+        if axes == 4:
             return self(found.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        count = found.shape[1] if found.ndim == 3 else 0
-        rows = math.isqrt(max(0, count - self._prefix) * self._shape[0] // self._shape[1])
-        cols = rows * self._shape[1] // self._shape[0]
-        if not rows:
-            raise ValueError("this network has no last map of features for Grad-CAM to weigh")
-        prefix, patches = found.split([count - rows * cols, rows * cols], 1)
-        return torch.cat([prefix, self(patches.mT.unflatten(2, (rows, cols))).flatten(2).mT], 1)
+        count = found.shape[1] if axes == 3 else 0
+        for skipped in (self._prefix, 0, 1):  # Some networks add their class token only later.
+            rows = math.isqrt(max(0, count - skipped) * self._shape[0] // self._shape[1])
+            cols = rows * self._shape[1] // self._shape[0]
+            if rows > 1 and skipped + rows * cols == count:
+                prefix, patches = found.split([skipped, rows * cols], 1)
+                grid = self(patches.mT.unflatten(2, (rows, cols)))
+                return torch.cat([prefix, grid.flatten(2).mT], 1)
+        raise _NoMap

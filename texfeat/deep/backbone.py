@@ -14,8 +14,8 @@ import xxhash
 from PIL import Image
 from torchvision.transforms.functional import pil_to_tensor
 
+from ..array_type import Array
 from ..images.crops import Crop
-from ..images.picture import Array
 
 # Past this, the centre that a network is usually given would be under half of the picture.
 MAX_CROPPED_ASPECT = 2
@@ -37,6 +37,8 @@ class Backbone:
         self.network.to(self.device, memory_format=torch.channels_last)
         given = {"input_size": (3, size, size)} if size else {}
         self.config = timm.data.resolve_model_data_config(network, given)
+        if len(self.config["mean"]) != 3 or getattr(network, "in_chans", 3) != 3:
+            raise ValueError("it does not take RGB images")
         self.shape: tuple[int, int] = self.config["input_size"][1:]
         self._centre = timm.data.create_transform(**self.config, normalize=False)
         self._mean, self._spread = (

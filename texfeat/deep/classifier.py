@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from ..array_type import Array
 from ..errors import flag, whole_number
 from ..extraction import extract_sources
 from ..hardware import thread_count
 from ..heads import DEFAULT_EPOCHS, MAX_EPOCHS
 from ..images.collecting import collect_sources
-from ..images.picture import Array
 from ..measuring import Run
 from ..settings import check_settings
 from ..transformer import TextureFeatures, as_image_batch, check_one_row_each, tag_image_input
@@ -99,8 +99,7 @@ class FineTunedClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         run = Run(threads, keep_going=False, on_crop=views.add)
         table = extract_sources(collect_sources(batch), check_settings(frozen), run)
         check_one_row_each(batch, table)
-        if blank := [row["source"] for row in table.rows if not row["pixels"]]:
-            raise ValueError(f"the image {blank[0]} has no visible pixel: leave it out")
+        _check_visible(table.values)
         hashes = [row["pixel_hash"] for row in table.rows]
         groups = np.unique(hashes if groups is None else groups, return_inverse=True)[1]
         seen = views.of(frozen, hashes)
@@ -116,6 +115,7 @@ class FineTunedClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         features = np.asarray(self.transform(X))
+        _check_visible(features)
         return self.head_.predict_proba(features)
 
     def predict(self, X: Any) -> Array:
@@ -141,3 +141,8 @@ class FineTunedClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         return tag_image_input(super().__sklearn_tags__())
+
+
+def _check_visible(features: Array) -> None:
+    if len(blank := np.flatnonzero(np.isnan(features).any(1))):
+        raise ValueError(f"the image at position {blank[0]} has no visible pixel: leave it out")

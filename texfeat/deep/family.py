@@ -1,5 +1,6 @@
 """The pooled features of a pretrained network."""
 
+import copy
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -8,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ..array_type import Array
 from ..errors import whole_number
 from ..families.base import ColourFamily
 from ..images.crops import Crop
-from ..images.picture import Array
 from .backbone import Backbone
 from .loading import from_files, is_timm_name, load_backbone, to_files
 
@@ -76,6 +77,8 @@ class Deep(ColourFamily):
 
     def with_backbone(self, backbone: Backbone) -> "Deep":
         """The same columns from other weights. The name no longer says where they are."""
+        backbone = copy.copy(backbone)
+        backbone.is_shared = False
         return Deep(self.label, self.size, backbone=backbone)
 
     def options(self) -> dict[str, Any]:

@@ -36,10 +36,10 @@ def is_timm_name(model: str) -> bool:
 
 
 def to_files(backbone: Backbone) -> dict[str, bytes]:
-    own = backbone.with_own_weights()
-    own.network.to("cpu", memory_format=torch.contiguous_format)
+    network = backbone.with_own_weights().network
+    network.register_state_dict_post_hook(_separate_tensors)
     with tempfile.TemporaryDirectory() as folder:
-        timm.models.save_for_hf(own.network, folder, safe_serialization=True)
+        timm.models.save_for_hf(network, folder, safe_serialization=True)
         return {name: Path(folder, name).read_bytes() for name in FILES}
 
 
@@ -48,6 +48,12 @@ def from_files(files: Mapping[str, bytes], size: int | None) -> Backbone:
         for name in FILES:
             Path(folder, name).write_bytes(files[name])
         return _create(f"local-dir:{folder}", size)
+
+
+def _separate_tensors(network: torch.nn.Module, state: dict[str, torch.Tensor], *_: object) -> None:
+    """safetensors takes only contiguous tensors that share no memory."""
+    for name, tensor in state.items():
+        state[name] = tensor.to("cpu", copy=True).contiguous()
 
 
 @functools.lru_cache(maxsize=8)

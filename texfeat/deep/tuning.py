@@ -12,9 +12,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..array_type import Array
 from ..folds import inner_folds
 from ..heads import Head
-from ..images.picture import Array
 from .backbone import Backbone, using_threads
 
 HIDDEN_UNITS = 128

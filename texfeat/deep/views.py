@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..array_type import Array
 from ..images.crops import Crop
-from ..images.picture import Array
 from ..rows import Row
 from .family import Deep
 

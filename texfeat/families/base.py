@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from .. import _core
+from ..array_type import Array
 from ..errors import one_of, several
 from ..images.crops import Crop
-from ..images.picture import Array
 
 ANGLES = (0, 45, 90, 135)
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..array_type import Array
 from ..errors import ImageError
-from .picture import Array, Picture, admit
+from .picture import Picture, admit
 
 # An axis this short could as well hold channels as columns.
 MAX_AMBIGUOUS_AXIS = 16

@@ -7,9 +7,10 @@ import numpy as np
 import xxhash
 
 from .. import _core
+from ..array_type import Array
 from ..errors import ImageError
 from .arrays import kernel_pixels
-from .picture import Array, Picture
+from .picture import Picture
 from .prepare import Preparation, to_bytes
 
 

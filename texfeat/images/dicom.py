@@ -5,8 +5,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ..array_type import Array
 from ..errors import ImageError, import_extra
-from .picture import Array, Picture, admit
+from .picture import Picture, admit
 
 
 def read_dicom(file: BinaryIO, indices: bool) -> Iterator[Picture]:

@@ -87,6 +87,8 @@ def reporting_damage() -> Iterator[None]:
         raise ImageError("there is not enough memory to decode it") from error
     except Exception as error:  # Decoders report a damaged file with every kind of exception.
         reason = getattr(error, "strerror", None) or f"the file is damaged or truncated ({error})"
+        if type(error).__name__ == "DecompressionBombError":
+            reason = "it is too large for Pillow, which decodes its kind: save it as an RGB TIFF"
         raise ImageError(reason) from error
 
 

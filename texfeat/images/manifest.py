@@ -79,7 +79,7 @@ def read_manifest(table: Any) -> list[Entry]:
             file_in(line, paths),
             file_in(line, masks) if masks else None,
             file_in(line, objects) if objects else None,
-            {names[k]: line.cells[k] for k in carried if line.cells[k]},
+            {names[k]: line.cells[k] for k in carried},
         )
         for line in body
     ]

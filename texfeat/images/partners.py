@@ -6,10 +6,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from ..array_type import Array
 from ..errors import ImageError
 from .arrays import kernel_pixels
 from .files import read_pictures
-from .picture import Array, Picture, describe_shape
+from .picture import Picture, describe_shape
 
 Role: TypeAlias = Literal["mask", "label image"]
 

@@ -25,6 +25,7 @@ from ..errors import ImageError, import_extra
 from .picture import Picture, admit, split_alpha, upright
 
 PLAIN_MODES = {"1", "L", "I", "F", "RGB", "I;16", "I;16L", "I;16B", "I;16N"}
+PNG_METADATA = {"Raw profile type exif", "XML:com.adobe.xmp"}
 JPEG_COLOURS = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}
 JPEG_HEADER_BYTES = 16 << 20
 # The decoder's complaints that mean it would have to make pixels up.
@@ -83,7 +84,7 @@ def read_png(file: BinaryIO, indices: bool) -> Iterator[Picture]:
     has_alpha = pixels.ndim == 3 and pixels.shape[2] in (2, 4)
     picture = split_alpha(pixels) if has_alpha else Picture(pixels)
     # Pillow decodes the whole file to look for EXIF data, so it is only asked when there is some.
-    has_exif = b"eXIf" in data or "Raw profile type exif" in header.info
+    has_exif = b"eXIf" in data or bool(PNG_METADATA & header.info.keys())
     yield upright(picture, _orientation(header) if has_exif else 1)
 
 

@@ -1,16 +1,14 @@
 """A decoded image, in the form that every reader gives."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
+from ..array_type import Array
 from ..errors import ImageError
 from .budget import claim
-
-Array: TypeAlias = NDArray[Any]
 
 # All the bands of an image together may be as large as the largest colour image.
 MAX_SAMPLES = 4 * _core.MAX_PIXELS

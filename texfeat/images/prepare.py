@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from .. import _core
+from ..array_type import Array
 from ..errors import ImageError
 from .arrays import kernel_pixels
-from .picture import Array, Picture, admit
+from .picture import Picture, admit
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from ..array_type import Array
 from ..errors import ImageError
 from .crops import Crop
 from .partners import Partner
-from .picture import Array
 from .sources import Source, pictures_of
 
 SIDE = 224

@@ -8,10 +8,11 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
+from ..array_type import Array
 from ..errors import ImageError
 from .arrays import MAX_AMBIGUOUS_AXIS
 from .photos import from_pillow
-from .picture import Array, Picture, admit, split_alpha, upright
+from .picture import Picture, admit, split_alpha, upright
 
 JPEG_COMPRESSIONS = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
 FLOAT_LIMIT = 3.39e38
@@ -110,10 +111,9 @@ def _join(channels: list[Picture]) -> Picture:
 
 def _read_page(page: Any, file: BinaryIO, indices: bool) -> Picture:
     key = page.keyframe
-    lossy = key.compression in JPEG_COMPRESSIONS
     ends = (start + size for start, size in zip(page.dataoffsets, page.databytecounts, strict=True))
-    if lossy and max(ends) > page.parent.filehandle.size:
-        raise ImageError("the TIFF file is truncated")  # The JPEG decoder would fill in grey.
+    if max(ends, default=0) > page.parent.filehandle.size:
+        raise ImageError("the TIFF file is truncated")  # Decoders may fill in what is missing.
     if needs_pillow(key):
         return _read_with_pillow(file, page.index)
     if key.imagedepth > 1:

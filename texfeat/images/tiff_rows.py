@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import tifffile
 
+from ..array_type import Array
 from ..errors import ImageError
-from .picture import Array, Picture, admit
+from .picture import Picture, admit
 from .tiff import check_whole, interpret, needs_pillow
 
 # Uncompressed rows can be read from anywhere, so their strips are of no account.

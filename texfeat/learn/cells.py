@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..images.picture import Array
+from ..array_type import Array
 
 MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "nat"}
 # These are missing among numbers, but can be a category: "None" is often a finding.

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..array_type import Array
 from ..errors import import_extra
 from ..images.files import has_image_suffix
-from ..images.picture import Array
 from ..spreadsheets import Line, column_names, is_named, read_lines, unescape
 from .cells import MISSING_NUMBER, decimal_marks, is_number, plain, read_numbers
 
@@ -93,10 +93,7 @@ def read_columns(path: str, known_name: str | int | None = None) -> Columns:
     rows = [[unescape(c.strip()) for c in [*line.cells, *[""] * width][:width]] for line in lines]
     header = rows[0] if _is_header(rows, known_name) else [""] * width
     body = [row for row in rows if row != header]
-    columns = dict(zip(column_names(header), zip(*body, strict=True), strict=False))
-    if header[0] == "" and any(header):  # Where pandas and R put their row names.
-        columns = {"index" if k == 0 else name: v for k, (name, v) in enumerate(columns.items())}
-    return columns
+    return dict(zip(column_names(header), zip(*body, strict=True), strict=False))
 
 
 def _without_titles(lines: list[Line], known_name: str | int | None) -> list[Line]:

@@ -9,10 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from ..array_type import Array
 from ..families import DEEP
 from ..folds import Split
 from ..hardware import thread_count
-from ..images.picture import Array
 from .recipe import COLUMNS, OTHER, Recipe, Training
 from .results import Selection
 from .study import Study

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from ..array_type import Array
 from ..families import block_of
-from ..images.picture import Array
 from ..images.sources import Source
 from ..rows import FIELDS, Row
 from ..spreadsheets import name_words
 from ..table import FeatureTable
-from .cells import encode, plain
+from .cells import encode, is_number, plain
 from .columns import (
     MANY_VALUES,
     Columns,
@@ -98,22 +98,24 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any, with_columns: bool) 
             "stacking needs a manifest that lists the images, with columns beside the label"
         )
     schema = None
-    if table is None or with_columns:
-        schema = _choose_features(others, left_out, labels, classes, target_column, notes)
     if table is None:
-        features, names = feature_matrix(about, schema or {})
+        _leave_out_targets(others, left_out, labels, classes, target_column, notes)
+        schema = _choose_features(others, left_out, notes)
+        features, names = feature_matrix(about, schema)
     else:
         features, names = table.values[usable], table.names
     blocks = blocks_of(names)
     of_images = table is not None and "source" in about
     hashes = about.get("pixel_hash", []) if of_images else []
     copies = _image_digests(features, hashes, rows) if of_images else _row_digests(features)
-    if table and schema:
+    grouping = make_groups(evidence, about, copies)
+    if with_columns:
+        _leave_out_targets(others, left_out, labels, classes, target_column, notes)
+        schema = _manifest_features(inputs.about, others, left_out, grouping.numbers, notes)
         extra, extra_names = feature_matrix(about, schema)
         features, names = np.hstack([features, extra]), names + extra_names
         blocks = np.append(blocks, [COLUMNS] * len(extra_names))
         notes.append(f"stacking uses the manifest's {', '.join(map(repr, schema))}")
-    grouping = make_groups(evidence, about, copies)
 
     has_sizes = table is not None and None not in about.get("height", [None])
     return Dataset(
@@ -183,15 +185,14 @@ def _label_cells(inputs: Inputs, target: Any) -> tuple[Sequence[Any], str | None
     return about[column], column
 
 
-def _choose_features(
+def _leave_out_targets(
     columns: Columns,
     left_out: dict[Any, str],
     labels: Array,
     classes: list[str],
     target: str | None,
     notes: list[str],
-) -> Schema:
-    left_out = {name: why for name, why in left_out.items() if name in columns}
+) -> None:
     for name, cells in columns.items():
         values, codes = encode(cells)
         if len(values) != len(classes) or len(set(zip(codes, labels, strict=True))) != len(classes):
@@ -201,6 +202,23 @@ def _choose_features(
             left_out[name] = "the target again"
         else:
             notes.append(f"the column {name!r} alone gives the class: is it the target again?")
+
+
+def _manifest_features(
+    about: Columns, others: Columns, left_out: dict[Any, str], groups: Array, notes: list[str]
+) -> Schema:
+    """Judged on the manifest's own rows, as tiles and failures would hide a counter or a name."""
+    firsts = np.sort(np.unique([*map(str, about["source"])], return_index=True)[1])
+    for name, cells in others.items():
+        texts = {text for text in map(plain, cells) if not is_number(text)}
+        if len(texts) > max(MANY_VALUES, (groups.max() + 1) / 2):
+            left_out.setdefault(name, "text that mostly differs from group to group")
+    columns = {name: [about[name][k] for k in firsts] for name in others}
+    return _choose_features(columns, left_out, notes)
+
+
+def _choose_features(columns: Columns, left_out: dict[Any, str], notes: list[str]) -> Schema:
+    left_out = {name: why for name, why in left_out.items() if name in columns}
     schema, unusable = infer_schema({n: c for n, c in columns.items() if n not in left_out})
     notes += [
         f"the column {n!r} is not a feature: it is {why}"

@@ -9,7 +9,7 @@ from sklearn.ensemble import BaggingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ..images.picture import Array
+from ..array_type import Array
 from .trials import DEFAULT_PENALTY, class_scores, default_gamma, machine
 
 # Those of Rodríguez, Kuncheva and Alonso (2006).

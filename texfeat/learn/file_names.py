@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..array_type import Array
 from ..folds import MIN_GROUPS_PER_CLASS, groups_per_class
-from ..images.picture import Array
 from .cells import encode, plain
 
 # A prefix that gives this many is preferred to a shorter one that gives fewer.

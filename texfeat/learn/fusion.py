@@ -9,8 +9,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ..array_type import Array
 from ..errors import import_extra
-from ..images.picture import Array
 from .trials import Trials
 
 HAAR_LEVELS = 2

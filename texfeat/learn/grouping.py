@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from ..array_type import Array
 from ..folds import MIN_GROUPS_PER_CLASS, groups_per_class
-from ..images.picture import Array
 from .cells import plain
 from .columns import Columns, file_column, find_column, is_patient_column, is_serial_column
 from .file_names import patient_prefixes

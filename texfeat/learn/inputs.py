@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..array_type import Array
 from ..extraction import extract_sources
-from ..families import DEFAULT_FEATURES, block_of
+from ..families import DEEP_COLUMN, DEFAULT_FEATURES
 from ..hardware import thread_count
 from ..images.collecting import collect_sources
 from ..images.files import has_image_suffix, shorter_side
 from ..images.manifest import NoImageColumn, read_manifest
-from ..images.picture import Array, Picture
+from ..images.picture import Picture
 from ..images.sources import Source, is_data_frame, is_path
 from ..measuring import OnCrop, Run
 from ..rows import FIELDS, row_columns
@@ -54,7 +55,10 @@ def read_inputs(
     if inputs is None:
         return extract_images(source, options, n_jobs, progress, on_crop)
     if given := [name for name, value in options.items() if value is not None]:
-        raise ValueError(f"{given[0]} applies to images, and this is a table of features already")
+        raise ValueError(
+            f"{given[0]} applies to images, and this is a table of features already (a manifest of"
+            " images must be CSV or Excel)"
+        )
     return inputs
 
 
@@ -114,7 +118,11 @@ def extract_images(
     for row in table.rows:  # Files have their size in the row already.
         if isinstance(image := by_name[row["source"]].image, Picture):
             row["height"], row["width"] = image.pixels.shape[:2]
-    return Inputs(row_columns(table.rows), table, by_name, len(found) - len(sources))
+    # No row has a column that is blank throughout, and a model may ask for it all the same.
+    listed = dict.fromkeys(name for source in sources for name in source.metadata or ())
+    about = row_columns(table.rows)
+    about |= {name: [None] * len(table) for name in listed if name not in {*about, *FIELDS}}
+    return Inputs(about, table, by_name, len(found) - len(sources))
 
 
 def evenly(items: list[Item], most: int) -> list[Item]:
@@ -140,8 +148,9 @@ def _is_manifest(table: Any) -> bool:
     except NoImageColumn:
         return False
     names = set(itertools.chain.from_iterable(entry.metadata for entry in entries))
-    # One column named like focus_distance does not make a table of features.
-    if sum(map(bool, map(block_of, names))) > (0 if "pixels" in names else 1):
+    # A clinic's own focus_site or lbp_history does not make a table of features.
+    features = tuple(check_settings().names)
+    if any(name.startswith(features) or DEEP_COLUMN.fullmatch(name) for name in names):
         return False
     if any(os.path.exists(entry.path) for entry in entries):
         return True

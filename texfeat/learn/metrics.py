@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ..images.picture import Array
+from ..array_type import Array
 from .cells import plain
 
 METRICS = ("accuracy", "sensitivity", "specificity", "precision", "f1", "mcc", "auc")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ..array_type import Array
 from ..families import DEEP
-from ..images.picture import Array
 from ..measuring import OnCrop
 from ..rows import FIELDS, Row
 from ..settings import settings_from_dict

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from ..images.picture import Array
+from ..array_type import Array
 
 POWERS = np.arange(-3, 5.01, 0.25)
 

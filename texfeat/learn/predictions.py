@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..images.picture import Array
+from ..array_type import Array
 from ..rows import Row
 from ..storage.atomic import replacing
 from ..storage.records import write_records

@@ -11,10 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
+from ..array_type import Array
 from ..errors import flag, whole_number
 from ..families import DEEP
 from ..heads import DEFAULT_EPOCHS, MAX_EPOCHS, Head
-from ..images.picture import Array
 from .classifiers import CLASSIFIERS
 from .fusion import EntropySelector, HaarFusion
 from .power import GridPowerTransformer
@@ -25,6 +25,8 @@ from .voting import DEFAULT_VOTERS
 
 # The block of a manifest's own columns, which only stacking uses, and that of a plain table's.
 COLUMNS, OTHER = "columns", "other"
+# Soft rectifiers such as GELU dip below zero, by less than this share of their peak.
+RECTIFIED_DIP = 0.25
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Prepared:
         self.steps: list[tuple[str, Any]] = []
         imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(features)
         features = self._use("impute", imputer, features)
-        features = self._use("scale", StandardScaler().fit(features), features)
+        features = self._use("scale", _scaler(features, blocks), features)
 
         self.selector: LassoSelector | None = None
         if fused:
@@ -138,3 +140,16 @@ class Prepared:
     def _use(self, name: str, step: Any, features: Array) -> Array:
         self.steps.append((name, step))
         return np.asarray(step.transform(features))
+
+
+def _scaler(features: Array, blocks: Array) -> StandardScaler:
+    """Unit variance, but for networks that end in a rectifier, whose features share one scale.
+
+    Many of those are nearly silent in training. Made loud, one that woke would drown all the rest.
+    """
+    scaler = StandardScaler().fit(features)
+    for block in np.unique(blocks[np.char.startswith(blocks, DEEP)]):
+        own = blocks == block
+        if -features[:, own].min() < RECTIFIED_DIP * features[:, own].max():
+            scaler.scale_[own] = np.sqrt(scaler.var_[own].mean()) or 1
+    return scaler

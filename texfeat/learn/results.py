@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..images.picture import Array
+from ..array_type import Array
 from ..rows import Row
 from ..storage.atomic import replacing
 from ..storage.records import write_records

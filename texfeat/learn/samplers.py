@@ -8,7 +8,7 @@ from imblearn.over_sampling import SMOTE
 from imblearn.utils import check_target_type
 from sklearn.utils.validation import validate_data
 
-from ..images.picture import Array
+from ..array_type import Array
 
 SMOTE_NEIGHBOURS = 5
 
@@ -69,6 +69,7 @@ class ModeOutlierSampler(BaseSampler):
         self.columns = columns
 
     def _check_X_y(self, X: Any, y: Any) -> tuple[Array, Array, bool]:
+        """imbalanced-learn's own hook, replaced to let missing values through."""
         y, was_one_hot = check_target_type(y, indicate_one_vs_all=True)
         X, y = validate_data(self, X, y, ensure_all_finite="allow-nan")
         return X, y, was_one_hot

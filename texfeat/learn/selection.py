@@ -11,8 +11,8 @@ from sklearn.linear_model import lasso_path
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ..array_type import Array
 from ..folds import inner_folds
-from ..images.picture import Array
 
 # The range of Şentürk et al., from the strongest penalty down.
 LAMBDAS = np.geomspace(0.5, 0.0001, 25)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
+from ..array_type import Array
 from ..folds import inner_folds
-from ..images.picture import Array
 from .classifiers import boosted_trees
 from .recipe import COLUMNS, Prepared, Recipe, Training
 

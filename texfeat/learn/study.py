@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..array_type import Array
 from ..families import ColourFamily, block_of, resolve_families
 from ..hardware import thread_count
-from ..images.picture import Array
 from .dataset import build_dataset
 from .inputs import read_inputs
 from .recipe import Recipe, Training

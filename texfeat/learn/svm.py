@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..images.picture import Array
+from ..array_type import Array
 from .trials import DEFAULT_PENALTY, Trials, class_scores, default_gamma, machine
 
 PENALTIES = (DEFAULT_PENALTY, 1.0, 10.0)

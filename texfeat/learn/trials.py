@@ -11,8 +11,8 @@ from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
+from ..array_type import Array
 from ..folds import inner_folds
-from ..images.picture import Array
 
 DEFAULT_PENALTY = 3.0
 # A kernel grows with the square of the rows, and more would hardly change a choice.

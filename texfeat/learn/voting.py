@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..array_type import Array
 from ..heads import Head
-from ..images.picture import Array
 
 DEFAULT_VOTERS = 2
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from ..array_type import Array
 from ..errors import ImageError, whole_number
 from ..images.collecting import collect_sources
 from ..images.partners import as_mask
-from ..images.picture import Array, describe_shape
+from ..images.picture import describe_shape
 from ..images.prepare import Plane
 from ..images.scenes import Scene, open_scene
 from ..images.sources import is_path

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..images.picture import Array
+from ..array_type import Array
 from ..images.search import sidecar_of
 from ..storage.atomic import replacing
 from ..version import __version__

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..images.picture import Array
+from ..array_type import Array
 from ..images.thumbnails import for_display
 from .job import MapJob
 
@@ -38,7 +38,7 @@ def draw_sheet(job: MapJob, path: Path, threads: int, progress: bool) -> None:
     for panel, name, plane in zip(panels[1:], names, planes, strict=False):
         low, high = _display_range(plane)
         shown = panel.imshow(plane, vmin=low, vmax=high)
-        panel.set_title(name, fontsize=9)
+        panel.set_title(name, fontsize=9 if len(name) < 32 else 7.5)
         bar = figure.colorbar(shown, cax=panel.inset_axes((1.03, 0, 0.05, 1)))
         bar.ax.tick_params(labelsize=7)
         bar.ax.yaxis.get_offset_text().set_fontsize(7)

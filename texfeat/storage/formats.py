@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import xxhash
 
-from ..images.picture import Array
+from ..array_type import Array
 from ..rows import FIELDS, Row, in_order
 from ..spreadsheets import Line, read_lines, unescape
 from .records import write_csv

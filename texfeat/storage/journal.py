@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..array_type import Array
 from ..blocks import Block, Tally
-from ..images.picture import Array
 from ..rows import Row
 
 SECONDS_PER_COMMIT = 0.5

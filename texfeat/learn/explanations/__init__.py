@@ -52,6 +52,8 @@ def explain(
     has_shap = len(players.names) > 1 or not model.networks
     if has_shap:
         import_extra("shap", "explain", "explaining features")
+    for module in ("captum", "skimage") if model.networks else ():
+        import_extra(module, "deep", "explaining a network")
     crops = {}
     side = max((max(network.backbone.shape) for network in model.networks), default=0)
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...images.picture import Array
+from ...array_type import Array
 from .results import Explanation
 
 PANEL_INCHES = 3.4
@@ -41,7 +41,7 @@ def draw_importance(importance: Mapping[str, float], rows: int) -> Figure:
     axes = figure.subplots()
     _bars(axes, [*map(_short, names)], [importance[name] for name in names])
     axes.set_xlabel("Mean absolute SHAP value, in probability")
-    figure.suptitle(f"What swayed the {rows:,} explained rows most" if rows > 1 else "One row")
+    figure.suptitle(f"What swayed the predictions most (rows explained: {rows:,})")
     return figure
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...array_type import Array
 from ...deep.attribution import grad_cam, lime
 from ...families import block_of
 from ...images.crops import Crop
-from ...images.picture import Array
 from ..model import Model
 from .results import Explanation
 
@@ -46,8 +46,7 @@ def add_maps(
     for block, network in blocks.items():
         parts = np.array_split(columns[block], -(-len(columns[block]) // COLUMNS_AT_ONCE))
         found, view = np.concatenate([*map(slopes, parts)]), network.backbone.view(crop)
-        if found.any():
-            heat = grad_cam(network.backbone, view, found, threads)
+        if found.any() and (heat := grad_cam(network.backbone, view, found, threads)) is not None:
             explanation.grad_cams[block] = np.moveaxis(view, 0, -1), heat
 
     def score(pictures: Sequence[Array]) -> Array:

@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...images.picture import Array
+from ...array_type import Array
 from ...images.search import has_sidecar, sidecar_of
 from ...rows import Row
 from ...storage.atomic import replacing
@@ -73,7 +74,7 @@ class Explanations:
         from .drawing import draw_importance, draw_row
 
         pages: dict[Path, Explanation | None] = {
-            Path(folder, _file_name(number, each)): each for number, each in enumerate(self.rows, 1)
+            Path(folder, _file_name(each.title)): each for each in self.rows
         }
         if importance := self.importance():
             pages[Path(folder, SUMMARY)] = None
@@ -90,6 +91,7 @@ class Explanations:
         return list(pages)
 
 
-def _file_name(number: int, explanation: Explanation) -> str:
-    words = re.sub(r"[^A-Za-z0-9]+", "_", explanation.title)[-MAX_STEM:].strip("_")
-    return f"{number:03}_{words}.png"
+def _file_name(title: str) -> str:
+    """The same for a row in every run. The checksum parts titles with the same letters."""
+    words = re.sub(r"[^A-Za-z0-9]+", "_", title)[-MAX_STEM:].strip("_")
+    return f"{words}_{zlib.crc32(ascii(title).encode()):08x}.png"

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...array_type import Array
 from ...families import DEEP
-from ...images.picture import Array
 from ..model import Model
 
 BACKGROUND_ROWS = 50
