@@ -153,22 +153,28 @@ _COS = [np.float32(np.cos(np.pi * u * (2 * np.arange(8) + 1) / 16)) for u in ran
 _RAMP = np.float32([[-1, 0, 1]] * 3)
 
 
-def _wavelets(f):
-    def up(approximation, details, shape):
-        return pywt.idwt2((approximation, details), "db6")[: shape[0], : shape[1]]
+def _up(approximation, details, shape):
+    return pywt.idwt2((approximation, details), "db6")[: shape[0], : shape[1]]
 
-    low, high = pywt.dwt2(f, "db6")
-    details = [
-        abs(up(None, tuple(d if i == k else None for i, d in enumerate(high)), f.shape))
+
+def _details(f, high=None):
+    high = high or pywt.dwt2(f, "db6")[1]
+    return [
+        abs(_up(None, tuple(d if i == k else None for i, d in enumerate(high)), f.shape))
         for k in range(3)
     ]
+
+
+def _wavelets(f):
+    low, high = pywt.dwt2(f, "db6")
+    details = _details(f, high)
     pyramid, smooth = [f, low], 0
     for _ in range(2):
         pyramid.append(pywt.dwt2(pyramid[-1], "db6")[0])
     for level in (1, 2, 3):
         band = pyramid[level]
         for finer in pyramid[level - 1 :: -1]:
-            band = up(band, (None,) * 3, finer.shape)
+            band = _up(band, (None,) * 3, finer.shape)
         smooth = smooth + abs(band)
     return details, smooth
 

@@ -1,4 +1,7 @@
-"""What masks, deep pixels and a second core change, against the plain 8-bit call on one core."""
+"""What content, masks and deep pixels cost.
+
+As a multiple of the time for 8-bit photographs on one core. Deep pixels come with a range.
+"""
 
 from functools import partial
 
@@ -9,9 +12,20 @@ import texfeat
 
 from .data import disc, photos
 
+SHOWS_COSTS = True
 IMAGES = photos(224, 64)
-FEATURES = {"all": ["glcm", "glrlm", "lbp", "focus"]} | {
-    name: name for name in ("glcm", "glrlm", "lbp", "focus")
+FEATURES = {
+    "All 116": ["glcm", "glrlm", "lbp", "focus"],
+    "GLCM": "glcm",
+    "GLCM, 256 levels": texfeat.GLCM(256),
+    "GLRLM": "glrlm",
+    "LBP": "lbp",
+    "Focus": "focus",
+}
+CONTENTS = {
+    "Flat": np.full_like(IMAGES, 93),
+    "Noise": np.random.default_rng(0).integers(0, 256, IMAGES.shape, np.uint8),
+    "Stripes": np.broadcast_to(np.uint8(np.arange(224) // 8 % 2 * 255), IMAGES.shape).copy(),
 }
 
 
@@ -20,10 +34,21 @@ def call(images, case, n_jobs=1, **options):
 
 
 @pytest.mark.parametrize("case", FEATURES)
+@pytest.mark.parametrize("content", CONTENTS)
+def test_content(race, content, case):
+    images = CONTENTS[content]
+    expected = call(list(images), case)()
+    ours, plain = call(images, case), call(IMAGES, case)
+    race(content, case, ours, plain, per=len(images), compare=lambda found, _: (found, expected))
+
+
+@pytest.mark.parametrize("case", FEATURES)
 def test_mask(race, case):
     mask = disc(224)
     other_surroundings = call(np.where(mask, IMAGES, 0), case, masks=mask)()
     race(
+        "A mask",
+        case,
         call(IMAGES, case, masks=mask),
         call(IMAGES, case),
         per=len(IMAGES),
@@ -35,14 +60,29 @@ def test_mask(race, case):
 @pytest.mark.parametrize("dtype", ["uint16", "float32", "float64"])
 def test_deep(race, dtype, case):
     deep = call(IMAGES.astype(dtype) * 257, case, value_range=(0, 65535))
-    race(deep, call(IMAGES, case), per=len(IMAGES))
+    race(dtype, case, deep, call(IMAGES, case), per=len(IMAGES))
 
 
 def test_two_cores(race):
     images = photos(224, 512)
-    race(call(images, "all", n_jobs=2), call(images, "all"), per=len(images), rtol=0, atol=0)
+    race(
+        "Two cores",
+        "All 116",
+        call(images, "All 116", n_jobs=2),
+        call(images, "All 116"),
+        per=len(images),
+        rtol=0,
+        atol=0,
+    )
 
 
 def test_two_cores_on_one_image(race):
     image = photos(4000, 1)
-    race(call(image, "all", n_jobs=2), call(image, "all"), rtol=0, atol=0)
+    race(
+        "Two cores on one 4000×4000 image",
+        "All 116",
+        call(image, "All 116", n_jobs=2),
+        call(image, "All 116"),
+        rtol=0,
+        atol=0,
+    )

@@ -1,4 +1,10 @@
-"""Against the best assembly of existing libraries, on one core."""
+"""Against the glue.
+
+The glue (`benchmarks/glue.py`) is the fastest combination of OpenCV, NumPy, PyWavelets and Numba
+that was found for the same features. In brackets is texfeat's time for an image. The last two
+columns force narrower kernels on texfeat alone, at 224×224. Above 8 levels, GLCM is bound by one
+table increment for each pair, as the glue is.
+"""
 
 from functools import partial
 
@@ -10,17 +16,28 @@ from . import glue
 from .data import photos
 
 CASES = {
-    "all": (glue.everything, ["glcm", "glrlm", "lbp", "focus"]),
-    **{f"glcm{n}": (partial(glue.glcm, levels=n), texfeat.GLCM(n)) for n in (8, 32, 256)},
-    "glrlm": (glue.glrlm, "glrlm"),
-    "lbp": (glue.lbp, "lbp"),
-    "focus": (glue.focus, "focus"),
+    "All 116": (glue.everything, ["glcm", "glrlm", "lbp", "focus"]),
+    **{f"GLCM, {n} levels": (partial(glue.glcm, levels=n), texfeat.GLCM(n)) for n in (8, 32, 256)},
+    "GLRLM": (glue.glrlm, "glrlm"),
+    "LBP": (glue.lbp, "lbp"),
+    "Focus": (glue.focus, "focus"),
 }
 
 
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize(("size", "count"), [(32, 256), (224, 32), (2000, 1)])
-def test_glue(race, size, count, case):
-    images, (theirs, features) = photos(size, count), CASES[case]
+def against_glue(race, case, column, images):
+    theirs, features = CASES[case]
     ours = partial(texfeat.extract, images, features, n_jobs=1)
-    race(ours, lambda: [theirs(image) for image in images], per=count)
+    race(case, column, ours, lambda: [theirs(image) for image in images], per=len(images))
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(("size", "count"), [(32, 256), (224, 32), (2000, 1), (2048, 1)])
+def test_size(race, size, count, case):
+    against_glue(race, case, f"{size}×{size}", photos(size, count))
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("target", ["avx2", "baseline"])
+def test_target(race, use_target, target, case):
+    use_target(target)
+    against_glue(race, case, f"`{target}`", photos(224, 32))

@@ -1,4 +1,8 @@
-"""`evaluate` against the same study as plain imbalanced-learn pipelines, one per classifier."""
+"""Evaluation.
+
+`evaluate` on MSLD's 3,192 files and all the cores, from a cold start, against the same study as
+plain imbalanced-learn pipelines, one classifier after another.
+"""
 
 import numpy as np
 import pytest
@@ -64,4 +68,5 @@ def test_evaluate(race, select):
         ]
 
     # The folds are drawn apart, so the accuracies agree only as far as two draws do.
-    race(ours, lambda: plain_study(folder, select), atol=0.06, rounds=1)
+    row = "With LASSO" if select is True else "By default, which here keeps all the features"
+    race(row, "Result", ours, lambda: plain_study(folder, select), atol=0.06, rounds=1)

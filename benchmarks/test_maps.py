@@ -1,6 +1,10 @@
-"""GLCM maps at 512×512 and 32 levels, on one core."""
+"""Texture maps.
+
+All 22 GLCM statistics at 32 levels, at every pixel of 512×512. ITK computes 8.
+"""
 
 from functools import partial
+from timeit import repeat
 
 import itk
 import numpy as np
@@ -34,18 +38,20 @@ def test_itk_map(race):
     pooled = np.average(list(by_angle.values()), axis=0, weights=[42, 36, 42, 36])
     inner = np.s_[3:-3, 3:-3]
     race(
-        partial(contrast, 7), theirs, rounds=5, compare=lambda _, itks: (pooled[inner], itks[inner])
+        "Window 7, against ITK",
+        "Result",
+        partial(contrast, 7),
+        theirs,
+        rounds=5,
+        compare=lambda _, itks: (pooled[inner], itks[inner]),
     )
 
 
 @pytest.mark.parametrize("window", [15, 31, 63])
-def test_wider_window_against_7(race, window):
+def test_wider_window_against_7(record, window):
     half = window // 2
     crop = IMAGE[256 - half : 257 + half, 256 - half : 257 + half]
     expected = texfeat.extract(crop, texfeat.GLCM(32))["glcm_contrast_l32"]
-    race(
-        partial(contrast, window),
-        partial(contrast, 7),
-        compare=lambda wide, _: (wide[256, 256], expected),
-        rounds=3,
-    )
+    np.testing.assert_allclose(contrast(window)[256, 256], expected, 1e-3)
+    wide, narrow = (min(repeat(partial(contrast, w), number=1, repeat=3)) for w in (window, 7))
+    record(f"Window {window}", "Result", text=f"{wide / narrow:.1f} times as long as window 7")

@@ -1,4 +1,8 @@
-"""Against a plain batched timm loop, from JPEG files, on all the cores or on the GPU."""
+"""Networks.
+
+From JPEG files at an input of 224×224, on all the cores, against a plain timm loop in batches
+of 32. Both run the same PyTorch layers, so the aim here is only not to be slower.
+"""
 
 from functools import partial
 
@@ -24,7 +28,6 @@ BATCH = 32
         ("resnet50.a1_in1k", {}),
         ("vit_small_patch14_dinov2.lvd142m", {"img_size": 224}),
     ],
-    ids=["ResNet-18", "ResNet-50", "DINOv2-small"],
 )
 def test_timm_loop(race, tmp_path, model, options):
     count = 64 if DEVICE == "cpu" else 2048
@@ -45,4 +48,12 @@ def test_timm_loop(race, tmp_path, model, options):
 
     ours = partial(texfeat.extract, paths, f"deep:{model}:224")
     # A GPU's convolutions round to 10 bits.
-    race(ours, theirs, per=count, atol=1e-3 if DEVICE == "cpu" else 0.02, rounds=3)
+    race(
+        f"`{model}`",
+        "Result",
+        ours,
+        theirs,
+        per=count,
+        atol=1e-3 if DEVICE == "cpu" else 0.02,
+        rounds=3,
+    )

@@ -1,7 +1,13 @@
-"""Against published libraries, on one core. texfeat computes all its statistics in every case."""
+"""Against other libraries.
+
+texfeat computes all its statistics in every case: 22 of GLCM, against scikit-image's 6, mahotas's
+13 and 4 of flash-radiomics. That is called through its classes, its fastest way. PyRadiomics
+has no wheel for this Python. The objects are 2,000 of about 700 pixels.
+"""
 
 from functools import partial
 
+import flash_radiomics
 import mahotas
 import numpy as np
 import pytest
@@ -30,7 +36,14 @@ def test_scikit_image_glcm(race, levels):
         return [graycoprops(counts, name).mean() for name in names]
 
     ours = partial(extract, IMAGES, texfeat.GLCM(levels))
-    race(ours, lambda: list(map(theirs, IMAGES)), per=len(IMAGES), compare=contrast_only)
+    race(
+        f"GLCM, {levels} levels",
+        "scikit-image",
+        ours,
+        lambda: list(map(theirs, IMAGES)),
+        per=len(IMAGES),
+        compare=contrast_only,
+    )
 
 
 @pytest.mark.parametrize("levels", [8, 32, 256])
@@ -39,6 +52,8 @@ def test_mahotas_haralick(race, levels):
         return [mahotas.features.haralick(a // (256 // levels), return_mean=True) for a in IMAGES]
 
     race(
+        f"GLCM, {levels} levels",
+        "mahotas",
         partial(extract, IMAGES, texfeat.GLCM(levels)),
         theirs,
         per=len(IMAGES),
@@ -56,7 +71,47 @@ def test_scikit_image_lbp(race, points, radius):
 
     ours = partial(extract, IMAGES, texfeat.LBP(points, radius, "riu2"))
     # Its floating-point samples fall on either side of a tie, and photographs have many.
-    race(ours, lambda: list(map(theirs, IMAGES)), per=len(IMAGES), atol=0.01)
+    race(
+        f"LBP ({points}, {radius})",
+        "scikit-image",
+        ours,
+        lambda: list(map(theirs, IMAGES)),
+        per=len(IMAGES),
+        atol=0.01,
+    )
+
+
+def by_flash_radiomics(family, statistics):
+    def first_statistic(image):
+        found = family(image, np.ones_like(image), binWidth=8, backend="cpu", num_threads=1)
+        for name in statistics:
+            found.enableFeatureByName(name)
+        return found.execute()[statistics[0]]
+
+    return lambda: list(map(first_statistic, IMAGES))
+
+
+def test_flash_radiomics_glcm(race):
+    statistics = ["Contrast", "JointEntropy", "Correlation", "Idm"]
+    race(
+        "GLCM, 32 levels",
+        "flash-radiomics",
+        partial(extract, IMAGES, texfeat.GLCM(32)),
+        by_flash_radiomics(flash_radiomics.RadiomicsGLCM, statistics),
+        per=len(IMAGES),
+        compare=lambda ours, theirs: (ours[:, 1], theirs),
+    )
+
+
+def test_flash_radiomics_glrlm(race):
+    race(
+        "GLRLM",
+        "flash-radiomics",
+        partial(extract, IMAGES, texfeat.GLRLM(32, relative=False, per_angle=True)),
+        by_flash_radiomics(flash_radiomics.RadiomicsGLRLM, ["ShortRunEmphasis"]),
+        per=len(IMAGES),
+        compare=lambda ours, theirs: (ours[:, ::7].mean(1), theirs),
+    )
 
 
 def test_plain_cython_glrlm(race):
@@ -71,6 +126,8 @@ def test_plain_cython_glrlm(race):
         return np.array([by_length @ (1 / squares), by_length @ squares]) / by_length.sum()
 
     race(
+        "GLRLM",
+        "A Cython loop",
         partial(extract, IMAGES, "glrlm"),
         lambda: list(map(theirs, IMAGES)),
         per=len(IMAGES),
@@ -91,4 +148,10 @@ def test_cp_measure_objects(race, levels):
         return np.mean([v for name, v in columns.items() if name.startswith("Contrast")], axis=0)
 
     ours = partial(extract, pixels, texfeat.GLCM(levels), objects=labels, value_range=(0, 1))
-    race(ours, theirs, compare=lambda ours, theirs: (ours[:, 1], theirs))
+    race(
+        f"GLCM of objects, {levels} levels",
+        "cp_measure",
+        ours,
+        theirs,
+        compare=lambda ours, theirs: (ours[:, 1], theirs),
+    )

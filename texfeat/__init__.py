@@ -4,17 +4,30 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .errors import ImageError
-from .extraction import extract
 from .families import GLCM, GLRLM, LBP, Focus
 from .hardware import simd_target
-from .maps import texture_map
-from .matrices import glcm_matrix, glrlm_matrix, lbp_codes
-from .table import FeatureTable, load
 from .version import __version__
 
 if TYPE_CHECKING:
+    from . import deep as deep
     from . import learn as learn
+    from .extraction import extract
+    from .maps import texture_map
+    from .matrices import glcm_matrix, glrlm_matrix, lbp_codes
+    from .table import FeatureTable, load
     from .transformer import TextureFeatures as TextureFeatures
+
+# Loaded on first use, so that nobody waits for scikit-learn, or for more than their command needs.
+_MODULES = {
+    "extract": "extraction",
+    "texture_map": "maps",
+    "glcm_matrix": "matrices",
+    "glrlm_matrix": "matrices",
+    "lbp_codes": "matrices",
+    "FeatureTable": "table",
+    "load": "table",
+    "TextureFeatures": "transformer",
+}
 
 __all__ = [
     "GLCM",
@@ -35,9 +48,13 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # These two load scikit-learn, which takes longer than many an extraction.
-    if name == "learn":
-        return importlib.import_module(".learn", __name__)
-    if name == "TextureFeatures":
-        return importlib.import_module(".transformer", __name__).TextureFeatures
+    if name in ("learn", "deep"):
+        return importlib.import_module(f".{name}", __name__)
+    if name in _MODULES:
+        globals()[name] = getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+        return globals()[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

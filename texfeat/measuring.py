@@ -20,6 +20,8 @@ from .settings import Settings
 # Pixels per thread in one native call: long enough to hide its cost, and short enough for Ctrl-C.
 BATCH_PIXELS = 8 << 20
 MAX_TILES = 10_000_000
+# The columns of what the kernels say about each row.
+IMAGE, LABEL, TOP, LEFT, PIXELS, GAPS, BOX = range(7)
 
 
 OnCrop: TypeAlias = Callable[[Row, Crop], None]
@@ -113,9 +115,9 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
     values, info = _core.measure(settings.plan, images, masks, none, value_range, None, threads)
     rows = [
         _row({"source": image}, pixels, gaps)
-        for image, (pixels, gaps) in enumerate(info[:, 4:6].tolist(), first)
+        for image, (pixels, gaps) in enumerate(info[:, PIXELS:BOX].tolist(), first)
     ]
-    gapped, regions = int(np.count_nonzero(info[:, 5])), [] if stack.masks is None else ["masks"]
+    gapped, regions = int(np.count_nonzero(info[:, GAPS])), [] if stack.masks is None else ["masks"]
     tally = Tally(len(rows), len(rows), gapped, 0, [_type_name(stack.images)], regions)
     return Block([values], rows, [tally])
 
@@ -189,20 +191,20 @@ def _measure_jobs(
     if len(by_channel) > 1:
         values = np.hstack([each for each, _ in by_channel])
         for _, other in by_channel[1:]:  # Channels can differ in which pixels hold data.
-            other[:, 5] = info[:, 5] = info[:, 5] | other[:, 5]
-            info = np.where(other[:, 4:5] > info[:, 4:5], other, info)
+            other[:, GAPS] = info[:, GAPS] = info[:, GAPS] | other[:, GAPS]
+            info = np.where(other[:, [PIXELS]] > info[:, [PIXELS]], other, info)
     empty = 0, 0, 0, NO_PIXELS, 0, 0, 0, 0
     if lost := [(k, label, *empty) for k, job in enumerate(jobs) for label in job.lost_labels]:
         info = np.vstack([info, lost])
         values = np.vstack([values, np.full((len(lost), values.shape[1]), np.nan)])
-        order = np.lexsort((info[:, 1], info[:, 0]))
+        order = np.lexsort((info[:, LABEL], info[:, IMAGE]))
         values, info = values[order], info[order]
 
     if settings.colour_families:  # Without a texture family, no kernel has said so.
-        info[info[:, 4] == 0, 5] = NO_PIXELS
+        info[info[:, PIXELS] == 0, GAPS] = NO_PIXELS
 
     unmeasured, first_row = set(range(len(jobs))), len(block.rows)
-    for image, label, top, left, pixels, gaps in info[:, :6].tolist():
+    for image, label, top, left, pixels, gaps in info[:, :BOX].tolist():
         row = jobs[image].head.copy()
         if label:
             row["object"] = label

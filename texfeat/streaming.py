@@ -43,8 +43,8 @@ def extract_to_file(sources: list[Source], settings: Settings, run: Run, output:
             journal.add(block, new_keys)
         journal.commit()
 
-        tally, fields, pieces = journal.summary(keys)
-        contents = Contents(tally.rows, fields, {str}, journal.parts(pieces))
+        tally, fields, spans = journal.summary(keys)
+        contents = Contents(tally.rows, fields, {str}, journal.parts(spans))
         write_table(output, tally.describe(settings), contents)
     return Outcome(tally, settings, resumed)
 

@@ -1,4 +1,4 @@
-"""The texfeat command."""
+"""The texfeat command. Each subcommand imports its machinery when it runs, so --help is quick."""
 
 import click
 

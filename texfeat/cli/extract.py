@@ -13,13 +13,7 @@ import click
 from ..blocks import Tally
 from ..errors import import_extra
 from ..hardware import simd_target, thread_count
-from ..images.collecting import collect_sources
-from ..measuring import Run
 from ..settings import check_settings
-from ..spreadsheets import is_spreadsheet
-from ..storage import output_files
-from ..storage.atomic import check_writable
-from ..streaming import extract_to_file
 from .messages import count, report_failures, say
 from .options import (
     EXISTING,
@@ -63,6 +57,13 @@ def extract(
     paths. A file that cannot be read keeps a row of NaN, and makes the exit status 1. A run that
     was stopped continues when the same command is given again.
     """
+    from ..images.collecting import collect_sources
+    from ..measuring import Run
+    from ..spreadsheets import is_spreadsheet
+    from ..storage import output_files
+    from ..storage.atomic import check_writable
+    from ..streaming import extract_to_file
+
     started = time.perf_counter()
     settings = check_settings(**extraction_from(**options))
     with wrong_usage():

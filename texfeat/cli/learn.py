@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from ..storage.atomic import check_writable
 from .messages import count, printable, report_failures, say
 from .options import (
     EXISTING,
@@ -214,6 +213,8 @@ def _arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str,
 
 
 def _check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
+    from ..storage.atomic import check_writable
+
     if not output.lower().endswith(suffix):
         raise click.UsageError(f"{output} must end in {suffix}")
     refuse_overwriting([Path(output)], inputs)
@@ -222,6 +223,8 @@ def _check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
 
 def _check_folder(output: str, names: Sequence[str]) -> None:
     """The folder is made only when there is something to put in it."""
+    from ..storage.atomic import check_writable
+
     files = [Path(output, name) for name in names]
     missing = [folder for folder in files[0].parents if not folder.exists()]
     for file in missing[-1:] or files:

@@ -8,10 +8,7 @@ from typing import Any
 import click
 
 from ..hardware import thread_count
-from ..maps.job import check_window, open_map
-from ..maps.outputs import map_files, save_map
 from ..settings import check_settings
-from ..storage.atomic import check_writable
 from .messages import count, say
 from .options import (
     ListCommand,
@@ -42,6 +39,10 @@ def map_command(
 
     A .tif or .npy output has a float32 band for each feature. A .png is a sheet to look at.
     """
+    from ..maps.job import check_window, open_map
+    from ..maps.outputs import map_files, save_map
+    from ..storage.atomic import check_writable
+
     started = time.perf_counter()
     settings = check_settings(
         **extraction_from(**options | {"features": options["features"] or ["glcm"]})

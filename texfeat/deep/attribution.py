@@ -52,7 +52,7 @@ def lime(
 
     A superpixel that is absent takes the picture's mean colour.
     """
-    segments = np.unique(slic(pixels, SUPERPIXELS, start_label=0), return_inverse=True)[1]
+    segments = np.unique(slic(pixels, SUPERPIXELS, sigma=1, start_label=0), return_inverse=True)[1]
     image = torch.tensor(pixels, dtype=torch.float32)[np.newaxis]
     explainer = Lime(
         lambda batch: torch.tensor(score(list(batch.round().byte().numpy())), dtype=torch.float32),

@@ -3,10 +3,13 @@
 import contextlib
 import dataclasses
 import errno
+import functools
+import itertools
 import json
+import operator
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +20,16 @@ from ..rows import Row
 
 SECONDS_PER_COMMIT = 0.5
 ROWS_PER_PIECE = 10_000  # SQLite limits the size of a value.
+KEY_BYTES = 16
+# Rows are numbered as they arrive. A record holds many sources, since each statement and each call
+# to the JSON encoder holds the GIL for longer than its data does.
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS job (identity TEXT);
-    CREATE TABLE IF NOT EXISTS sources (key BLOB PRIMARY KEY, failed INT, tally TEXT, fields TEXT,
-                                        first_piece INT, pieces INT) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS pieces (number INTEGER PRIMARY KEY, rows TEXT, features BLOB);
+    CREATE TABLE IF NOT EXISTS blocks (first_row INTEGER, keys BLOB, sources TEXT);
+    CREATE TABLE IF NOT EXISTS pieces (first_row INTEGER PRIMARY KEY, end_row INTEGER, rows TEXT,
+                                       features BLOB);
 """
+tally_fields = operator.attrgetter(*(field.name for field in dataclasses.fields(Tally)))
 
 
 def journal_path(output: Path) -> Path:
@@ -35,34 +42,35 @@ class Journal:
     def __init__(self, database: sqlite3.Connection, columns: int) -> None:
         self._database, self._columns = database, columns
         self._committed = time.monotonic()
-        self._next_piece = database.execute("SELECT max(number) FROM pieces").fetchone()[0] or 0
+        self._next_row = database.execute("SELECT max(end_row) FROM pieces").fetchone()[0] or 0
 
     def finished_keys(self) -> set[bytes]:
         """A source that failed is tried again, as its fault may have been mended."""
-        return {
-            key for (key,) in self._database.execute("SELECT key FROM sources WHERE NOT failed")
-        }
+        return {key for key, _, tally, _ in self._sources() if not tally.failures}
 
     def add(self, block: Block, keys: Iterator[bytes]) -> None:
-        values, start = block.values(self._columns), 0
-        sources, pieces = [], []
-        for tally in block.tallies:
-            end, first_piece = start + tally.rows, self._next_piece + 1
-            for first in range(start, end, ROWS_PER_PIECE):
-                part = slice(first, min(end, first + ROWS_PER_PIECE))
-                self._next_piece += 1
-                pieces.append(
-                    (self._next_piece, json.dumps(block.rows[part]), values[part].tobytes())
-                )
-            fields = list(dict.fromkeys(key for row in block.rows[start:end] for key in row))
-            counts = json.dumps([getattr(tally, field.name) for field in TALLY_FIELDS])
-            count = self._next_piece + 1 - first_piece
-            sources.append(
-                (next(keys), bool(tally.failures), counts, json.dumps(fields), first_piece, count)
+        values, rows, start = block.values(self._columns), iter(block.rows), self._next_row
+        sources = [
+            (tally_fields(tally), _fields(itertools.islice(rows, tally.rows)))
+            for tally in block.tallies
+        ]
+        joined_keys = b"".join(itertools.islice(keys, len(sources)))
+        for first in range(0, len(values), ROWS_PER_PIECE):
+            part = slice(first, min(len(values), first + ROWS_PER_PIECE))
+            self._database.execute(
+                "INSERT INTO pieces VALUES (?, ?, ?, ?)",
+                (
+                    start + first,
+                    start + part.stop,
+                    json.dumps(block.rows[part]),
+                    values[part].tobytes(),
+                ),
             )
-            start = end
-        self._database.executemany("INSERT INTO pieces VALUES (?, ?, ?)", pieces)
-        self._database.executemany("REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?)", sources)
+        self._next_row += len(values)
+        # Last, so that a source is never listed without its rows.
+        self._database.execute(
+            "INSERT INTO blocks VALUES (?, ?, ?)", (start, joined_keys, json.dumps(sources))
+        )
         if time.monotonic() - self._committed > SECONDS_PER_COMMIT:
             self.commit()
 
@@ -70,33 +78,56 @@ class Journal:
         self._database.commit()
         self._committed = time.monotonic()
 
-    def summary(self, keys: Sequence[bytes]) -> tuple[Tally, list[str], list[int]]:
-        """The total of these sources, the fields that their rows have, and their pieces."""
-        total = Tally()
-        field_lists: dict[str, None] = {}
-        pieces: list[int] = []
-        query = "SELECT tally, fields, first_piece, pieces FROM sources WHERE key = ?"
-        for key in keys:
-            counts, fields, first, count = self._database.execute(query, [key]).fetchone()
-            total.add(Tally(*json.loads(counts)))
-            field_lists[fields] = None
-            pieces += range(first, first + count)
-        return total, [name for each in field_lists for name in json.loads(each)], pieces
+    def summary(self, keys: Sequence[bytes]) -> tuple[Tally, list[str], list[range]]:
+        """The total of these sources, the fields that their rows have, and the rows' numbers."""
+        latest, story = {}, (Tally(), list[str]())
+        for key, first, tally, fields in self._sources():
+            if (tally, fields) != story:  # Most sources have the same, and can share it.
+                story = tally, fields
+            latest[key] = first, story
+        total, all_fields, spans = Tally(), dict[str, None](), [range(0)]
+        for first, (tally, fields) in map(latest.__getitem__, keys):
+            total.add(tally)
+            all_fields |= dict.fromkeys(fields)
+            start = spans.pop().start if spans[-1].stop == first else first
+            spans.append(range(start, first + tally.rows))
+        return total, list(all_fields), spans
 
-    def parts(self, pieces: Sequence[int]) -> Iterator[tuple[Array, list[Row]]]:
-        """The pieces' values and rows, joined into parts of a handy size."""
-        features, rows = bytearray(), []
-        query = "SELECT rows, features FROM pieces WHERE number = ?"
-        for count, number in enumerate(pieces, 1):
-            text, numbers = self._database.execute(query, [number]).fetchone()
-            features += numbers
-            rows += json.loads(text)
-            if len(rows) >= ROWS_PER_PIECE or count == len(pieces):
-                yield np.frombuffer(features).reshape(-1, self._columns), rows
-                features, rows = bytearray(), []
+    def parts(self, spans: Iterable[range]) -> Iterator[tuple[Array, list[Row]]]:
+        """The values and rows with these numbers, joined into parts of a handy size."""
+        held: list[Array] = []
+        rows: list[Row] = []
+        piece = functools.lru_cache(4)(self._piece)  # A continued run goes to and fro.
+        query = """SELECT first_row FROM pieces WHERE first_row < ? AND
+                   first_row >= (SELECT max(first_row) FROM pieces WHERE first_row <= ?)"""
+        for span in filter(None, spans):
+            for (first,) in self._database.execute(query, (span.stop, span.start)).fetchall():
+                values, listed = piece(first)
+                part = slice(max(0, span.start - first), span.stop - first)
+                held.append(values[part])
+                rows += listed[part]
+                if len(rows) >= ROWS_PER_PIECE:
+                    yield np.vstack(held), rows
+                    held, rows = [], []
+        if rows:
+            yield np.vstack(held), rows
+
+    def _piece(self, first_row: int) -> tuple[Array, list[Row]]:
+        query = "SELECT rows, features FROM pieces WHERE first_row = ?"
+        rows, features = self._database.execute(query, [first_row]).fetchone()
+        return np.frombuffer(features).reshape(-1, self._columns), json.loads(rows)
+
+    def _sources(self) -> Iterator[tuple[bytes, int, Tally, list[str]]]:
+        """The key, first row, tally and fields of each, from the oldest on."""
+        for first, keys, sources in self._database.execute("SELECT * FROM blocks ORDER BY rowid"):
+            for k, (counts, fields) in enumerate(json.loads(sources)):
+                tally = Tally(*counts)
+                yield keys[k * KEY_BYTES : (k + 1) * KEY_BYTES], first, tally, fields
+                first += tally.rows
 
 
-TALLY_FIELDS = dataclasses.fields(Tally)
+def _fields(rows: Iterable[Row]) -> list[str]:
+    return list(dict.fromkeys(itertools.chain.from_iterable(rows)))
 
 
 @contextlib.contextmanager
@@ -104,7 +135,7 @@ def open_journal(output: Path, identity: str, columns: int) -> Iterator[Journal]
     """The journal of an earlier run of the same job, or a new one. It goes when the job is done."""
     path = journal_path(output)
     try:
-        with contextlib.closing(_connect(path, identity)) as database:
+        with contextlib.closing(_connect(path, SCHEMA + identity)) as database:
             journal = Journal(database, columns)
             try:
                 yield journal

@@ -6,13 +6,14 @@ import numpy as np
 
 from ...array_type import Array
 from ...deep.attribution import grad_cam, lime
-from ...families import block_of
+from ...families import DEEP, block_of
 from ...images.crops import Crop
 from ..model import Model
 from .results import Explanation
 
 # In standard deviations: wide enough to cross some of a forest's steps.
 SLOPE_STEP = 0.5
+STOPS = (1 / 8, 3 / 8, 5 / 8, 7 / 8)
 COLUMNS_AT_ONCE = 512
 TINY = 1e-15
 
@@ -35,12 +36,17 @@ def add_maps(
         others = np.delete(shares, chosen, axis=1).sum(1)
         return np.asarray(np.log(shares[:, chosen] + TINY) - np.log(others + TINY))
 
-    # The classifier need not be PyTorch's, so its part of the gradient comes from differences.
+    # The classifier need not be PyTorch's, so its part of the gradient comes from differences. They
+    # are averaged on the way from the mean row, as past a class's centre an RBF slopes backwards.
+    mean = np.nanmean(model.training.features, axis=0)
+    on_the_way = np.where(np.char.startswith(model.training.blocks, DEEP), features - mean, 0)
+    stops = [features - share * on_the_way for share in STOPS]
+
     def slopes(part: Array) -> Array:
         steps = SLOPE_STEP * np.nanstd(model.training.features[:, part], axis=0)
         moves = np.zeros((len(part), len(features)))
         moves[np.arange(len(part)), part] = steps
-        rise = log_odds(features + moves) - log_odds(features - moves)
+        rise = np.mean([log_odds(at + moves) - log_odds(at - moves) for at in stops], axis=0)
         return np.asarray(rise / np.where(steps > 0, 2 * steps, np.inf))
 
     for block, network in blocks.items():

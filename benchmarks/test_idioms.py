@@ -1,0 +1,29 @@
+"""One focus measure against its OpenCV idiom.
+
+The idioms are in `benchmarks/idioms.py`. texfeat is called once for a batch, and the idiom for each
+image.
+"""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import texfeat
+
+from .data import photos
+from .idioms import IDIOMS
+
+
+@pytest.mark.parametrize(("size", "count"), [(224, 64), (2000, 1)])
+@pytest.mark.parametrize("key", sorted(IDIOMS))
+def test_idiom(race, key, size, count):
+    images = photos(size, count)
+    race(
+        f"`{key}`",
+        f"{size}×{size}",
+        partial(texfeat.extract, images, f"focus_{key}", n_jobs=1),
+        lambda: list(map(IDIOMS[key], images)),
+        per=count,
+        compare=lambda ours, theirs: (np.ravel(ours), theirs),
+    )
