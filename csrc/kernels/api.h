@@ -73,7 +73,7 @@ struct Windows {
 };
 
 struct Survey {
-  double min, max, sum;
+  double min, max, sum, variance;
 };
 
 // Why features are NaN, as bits.

@@ -1,20 +1,7 @@
 #include "pixels.h"
 
-#include "pixel_type.h"
-
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
-
-// Loops of a fixed length over plain arrays: the compiler picks the widening instructions.
-template <class Lane, class T>
-TEXFEAT_INLINE void convert_block(const T* __restrict from, Range clip, Lane offset,
-                                  Lane* __restrict to) {
-  for (int k = 0; k < kLoadBlock; ++k) {
-    Lane value = Lane(from[k]);
-    if constexpr (std::is_same_v<Lane, double>) value = min(max(value, clip.low), clip.high);
-    to[k] = Lane(value - offset);
-  }
-}
 
 template <class Lane, class T>
 void convert_box(const Pixels pixels, const Box box, Range clip, Lane offset, Lane* out,
@@ -56,11 +43,9 @@ template <class T> TEXFEAT_INLINE bool is_finite(T value) { return value - value
 
 template <class Lane>
 void load_box(const Region& region, const Box& box, double offset, Lane* out, Index out_stride) {
-  const auto convert = [&]<class T>(T) {
+  with_source_type<Lane>(region.pixels, [&]<class T>(T) {
     convert_box<Lane, T>(region.pixels, box, region.intensity.clip, Lane(offset), out, out_stride);
-  };
-  if constexpr (std::is_same_v<Lane, double>) with_type(region.pixels.type, convert);
-  else convert(uint8_t{});
+  });
 }
 
 template void load_box(const Region&, const Box&, double, int16_t*, Index);

@@ -1,6 +1,7 @@
 // Reading pixels of any type. The families see only what `load_box` copies into padded scratch.
 #pragma once
 
+#include "pixel_type.h"
 #include "simd.h"
 
 namespace texfeat::TEXFEAT_TARGET {
@@ -18,6 +19,12 @@ struct WideLanes {
 
 template <class Action> auto with_lanes(const Region& region, Action action) {
   return region.intensity.plain_bytes ? action(NarrowLanes{}) : action(WideLanes{});
+}
+
+// Narrow lanes come only from bytes, which spares compiling the other types for them.
+template <class Lane, class Action> void with_source_type(const Pixels& pixels, Action action) {
+  if constexpr (std::is_same_v<Lane, double>) with_type(pixels.type, action);
+  else action(uint8_t{});
 }
 
 // Rows are converted in whole blocks, since a scalar tail would cost more than the rest.
@@ -38,6 +45,17 @@ TEXFEAT_INLINE void for_each_block(const Pixels& pixels, const T* from, Index co
   }
 }
 
+// Loops of a fixed length over plain arrays: the compiler picks the widening instructions.
+template <int kBlock = kLoadBlock, class Lane, class T>
+TEXFEAT_INLINE void convert_block(const T* __restrict from, Range clip, Lane offset,
+                                  Lane* __restrict to) {
+  for (int k = 0; k < kBlock; ++k) {
+    Lane value = Lane(from[k]);
+    if constexpr (std::is_same_v<Lane, double>) value = min(max(value, clip.low), clip.high);
+    to[k] = Lane(value - offset);
+  }
+}
+
 // Writes clip(v) - offset for the pixels of `box`, top row first. A row may run on for up to
 // kLoadBlock - 1 lanes.
 template <class Lane>
@@ -55,6 +73,7 @@ Index bound(Mask, Index rows, Index cols, Box* box);
 void fill(const Pixels&, Mask, void* out);
 Index find_run_ends(const Pixels& labels, Index row, uint32_t* ends);
 void match_label(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t* out);
+// The region is not empty.
 Survey survey(const Region&, Scratch&);
 
 } // namespace texfeat::TEXFEAT_TARGET

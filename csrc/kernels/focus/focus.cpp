@@ -1,7 +1,5 @@
 #include "focus.h"
 
-#include "../pixel_type.h"
-
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
@@ -33,6 +31,9 @@ int degree(Measure measure) {
 // Ratios to the brightness, which mean nothing when values can be negative.
 constexpr uint32_t kRatios = bits_of(kDcte, kDctr, kGlvn, kHelm);
 
+// These need neither the least value nor the mean.
+constexpr uint32_t kLocal = bits_of(kBren, kCont, kCurv, kGrae, kGras, kGrat, kHise, kLapd, kLape, kLapm, kLapv, kSfrq, kTeng, kTenv, kVola);
+
 Pixels filled_copy(const Region& region, Workspace& work) {
   const Pixels& pixels = region.pixels;
   const Index stride = pixels.cols * size_of(pixels.type), size = pixels.rows * stride;
@@ -50,7 +51,7 @@ unsigned focus(const Region& region, uint32_t wanted, Scratch& scratch, double* 
   Workspace work(scratch);
   Region filled = region;
   if (region.mask.data) filled.pixels = filled_copy(region, work);
-  FocusJob job{filled, wanted, survey(region, scratch), scratch, out};
+  FocusJob job{filled, wanted, wanted & ~kLocal ? survey(region, scratch) : Survey{}, scratch, out};
   if (job.lift() < 0) job.wanted &= ~kRatios;
 
   measure_histogram(job);

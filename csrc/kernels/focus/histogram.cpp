@@ -1,4 +1,4 @@
-// Measures of the grey histogram: hise and hisr.
+// Measures of the grey histogram: glva, glvn, hise and hisr.
 #include "../entropy.h"
 #include "../levels.h"
 #include "focus.h"
@@ -38,6 +38,8 @@ Histogram count_levels(const Region& region, Scratch& scratch) {
 
 void measure_histogram(const FocusJob& job) {
   job.out[kHisr] = job.values.max - job.values.min;
+  job.out[kGlva] = job.values.variance;
+  job.out[kGlvn] = job.mean() > 0 ? job.values.variance / job.mean() : 0;
   if (!job.wants(kHise)) return;
   const Histogram histogram =
       join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {

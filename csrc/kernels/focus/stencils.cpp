@@ -8,12 +8,12 @@ namespace {
 template <class Lane> using StencilTile = Tile<Lane, 2>;
 
 constexpr uint32_t kStencilMeasures =
-    bits_of(kAcmo, kBren, kCont, kCurv, kGlva, kGlvn, kGrae, kGrat, kGras, kLape, kLapm, kLapv,
+    bits_of(kAcmo, kBren, kCont, kCurv, kGrae, kGrat, kGras, kLape, kLapm, kLapv,
             kLapd, kSfrq, kTeng, kTenv, kVola);
 
 struct Totals {
-  Moments grey, laplacian, sobel;
-  double excess, brighter;
+  Moments laplacian, sobel;
+  double deviations, excess, brighter;
   double dx_squared, dy_squared, steepest, sloped, slope;
   double lag_two, vollath, contrast, fit_slopes, fit_bends, straight_bends, diagonal_bends;
 
@@ -58,19 +58,18 @@ template <class Lane, int kSums> struct Group {
   }
 };
 
-template <class Lane> struct GreyMoments : Group<Lane, 4> {
+template <class Lane> struct Deviations : Group<Lane, 3> {
   Lane pivot; // The mean, as nearly as a lane can hold it.
 
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    auto& [sum, squares, excess, brighter] = this->sums;
+    auto& [sum, excess, brighter] = this->sums;
     const Vec<Lane> offset = site.keep(p.centre - pivot);
     sum.add(offset);
-    squares.add_square(offset);
     excess.add(max(offset, Vec<Lane>{}));
     brighter.add(keep_where(offset > 0, splat<Lane>(1)));
   }
   TEXFEAT_INLINE void finish(Totals& t) {
-    this->add_sums_to(t.grey.sum, t.grey.squares, t.excess, t.brighter);
+    this->add_sums_to(t.deviations, t.excess, t.brighter);
   }
 };
 
@@ -178,7 +177,7 @@ template <class Real, class Lane>
 void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, Totals& totals) {
   const Box& box = tile.box();
   const auto add = [&](auto... groups) TEXFEAT_LAMBDA { add_groups(tile, totals, groups...); };
-  const GreyMoments<Lane> grey{{}, Lane(job.mean())};
+  const Deviations<Lane> grey{{}, Lane(job.mean())};
   const LagTwo<Lane> lag_two{{},
                              job.region.pixels.rows - 2 - box.row,
                              min(job.region.pixels.cols - 2 - box.col, box.cols)};
@@ -188,7 +187,7 @@ void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, Totals& totals
     add(GradientLengths<Real>{}, Contrast<Lane>{}, Curvature<Lane>{}, Laplacians<Lane>{}, Sobel{});
     return;
   }
-  if (job.wants(kAcmo, kGlva, kGlvn)) add(grey);
+  if (job.wants(kAcmo)) add(grey);
   if (job.wants(kGrae, kGras, kGrat)) add(Gradients<Lane>{});
   if (job.wants(kBren, kVola)) add(lag_two);
   if (job.wants(kSfrq)) add(GradientLengths<Real>{});
@@ -207,12 +206,10 @@ Index count_in_last_column(const Region& region) {
 }
 
 void write_measures(const FocusJob& job, const Totals& totals) {
-  const double n = job.count(), mean = job.mean();
+  const double n = job.count();
   double* out = job.out;
   // Deviations above the mean balance those below it, and no pixel lies between pivot and mean.
-  out[kAcmo] = 2 * max(totals.excess - totals.brighter * totals.grey.sum / n, 0.0) / n;
-  out[kGlva] = totals.grey.variance(n);
-  out[kGlvn] = mean > 0 ? out[kGlva] / mean : 0;
+  out[kAcmo] = 2 * max(totals.excess - totals.brighter * totals.deviations / n, 0.0) / n;
   out[kGrae] = (totals.dx_squared + totals.dy_squared) / n;
   out[kGras] = totals.dx_squared / (n - double(count_in_last_column(job.region)));
   out[kGrat] = totals.sloped > 0 ? totals.steepest / totals.sloped : 0;

@@ -6,7 +6,7 @@ namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
 constexpr int kPlanes = 8;
-constexpr Index kPlaneBlockWords = 256; // All the planes of a block fit the first-level cache.
+constexpr Index kPlaneBlockWords = 128; // All the planes of a block fit the first-level cache.
 constexpr Index kKeyBuffer = 2048;
 constexpr int kTableCopies = 4;
 
@@ -102,6 +102,28 @@ Index count_dense(const LevelLine& line, Index offset, Index starts, const Keys 
   return size;
 }
 
+// Adds the pairs whose later pixel has level kLevel, by the earlier one's. A symmetric matrix needs
+// only the levels from there up, each with its mirror image in the same popcount.
+template <int kLevel, bool kSymmetric>
+void add_plane_pairs(const uint64_t (*later)[kPlaneBlockWords], const uint64_t* earlier,
+                     Index stride, Index words, uint32_t* counts) {
+  constexpr int kFirst = kSymmetric ? kLevel : 0;
+  Words sums[kPlanes] = {};
+  for (Index w = 0; w < words; w += kWordLanes)
+    unrolled<kPlanes - kFirst>([&]<int n>() TEXFEAT_LAMBDA {
+      constexpr int k = kFirst + n;
+      Words pairs = load(later[kLevel] + w) & load(earlier + k * stride + w);
+      if (kSymmetric && n) pairs |= load(later[k] + w) & load(earlier + kLevel * stride + w);
+      sums[k] += popcount(pairs);
+    });
+  // A block's counts fit 16 bits, so four of them cross the lanes together.
+  for (int k = kFirst / 4 * 4; k < kPlanes; k += 4) {
+    const uint64_t packed =
+        sum_lanes(sums[k] | sums[k + 1] << 16 | sums[k + 2] << 32 | sums[k + 3] << 48);
+    for (int n = 0; n < 4; ++n) counts[k + n] += uint16_t(packed >> 16 * n);
+  }
+}
+
 } // namespace
 
 PairCounter::PairCounter(const Region& region, Index rows, const GlcmSettings& settings,
@@ -142,32 +164,29 @@ void PairCounter::split_into_planes() {
 }
 
 Index PairCounter::count_by_planes(Index offset, Index starts) {
-  const int levels = settings_.levels;
   const Index ahead = max(offset, -offset), words = words_for(starts);
   const Words last_bits = first_bits(starts - 64 * (words - kWordLanes));
+  const bool symmetric = settings_.symmetric;
   uint32_t counts[kPlanes][kPlanes] = {}; // By the level of the later pixel, then the earlier.
-  for (Index block = 0; block < words; block += kPlaneBlockWords)
-    for (int later = 0; later < levels; ++later) {
-      Words sums[kPlanes] = {};
-      for (Index w = block; w < min(words, block + kPlaneBlockWords); w += kWordLanes) {
-        Words bits = load_bits(planes_ + later * plane_stride_ + w, ahead);
-        if (w == words - kWordLanes) bits &= last_bits;
-        for (int k = 0; k < kPlanes; ++k)
-          sums[k] += popcount(bits & load(planes_ + k * plane_stride_ + w));
-      }
-      // A block's counts fit 16 bits, so four of them cross the lanes together.
-      for (int k = 0; k < kPlanes; k += 4) {
-        const uint64_t packed =
-            sum_lanes(sums[k] | sums[k + 1] << 16 | sums[k + 2] << 32 | sums[k + 3] << 48);
-        for (int n = 0; n < 4; ++n) counts[later][k + n] += uint16_t(packed >> 16 * n);
-      }
+  for (Index block = 0; block < words; block += kPlaneBlockWords) {
+    const Index size = min(kPlaneBlockWords, words - block);
+    alignas(kVectorBytes) uint64_t later[kPlanes][kPlaneBlockWords];
+    for (int k = 0; k < kPlanes; ++k) {
+      for (Index w = 0; w < size; w += kWordLanes)
+        store(later[k] + w, load_bits(planes_ + k * plane_stride_ + block + w, ahead));
+      uint64_t* last = later[k] + size - kWordLanes;
+      if (block + size == words) store(last, load(last) & last_bits);
     }
+    unrolled<kPlanes>([&]<int i>() TEXFEAT_LAMBDA {
+      if (i >= settings_.levels) return;
+      const auto add = symmetric ? add_plane_pairs<i, true> : add_plane_pairs<i, false>;
+      add(later, planes_ + block, plane_stride_, size, counts[i]);
+    });
+  }
   Index size = 0;
-  for (int i = 0; i < levels; ++i)
-    for (int j = settings_.symmetric ? i : 0; j < levels; ++j) {
-      const uint32_t count = settings_.symmetric && i != j ? counts[i][j] + counts[j][i]
-                             : offset < 0                  ? counts[i][j]
-                                                           : counts[j][i];
+  for (int i = 0; i < settings_.levels; ++i)
+    for (int j = symmetric ? i : 0; j < settings_.levels; ++j) {
+      const uint32_t count = symmetric || offset < 0 ? counts[i][j] : counts[j][i];
       cells_[size] = {uint16_t(i), uint16_t(j), count};
       size += count != 0;
     }
