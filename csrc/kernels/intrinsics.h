@@ -233,6 +233,13 @@ template <int kShift, class T> TEXFEAT_INLINE Vec<T> load_joined(const T* aligne
     return Vec<T>(
         _mm512_alignr_epi32(Raw(load(whole + kLanes<T>)), Raw(load(whole)), rest * sizeof(T) / 4));
   }
+#elif TEXFEAT_VECTOR_BYTES == 32
+  // AVX2 joins only within each half, so the two loads are half a vector apart.
+  constexpr int half = kLanes<T> / 2, rest = kShift % half;
+  if constexpr (sizeof(T) >= 4 && rest != 0) {
+    const T* whole = aligned + kShift - rest;
+    return Vec<T>(_mm256_alignr_epi8(Raw(load(whole + half)), Raw(load(whole)), rest * sizeof(T)));
+  }
 #endif
   return load(aligned + kShift);
 }
