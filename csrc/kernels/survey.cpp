@@ -11,7 +11,8 @@ constexpr int kBlock = kVectorBytes < kLoadBlock ? kLoadBlock : kVectorBytes;
 
 struct Totals {
   double lowest, highest;
-  Moments moments; // About a pivot. That is one of the values, so it also stands in for outside lanes.
+  Moments
+      moments; // About a pivot. That is one of the values, so it also stands in for outside lanes.
 
   void operator+=(const Totals& other) {
     lowest = min(lowest, other.lowest);

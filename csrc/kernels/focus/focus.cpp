@@ -32,7 +32,8 @@ int degree(Measure measure) {
 constexpr uint32_t kRatios = bits_of(kDcte, kDctr, kGlvn, kHelm);
 
 // These need neither the least value nor the mean.
-constexpr uint32_t kLocal = bits_of(kBren, kCont, kCurv, kGrae, kGras, kGrat, kHise, kLapd, kLape, kLapm, kLapv, kSfrq, kTeng, kTenv, kVola);
+constexpr uint32_t kLocal = bits_of(kBren, kCont, kCurv, kGrae, kGras, kGrat, kHise, kLapd, kLape,
+                                    kLapm, kLapv, kSfrq, kTeng, kTenv, kVola);
 
 Pixels filled_copy(const Region& region, Workspace& work) {
   const Pixels& pixels = region.pixels;

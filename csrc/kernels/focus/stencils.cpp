@@ -8,8 +8,8 @@ namespace {
 template <class Lane> using StencilTile = Tile<Lane, 2>;
 
 constexpr uint32_t kStencilMeasures =
-    bits_of(kAcmo, kBren, kCont, kCurv, kGrae, kGrat, kGras, kLape, kLapm, kLapv,
-            kLapd, kSfrq, kTeng, kTenv, kVola);
+    bits_of(kAcmo, kBren, kCont, kCurv, kGrae, kGrat, kGras, kLape, kLapm, kLapv, kLapd, kSfrq,
+            kTeng, kTenv, kVola);
 
 struct Totals {
   Moments laplacian, sobel;
@@ -68,9 +68,7 @@ template <class Lane> struct Deviations : Group<Lane, 3> {
     excess.add(max(offset, Vec<Lane>{}));
     brighter.add(keep_where(offset > 0, splat<Lane>(1)));
   }
-  TEXFEAT_INLINE void finish(Totals& t) {
-    this->add_sums_to(t.deviations, t.excess, t.brighter);
-  }
+  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.deviations, t.excess, t.brighter); }
 };
 
 template <class Lane> struct Gradients : Group<Lane, 4> {

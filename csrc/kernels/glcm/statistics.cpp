@@ -1,5 +1,5 @@
 // Summarising a co-occurrence matrix. Nearly all of it follows from the distributions of i, j,
-// i + j and |i - j|, so the cells are visited once.
+// i + j and |i - j|, so little is done for each cell.
 #include "../entropy.h"
 #include "formulas.h"
 #include "glcm.h"
@@ -14,7 +14,7 @@ public:
     for (int k = 0; k < end_; k += kStep) store(counts_ + k, Vec<uint32_t>{});
   }
 
-  uint32_t& operator[](int value) { return counts_[value]; }
+  uint32_t& operator[](Index value) { return counts_[value]; }
 
   void operator+=(const Distribution& other) {
     for (int k = 0; k < end_; k += kStep)
@@ -71,15 +71,26 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
   const int levels = settings.levels, symmetric = settings.symmetric;
 
   Distribution first(levels), second(levels), level_sum(2 * levels - 1), gap(levels);
-  uint64_t pairs = 0, squares = 0;
-  uint32_t peak = 0;
-  for (Index k = 0; k < matrix.size; ++k) {
-    const auto [i, j, count] = matrix.cells[k];
+  const auto distribute = [&](const Cell& cell) TEXFEAT_LAMBDA {
+    const Index i = cell.i, j = cell.j;
+    const uint32_t count = cell.count;
     first[i] += count;
     second[j] += count;
     level_sum[i + j] += count;
     gap[max(i - j, j - i)] += count;
-    const uint32_t entry = entry_of(count, i, j, symmetric);
+  };
+  // Neighbouring cells share a gap. Taken from both halves in turn, fewer sums wait for others.
+  const Index half = matrix.size / 2;
+  for (Index k = 0; k < half; ++k) distribute(matrix.cells[k]), distribute(matrix.cells[half + k]);
+  if (matrix.size % 2) distribute(matrix.cells[2 * half]);
+  // In a loop of their own, and with each cell read whole, these sums are vectorised.
+  uint64_t pairs = 0, squares = 0;
+  uint32_t peak = 0;
+  for (Index k = 0; k < matrix.size; ++k) {
+    uint64_t cell;
+    __builtin_memcpy(&cell, matrix.cells + k, sizeof cell);
+    const uint32_t count = uint32_t(cell >> 32);
+    const uint32_t entry = entry_of(count, uint16_t(cell), uint16_t(cell >> 16), symmetric);
     pairs += count;
     squares += uint64_t{entry} * count;
     peak = max(peak, entry);
