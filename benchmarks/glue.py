@@ -15,7 +15,7 @@ F32 = cv2.CV_32F
 HALF = 0.5**0.5
 
 
-@numba.njit(fastmath=True)
+@numba.njit(fastmath=True, cache=True)
 def _entropy(p):
     total = 0.0
     for v in p:
@@ -24,7 +24,7 @@ def _entropy(p):
     return total
 
 
-@numba.njit(fastmath=True)
+@numba.njit(fastmath=True, cache=True)
 def _glcm_statistics(counts):
     n = len(counts)
     px, psum, pgap = np.zeros(n), np.zeros(2 * n - 1), np.zeros(n)
@@ -90,7 +90,7 @@ def glcm(a, levels=8):
     return sum(_glcm_statistics(count(pair).astype(np.float64)) for pair in _neighbours(a)) / 4
 
 
-@numba.njit
+@numba.njit(cache=True)
 def _runs(q, levels):
     rows, cols = q.shape
     padded = np.full((rows + 2, cols + 2), 255, np.uint8)

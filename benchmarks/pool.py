@@ -17,6 +17,6 @@ def features(path):
 
 if __name__ == "__main__":
     paths = sorted(map(str, Path(sys.argv[1]).glob("*/*.jpg")))
-    features(paths[0])  # Numba compiles once, and the workers inherit that.
+    features(paths[0])  # Numba loads its cache once, and the workers inherit that.
     with multiprocessing.get_context("fork").Pool(joblib.cpu_count()) as pool:
         np.save(sys.argv[2], pool.map(features, paths, 16))

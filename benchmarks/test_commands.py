@@ -1,8 +1,8 @@
 """Whole commands.
 
 From the start of the process to its end, on all the cores. The files are MSLD's 3,192 JPEGs of
-224×224. The glue's time includes Numba's compilation. The share that holds the GIL bounds what more
-cores can add: it is sampled by py-spy, on one thread, without the imports.
+224×224. The share that holds the GIL bounds what more cores can add. It is sampled by py-spy, on
+one thread, without the imports.
 """
 
 import os
@@ -19,6 +19,7 @@ from tests.support import shared
 ROOT = Path(__file__).parents[1]
 # An installed package has its bytecode.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+ENVIRONMENT["OPENBLAS_NUM_THREADS"] = "1"  # Idle BLAS threads would crowd the glue's pool.
 run = partial(subprocess.run, check=True, capture_output=True, cwd=ROOT, env=ENVIRONMENT)
 
 

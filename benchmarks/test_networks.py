@@ -1,7 +1,7 @@
 """Networks.
 
 From JPEG files at an input of 224×224, on all the cores, against a plain timm loop in batches
-of 32. Both run the same PyTorch layers, so the aim here is only not to be slower.
+of 16. Both run the same PyTorch layers, so the aim here is only not to be slower.
 """
 
 from functools import partial
@@ -18,7 +18,7 @@ timm = pytest.importorskip("timm")
 import torch  # noqa: E402
 
 DEVICE = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-BATCH = 32
+BATCH = 16
 
 
 @pytest.mark.parametrize(
