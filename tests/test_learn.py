@@ -251,6 +251,13 @@ def test_groups_from_file_names(pattern, options, count):
     assert len(set(data.groups)) == count
 
 
+def test_class_folders_under_other_names_do_not_split_patients():
+    make_folder()
+    Path("in/rough").rename("in/very coarse grain")
+    paths = sorted(Path("in").glob("*/*"))
+    assert len(set(dataset(paths, ["smooth" in str(path) for path in paths]).groups)) == 12
+
+
 def test_copies_and_tiles_share_a_fold_whatever_the_groups():
     make_folder()
     save("in/rough/copy.bmp", photo((24, 24), 0))

@@ -193,3 +193,14 @@ def test_each_channel_needs_the_same_number_in_every_image():
     )
     assert table.shape == (3, 118)
     assert [failure["source"] for failure in table.failures] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "outlier"), [("uint8", 255), ("float64", 1e20 / 3), ("float64", 1e152)]
+)
+def test_an_outlier_in_the_corner_costs_the_variance_no_digits(targets, dtype, outlier):
+    image = (clouds((600, 500)) * 0.9).astype(dtype)
+    image[0, 0] = outlier
+    for _ in targets():
+        found = texfeat.extract(image, "focus_glva")["focus_glva"]
+        assert found == pytest.approx(image.var(ddof=1), rel=1e-10)

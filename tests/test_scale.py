@@ -203,3 +203,12 @@ def test_a_cluster_gives_the_same_bytes_even_if_a_worker_is_killed(run, monkeypa
         result = run("extract", "in", "-o", "remote.npy", "--scheduler", cluster.scheduler_address)
     assert "1 file failed" in result.stderr
     assert contents("remote.") == contents("local.")
+
+
+def test_a_continued_parquet_file_has_the_bytes_of_a_fresh_one(run, monkeypatch):
+    monkeypatch.setattr("texfeat.storage.journal.ROWS_PER_PIECE", 50)
+    kill_a_run("--tile", "7", "-o", "f.parquet")
+    os.remove("in/006.bmp")
+    for name in "fg":
+        assert run("extract", "in", "--tile", 7, "-o", f"{name}.parquet").exit_code == 0
+    assert contents("f.") == contents("g.")

@@ -195,3 +195,9 @@ def test_counters_and_names_in_a_manifest_never_become_features(tile):
     assert list(model.schema) == ["focus_distance", "Fever", "lbp_history"]
     Path("one.csv").write_text("path,focus_distance,Fever,lbp_history\nin/0.png,,None,no\n")
     assert set(model.predict("one.csv").labels) == {"a"}
+
+
+def test_a_blank_cell_does_not_move_a_manifests_last_column():
+    frame = paired(9)
+    frame.loc[0, "Fever"] = None
+    assert train(frame, "last", features="glrlm", classifier="nb").classes == [*"abc"]

@@ -1,4 +1,4 @@
-// Reading pixels of any type. The families see only what `load_box` copies into padded scratch.
+// Reading pixels of any type. Filters see only what `load_box` copies into padded scratch.
 #pragma once
 
 #include "pixel_type.h"
@@ -60,6 +60,10 @@ TEXFEAT_INLINE void convert_block(const T* __restrict from, Range clip, Lane off
 // kLoadBlock - 1 lanes.
 template <class Lane>
 void load_box(const Region&, const Box& box, double offset, Lane* out, Index out_stride);
+
+template <class Lane>
+using FlagOf = std::conditional_t<sizeof(Lane) == 2, int16_t,
+                                  std::conditional_t<sizeof(Lane) == 4, int32_t, int64_t>>;
 
 // Writes all ones for the pixels of `box` that are in the region, and then at least `margin` zeros.
 // A row may run on as in load_box, or for one vector.

@@ -17,7 +17,6 @@ template <class T> using Flags = decltype(Vec<T>{} < Vec<T>{});
 template <int N> using Upto = std::make_integer_sequence<int, N>;
 
 constexpr double kNaN = __builtin_nan("");
-constexpr double kInfinity = __builtin_inf();
 
 template <class T> TEXFEAT_INLINE T min(T a, T b) { return a < b ? a : b; }
 template <class T> TEXFEAT_INLINE T max(T a, T b) { return a > b ? a : b; }

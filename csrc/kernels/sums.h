@@ -49,7 +49,7 @@ struct Moments {
     squares += other.squares;
   }
   double variance(double count) const {
-    return max(squares - sum * (sum / count), 0.0) / (count - 1);
+    return max(0.0, squares - sum * (sum / count)) / (count - 1); // An overflow stays NaN.
   }
 };
 

@@ -1,5 +1,7 @@
 // The extremes and the first two moments of a region's values.
-#include "tile.h"
+#include "bands.h"
+#include "pixels.h"
+#include "sums.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
@@ -9,10 +11,10 @@ constexpr Index kStripCols = 4096, kRowsPerCarry = 16;
 // A whole vector of bytes, or the compiler would store halves that cannot be forwarded to a load.
 constexpr int kBlock = kVectorBytes < kLoadBlock ? kLoadBlock : kVectorBytes;
 
+// Lanes outside the region count as the pivot.
 struct Totals {
   double lowest, highest;
-  Moments
-      moments; // About a pivot. That is one of the values, so it also stands in for outside lanes.
+  Moments moments; // About the pivot.
 
   void operator+=(const Totals& other) {
     lowest = min(lowest, other.lowest);
@@ -63,12 +65,9 @@ double first_value(const Region& region) {
   return values[0];
 }
 
-} // namespace
-
-Survey survey(const Region& region, Scratch& scratch) {
-  const double pivot = first_value(region);
+Totals survey_about(double pivot, const Region& region, Scratch& scratch) {
   const Index cols = region.pixels.cols;
-  const Totals totals = join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
+  return join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
     Totals found{pivot, pivot, {}};
     with_lanes(region, [&]<class Lanes>(Lanes) {
       using Lane = typename Lanes::Exact;
@@ -83,9 +82,21 @@ Survey survey(const Region& region, Scratch& scratch) {
     });
     return found;
   });
+}
+
+} // namespace
+
+Survey survey(const Region& region, Scratch& scratch) {
   const double count = double(region.count);
-  return {totals.lowest, totals.highest, pivot * count + totals.moments.sum,
-          totals.moments.variance(count)};
+  double pivot = first_value(region);
+  auto [lowest, highest, moments] = survey_about(pivot, region, scratch);
+  // A first pixel far from all the others would cost the variance its digits.
+  if (lowest < highest && !(moments.variance(count) * count > moments.squares / 1000)) {
+    pivot += moments.sum / count;
+    if (region.intensity.plain_bytes) pivot = int(pivot + 0.5);
+    moments = survey_about(pivot, region, scratch).moments;
+  }
+  return {lowest, highest, pivot * count + moments.sum, moments.variance(count)};
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -13,10 +13,6 @@ inline Index mirror_index(Index i, Index length) {
   return i;
 }
 
-template <class Lane>
-using FlagOf = std::conditional_t<sizeof(Lane) == 2, int16_t,
-                                  std::conditional_t<sizeof(Lane) == 4, int32_t, int64_t>>;
-
 // A row of a tile is at most kTermsPerCarry vectors.
 template <class Lane>
 constexpr Index kTileCols =

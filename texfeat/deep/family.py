@@ -11,7 +11,7 @@ import numpy as np
 
 from ..array_type import Array
 from ..errors import whole_number
-from ..families.base import ColourFamily
+from ..families import ColourFamily, block_of
 from ..images.crops import Crop
 from .backbone import Backbone
 from .loading import from_files, is_timm_name, load_backbone, to_files
@@ -74,6 +74,11 @@ class Deep(ColourFamily):
     def label(self) -> str:
         """The model's name, without its folder or its owner."""
         return os.path.basename(self.model)
+
+    @property
+    def block(self) -> str:
+        """What its columns' names have in common."""
+        return str(block_of(self.columns()[0][0]))
 
     def with_backbone(self, backbone: Backbone) -> "Deep":
         """The same columns from other weights. The name no longer says where they are."""

@@ -36,10 +36,20 @@ def class_folders(files: Sequence[str]) -> list[str | None] | None:
 def patient_prefixes(files: list[str], labels: Array, classes: list[str]) -> list[str] | None:
     """The shortest start of each path that parts every class into enough groups, with repeats."""
     class_names = {plain(name) for name in classes}
+    paths = [file.replace("\\", "/").casefold().split("/") for file in files]
+    # A folder that holds a whole class is the class by another name, in any number of words.
+    whole: dict[int, set[str]] = {}
+    for (*folders, _), label in zip(paths, labels.tolist(), strict=True):
+        whole[label] = whole.get(label, {*folders}) & {*folders}
     words = []
-    for file in files:
-        *folders, name = file.replace("\\", "/").casefold().split("/")
-        kept = [f for f in folders if plain(f) not in class_names and not SPLIT_FOLDER.fullmatch(f)]
+    for (*folders, name), label in zip(paths, labels.tolist(), strict=True):
+        kept = [
+            folder
+            for folder in folders
+            if plain(folder) not in class_names
+            and folder not in whole[label]
+            and not SPLIT_FOLDER.fullmatch(folder)
+        ]
         words.append(
             re.findall(r"[^-_./\s()]+", "/".join([*kept, name.rpartition(".")[0] or name]))
         )

@@ -4,13 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.stats import entropy
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..array_type import Array
 from ..errors import import_extra
+from .supervised import Selector, Supervised
 from .trials import Trials
 
 HAAR_LEVELS = 2
@@ -18,7 +17,7 @@ HISTOGRAM_BINS = 16
 SHARES_KEPT = (1, 0.8, 0.6, 0.4, 0.2)
 
 
-class HaarFusion(TransformerMixin, BaseEstimator):
+class HaarFusion(TransformerMixin, Supervised):
     """Choose blocks of columns, join them, and keep their two-level Haar approximation.
 
     The blocks are ranked by a linear SVM on each. The best is taken, and each of the others in turn
@@ -56,7 +55,8 @@ class HaarFusion(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
-        X, trials = _checked_with_trials(self, X, y, groups)
+        X, y = self._checked(X, y)
+        trials = _trials(y, groups, self.random_state)
         blocks = np.zeros(X.shape[1], int) if self.blocks is None else np.asarray(self.blocks)
         if blocks.shape != X.shape[1:]:
             raise ValueError(f"there are {blocks.size} blocks for {X.shape[1]} columns")
@@ -75,13 +75,8 @@ class HaarFusion(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return _haar(validate_data(self, X, dtype=np.float64, reset=False)[:, self.columns_])
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
-
-class EntropySelector(SelectorMixin, BaseEstimator):
+class EntropySelector(Selector):
     """Keep the features whose histograms have the lowest entropy.
 
     Each feature has 16 bins over its own range. All, or 80, 60, 40 or 20% of the features are kept,
@@ -110,7 +105,8 @@ class EntropySelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
-        X, trials = _checked_with_trials(self, X, y, groups)
+        X, y = self._checked(X, y)
+        trials = _trials(y, groups, self.random_state)
         spans = np.ptp(X, axis=0)
         places = (X - X.min(0)) / np.where(spans > 0, spans, 1)
         bins = np.minimum(places * HISTOGRAM_BINS, HISTOGRAM_BINS - 1).astype(int)
@@ -120,15 +116,6 @@ class EntropySelector(SelectorMixin, BaseEstimator):
         count = min(counts, key=lambda count: trials.linear_loss(X[:, order[:count]]))
         self.support_ = np.isin(np.arange(len(order)), order[:count])
         return self
-
-    def _get_support_mask(self) -> Array:
-        check_is_fitted(self)
-        return np.asarray(self.support_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def import_wavelets() -> Any:
@@ -141,8 +128,6 @@ def _haar(features: Array) -> Array:
     return features
 
 
-def _checked_with_trials(step: Any, X: Any, y: Any, groups: Any) -> tuple[Array, Trials]:
-    X, y = validate_data(step, X, y, dtype=np.float64)
-    check_classification_targets(y)
-    groups = np.arange(len(X)) if groups is None else np.asarray(groups)
-    return X, Trials(y, groups, balanced=True, seed=step.random_state)
+def _trials(labels: Array, groups: Any, seed: int | None) -> Trials:
+    groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
+    return Trials(labels, groups, balanced=True, seed=seed)

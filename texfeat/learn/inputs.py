@@ -17,7 +17,7 @@ from ..images.manifest import NoImageColumn, read_manifest
 from ..images.picture import Picture
 from ..images.sources import Source, is_data_frame, is_path
 from ..measuring import OnCrop, Run
-from ..rows import FIELDS, row_columns
+from ..rows import FIELDS, carried, row_columns
 from ..settings import check_settings
 from ..spreadsheets import is_spreadsheet
 from ..storage import is_saved_table
@@ -118,10 +118,11 @@ def extract_images(
     for row in table.rows:  # Files have their size in the row already.
         if isinstance(image := by_name[row["source"]].image, Picture):
             row["height"], row["width"] = image.pixels.shape[:2]
-    # No row has a column that is blank throughout, and a model may ask for it all the same.
+    # Rows leave out blank cells, which would reorder a manifest's columns or lose one.
     listed = dict.fromkeys(name for source in sources for name in source.metadata or ())
     about = row_columns(table.rows)
-    about |= {name: [None] * len(table) for name in listed if name not in {*about, *FIELDS}}
+    for name in carried(dict.fromkeys(listed, "filled"), table.names):
+        about[name] = about.pop(name, [None] * len(table))
     return Inputs(about, table, by_name, len(found) - len(sources))
 
 

@@ -4,21 +4,18 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_selection import SelectorMixin
 from sklearn.linear_model import lasso_path
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..array_type import Array
 from ..folds import inner_folds
+from .supervised import Selector
 
 # The range of Şentürk et al., from the strongest penalty down.
 LAMBDAS = np.geomspace(0.5, 0.0001, 25)
 
 
-class LassoSelector(SelectorMixin, BaseEstimator):
+class LassoSelector(Selector):
     """Keep the features that a LASSO regression on the class labels uses.
 
     The penalty λ, from 0.0001 to 0.5, is the one with the lowest cross-validated squared error.
@@ -56,8 +53,7 @@ class LassoSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y = self._checked(X, y)
         classes, labels = np.unique(y, return_inverse=True)
         targets = np.eye(len(classes))[labels][:, int(len(classes) == 2) :]
 
@@ -80,15 +76,6 @@ class LassoSelector(SelectorMixin, BaseEstimator):
         if not self.support_.any():
             self.support_[np.linalg.norm((X - X.mean(0)).T @ targets, axis=1).argmax()] = True
         return self
-
-    def _get_support_mask(self) -> Array:
-        check_is_fitted(self)
-        return np.asarray(self.support_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _path(features: Array, targets: Array, lambdas: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..array_type import Array
-from ..families import ColourFamily, block_of, resolve_families
+from ..families import ColourFamily, resolve_families
 from ..hardware import thread_count
 from .dataset import build_dataset
 from .inputs import read_inputs
@@ -59,10 +59,9 @@ class Study:
         schedule = Schedule(recipe.epochs, balance=recipe.balance, seed=recipe.seed)
         features, heads, networks = data.features.copy(), {}, []
         for network in self.networks:
-            block = str(block_of(network.columns()[0][0]))
-            columns = np.flatnonzero(data.blocks == block)
+            columns = np.flatnonzero(data.blocks == network.block)
             views = self._views.of(network, data.pixel_hashes)
-            backbone, heads[block], _ = fine_tune(
+            backbone, heads[network.block], _ = fine_tune(
                 network.backbone,
                 [views[k] for k in rows],
                 data.features[np.ix_(rows, columns)],

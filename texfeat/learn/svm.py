@@ -4,18 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..array_type import Array
+from .supervised import Supervised
 from .trials import DEFAULT_PENALTY, Trials, class_scores, default_gamma, machine
 
 PENALTIES = (DEFAULT_PENALTY, 1.0, 10.0)
 KERNEL_FACTORS = (1.0, 0.25)  # Times scikit-learn's default gamma.
 
 
-class TunedSVC(ClassifierMixin, BaseEstimator):
+class TunedSVC(ClassifierMixin, Supervised):
     """An RBF support vector machine whose C, gamma and probabilities come from grouped folds.
 
     C = 3 and the default gamma stand unless another setting is clearly better on held-out rows.
@@ -39,8 +39,7 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None, synthetic: Any = None) -> Self:
         """Rows that are `synthetic` belong to no group, so only the final fit uses them."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y = self._checked(X, y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         real = np.ones(len(X), bool) if synthetic is None else ~np.asarray(synthetic)

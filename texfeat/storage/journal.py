@@ -94,7 +94,7 @@ class Journal:
         return total, list(all_fields), spans
 
     def parts(self, spans: Iterable[range]) -> Iterator[tuple[Array, list[Row]]]:
-        """The values and rows with these numbers, joined into parts of a handy size."""
+        """The values and rows with these numbers, in parts that do not depend on the blocks."""
         held: list[Array] = []
         rows: list[Row] = []
         piece = functools.lru_cache(4)(self._piece)  # A continued run goes to and fro.
@@ -106,9 +106,10 @@ class Journal:
                 part = slice(max(0, span.start - first), span.stop - first)
                 held.append(values[part])
                 rows += listed[part]
-                if len(rows) >= ROWS_PER_PIECE:
-                    yield np.vstack(held), rows
-                    held, rows = [], []
+                while len(rows) >= ROWS_PER_PIECE:
+                    joined = np.vstack(held)
+                    yield joined[:ROWS_PER_PIECE], rows[:ROWS_PER_PIECE]
+                    held, rows = [joined[ROWS_PER_PIECE:]], rows[ROWS_PER_PIECE:]
         if rows:
             yield np.vstack(held), rows
 

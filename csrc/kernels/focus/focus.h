@@ -11,7 +11,7 @@ constexpr double kSqrtHalf = 0.7071067811865476;
 struct FocusJob {
   const Region& region; // With its outside pixels filled.
   uint32_t wanted;
-  Survey values; // Of clip(v), so not yet relative to the origin.
+  Survey values; // Of clip(v), so not relative to the origin. Zeros if nothing wanted needs it.
   Scratch& scratch;
   double* out;
 

@@ -87,6 +87,7 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
   uint64_t pairs = 0, squares = 0;
   uint32_t peak = 0;
   for (Index k = 0; k < matrix.size; ++k) {
+    static_assert(sizeof(Cell) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
     uint64_t cell;
     __builtin_memcpy(&cell, matrix.cells + k, sizeof cell);
     const uint32_t count = uint32_t(cell >> 32);

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...array_type import Array
 from ...deep.attribution import grad_cam, lime
-from ...families import DEEP, block_of
+from ...families import DEEP
 from ...images.crops import Crop
 from ..model import Model
 from .results import Explanation
@@ -28,7 +28,7 @@ def add_maps(
     threads: int,
 ) -> None:
     """Both methods explain the log odds of the chosen class. Other columns keep their values."""
-    blocks = {str(block_of(network.columns()[0][0])): network for network in model.networks}
+    blocks = {network.block: network for network in model.networks}
     columns = {block: np.flatnonzero(model.training.blocks == block) for block in blocks}
 
     def log_odds(rows: Array) -> Array:
