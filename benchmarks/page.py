@@ -1,4 +1,4 @@
-"""Turns the races into docs/benchmarks.md and its chart."""
+"""Turns the races into a page of the docs and its chart."""
 
 import importlib.metadata
 import platform
@@ -16,7 +16,7 @@ import texfeat
 DOCS = Path(__file__).parents[1] / "docs"
 ORDER = "glue peers idioms commands interfaces costs maps learning networks".split()  # noqa: SIM905
 LIBRARIES = """numpy opencv-python-headless PyWavelets numba scikit-image mahotas flash-radiomics
-    cp-measure itk scikit-learn torch timm"""
+    cp_measure itk scikit-learn torch timm"""
 GOAL = 2
 INTRODUCTION = """# Benchmarks
 
@@ -25,13 +25,14 @@ pip install -e ".[bench]"
 pytest benchmarks --write-page
 ```
 
-That writes this page and its chart. Each benchmark checks that both sides agree on the values, times them
+That writes the page and chart for the processor at hand: there is one for [AVX-512](benchmarks.md) and one
+for [AVX2](benchmarks-avx2.md). Each benchmark checks that both sides agree on the values, times them
 turn by turn, and compares their best times. Ratios move by about 10% from run to run. Unless a table says
 otherwise, it is for one core, on 224×224 crops of scikit-image's sample photographs.
 
 {machine}
 
-![How many times as fast as each rival texfeat is](benchmarks.png)
+![How many times as fast as each rival texfeat is]({name}.png)
 
 {close}
 """  # noqa: E501
@@ -67,17 +68,22 @@ def render_tables(cells: list[Cell]) -> str:
 
 def write_page(cells: list[Cell]) -> None:
     close = [
-        f"- {_title(cell.module)}: {cell.row}, {cell.column}: {_figure(cell.ratio)}×"
+        f"- {_title(cell.module)}: {cell.row}, {cell.column}".removesuffix(", Result")
+        + f": {_figure(cell.ratio)}×"
         + (" (**texfeat loses**)" if cell.ratio < 1 else "")
         for cell in cells
         if cell.is_race and cell.ratio < GOAL
     ]
     verdict = "Every case where texfeat is less than twice as fast:\n\n" + "\n".join(close)
+    target = texfeat.simd_target()
+    name = "benchmarks" if target == "avx512" else f"benchmarks-{target}"
     text = INTRODUCTION.format(
-        machine=_machine(), close=verdict if close else "texfeat is twice as fast in every case."
+        name=name,
+        machine=_machine(),
+        close=verdict if close else "texfeat is twice as fast in every case.",
     )
-    (DOCS / "benchmarks.md").write_text(text + render_tables(cells), encoding="utf-8")
-    _chart(cells).savefig(DOCS / "benchmarks.png")
+    (DOCS / f"{name}.md").write_text(text + render_tables(cells), encoding="utf-8")
+    _chart(cells).savefig(DOCS / f"{name}.png")
 
 
 def _table(module: ModuleType, cells: list[Cell]) -> str:
@@ -118,12 +124,13 @@ def _chart(cells: list[Cell]) -> Figure:
 def _machine() -> str:
     installed = {each.name.lower(): each.version for each in importlib.metadata.distributions()}
     names = [name for name in LIBRARIES.split() if name.lower() in installed]
-    compiler = subprocess.run(["c++", "--version"], capture_output=True, text=True, check=True)
+    compiler = subprocess.check_output(["c++", "--version"], text=True).splitlines()[0]
+    commit = subprocess.check_output(["git", "describe", "--always"], text=True, cwd=DOCS).strip()
     processor = cpuinfo.get_cpu_info()
     return (
         f"The figures are from {joblib.cpu_count()} cores of an {processor['brand_raw']} (family"
-        f" {processor.get('family')}), with the `{texfeat.simd_target()}` kernels built by"
-        f" {compiler.stdout.splitlines()[0]}, Python {platform.python_version()}, "
+        f" {processor.get('family')}), with the `{texfeat.simd_target()}` kernels of commit {commit}"
+        f" built by {compiler}, Python {platform.python_version()}, "
         + ", ".join(f"{name} {installed[name.lower()]}" for name in names)
         + "."
     )

@@ -50,6 +50,24 @@ def test_heights_across_the_tile_boundaries(content, shape, targets):
         assert_matches(texfeat.extract(image), expected)
 
 
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("width", [1023, 1024, 1025, 1026, 1027, 4096, 4097])
+def test_focus_across_the_widest_tiles(width, masked, targets):
+    image = noise((33, width))
+    mask = (photo(image.shape) % 3 > 0) if masked else None
+    expected = oracle.focus(oracle.Region(image, mask))
+    for _ in targets():
+        assert_matches(texfeat.extract(image, Focus(), masks=mask), expected)
+
+
+def test_the_variance_of_a_bright_image_with_one_flaw(targets):
+    image = np.full((1000, 1001), 255, np.uint8)
+    image[0, 0] = 254
+    for _ in targets():
+        found = texfeat.extract(image, "focus_glva").values
+        assert found == pytest.approx(1 / image.size, rel=1e-12, abs=0)
+
+
 @given(images, st.integers(2, 256), st.integers(1, 45), angle_sets, st.booleans())
 def test_glcm_settings(targets, image, levels, distance, angles, symmetric):
     expected = oracle.glcm(image, levels, angles, distance, symmetric)

@@ -119,7 +119,7 @@ private:
   static LevelRule level_rule(const Region& region, const GlrlmSettings& settings,
                               Scratch& scratch) {
     if (!settings.relative) return {settings.levels, region.intensity.levels, false};
-    const Survey found = survey(region, scratch);
+    const Survey found = survey(region, false, scratch);
     return {settings.levels, {found.min, found.max}, true};
   }
 

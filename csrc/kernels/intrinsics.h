@@ -86,8 +86,10 @@ TEXFEAT_INLINE Ints dot_pairs(Shorts a, Shorts b) {
 TEXFEAT_INLINE Shorts multiply_high(Shorts a, Shorts b) {
   return Shorts(TEXFEAT_X86(mulhi_epi16)(Raw(a), Raw(b)));
 }
-// The sum of each eight bytes.
-TEXFEAT_INLINE Words sum_octets(Bytes v) { return Words(TEXFEAT_X86(sad_epu8)(Raw(v), Raw{})); }
+// The sum of |a - b| over each eight bytes.
+TEXFEAT_INLINE Words sum_octets(Bytes a, Bytes b = Bytes{}) {
+  return Words(TEXFEAT_X86(sad_epu8)(Raw(a), Raw(b)));
+}
 
 #ifdef __FMA__
 TEXFEAT_INLINE Floats mul_add(Floats a, Floats b, Floats c) {
@@ -197,7 +199,9 @@ TEXFEAT_INLINE Ints dot_pairs(Shorts a, Shorts b) {
 TEXFEAT_INLINE Shorts multiply_high(Shorts a, Shorts b) {
   return vshrq_n_s16(vqdmulhq_s16(a, b), 1);
 }
-TEXFEAT_INLINE Words sum_octets(Bytes v) { return vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(v))); }
+TEXFEAT_INLINE Words sum_octets(Bytes a, Bytes b = Bytes{}) {
+  return vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(vabdq_u8(a, b))));
+}
 TEXFEAT_INLINE Words popcount(Words v) { return sum_octets(vcntq_u8(Bytes(v))); }
 
 TEXFEAT_INLINE uint64_t bits_equal(Bytes a, Bytes b) {

@@ -7,9 +7,10 @@ template <class Lane, class T>
 void convert_box(const Pixels pixels, const Box box, Range clip, Lane offset, Lane* out,
                  Index out_stride) {
   for (Index r = 0; r < box.rows; ++r, out += out_stride)
-    for_each_block(pixels, row_of<T>(pixels, box.row + r) + box.col, box.cols,
-                   [&](const T* block, Index c)
-                       TEXFEAT_LAMBDA { convert_block(block, clip, offset, out + c); });
+    for_each_block<kBlockOf<Lane>>(pixels, row_of<T>(pixels, box.row + r) + box.col, box.cols,
+                                   [&](const T* block, Index c) TEXFEAT_LAMBDA {
+                                     convert_block(block, clip, offset, out + c);
+                                   });
 }
 
 // Pillow's weights (ITU-R BT.601), out of 65536.
@@ -48,6 +49,7 @@ void load_box(const Region& region, const Box& box, double offset, Lane* out, In
   });
 }
 
+template void load_box(const Region&, const Box&, double, uint8_t*, Index);
 template void load_box(const Region&, const Box&, double, int16_t*, Index);
 template void load_box(const Region&, const Box&, double, float*, Index);
 template void load_box(const Region&, const Box&, double, double*, Index);

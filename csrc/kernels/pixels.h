@@ -6,13 +6,15 @@
 
 namespace texfeat::TEXFEAT_TARGET {
 
-// The lanes that the kernels compute in. `Exact` holds sums of a few pixels without rounding, and
-// `Real` holds filter responses.
+// The lanes that the kernels compute in. `Pixel` holds a pixel or the gap between two, `Exact`
+// holds sums of a few pixels without rounding, and `Real` holds filter responses.
 struct NarrowLanes {
+  using Pixel = uint8_t;
   using Exact = int16_t;
   using Real = float;
 };
 struct WideLanes {
+  using Pixel = double;
   using Exact = double;
   using Real = double;
 };
@@ -29,6 +31,9 @@ template <class Lane, class Action> void with_source_type(const Pixels& pixels, 
 
 // Rows are converted in whole blocks, since a scalar tail would cost more than the rest.
 constexpr int kLoadBlock = 32;
+// Never less than a vector: stores of halves cannot be forwarded to a load.
+template <class Lane>
+constexpr int kBlockOf = kLanes<Lane> < kLoadBlock ? kLoadBlock : kLanes<Lane>;
 
 // Calls visit(block, c) for the blocks that cover `cols` values from `from`. The last may run on
 // into other pixels or zeros.
@@ -46,24 +51,30 @@ TEXFEAT_INLINE void for_each_block(const Pixels& pixels, const T* from, Index co
 }
 
 // Loops of a fixed length over plain arrays: the compiler picks the widening instructions.
-template <int kBlock = kLoadBlock, class Lane, class T>
+template <class Lane, class T>
 TEXFEAT_INLINE void convert_block(const T* __restrict from, Range clip, Lane offset,
                                   Lane* __restrict to) {
-  for (int k = 0; k < kBlock; ++k) {
-    Lane value = Lane(from[k]);
-    if constexpr (std::is_same_v<Lane, double>) value = min(max(value, clip.low), clip.high);
-    to[k] = Lane(value - offset);
+  if constexpr (sizeof(Lane) == 1) { // As a plain loop, this could become a copy by halves.
+    for (int k = 0; k < kBlockOf<Lane>; k += kLanes<Lane>) store(to + k, load(from + k) - offset);
+  } else {
+    for (int k = 0; k < kBlockOf<Lane>; ++k) {
+      Lane value = Lane(from[k]);
+      if constexpr (std::is_same_v<Lane, double>) value = min(max(value, clip.low), clip.high);
+      to[k] = Lane(value - offset);
+    }
   }
 }
 
 // Writes clip(v) - offset for the pixels of `box`, top row first. A row may run on for up to
-// kLoadBlock - 1 lanes.
+// kBlockOf<Lane> - 1 lanes.
 template <class Lane>
 void load_box(const Region&, const Box& box, double offset, Lane* out, Index out_stride);
 
 template <class Lane>
-using FlagOf = std::conditional_t<sizeof(Lane) == 2, int16_t,
-                                  std::conditional_t<sizeof(Lane) == 4, int32_t, int64_t>>;
+using FlagOf =
+    std::conditional_t<sizeof(Lane) == 1, uint8_t,
+                       std::conditional_t<sizeof(Lane) == 2, int16_t,
+                                          std::conditional_t<sizeof(Lane) == 4, int32_t, int64_t>>>;
 
 // Writes all ones for the pixels of `box` that are in the region, and then at least `margin` zeros.
 // A row may run on as in load_box, or for one vector.
@@ -77,7 +88,7 @@ Index bound(Mask, Index rows, Index cols, Box* box);
 void fill(const Pixels&, Mask, void* out);
 Index find_run_ends(const Pixels& labels, Index row, uint32_t* ends);
 void match_label(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t* out);
-// The region is not empty.
-Survey survey(const Region&, Scratch&);
+// The region is not empty. Without `moments`, only the extremes are found.
+Survey survey(const Region&, bool moments, Scratch&);
 
 } // namespace texfeat::TEXFEAT_TARGET

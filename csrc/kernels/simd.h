@@ -43,6 +43,12 @@ template <class V> TEXFEAT_INLINE V abs(V v) {
   else return keep_where(~Flags<LaneOf<V>>(-V{}), v);
 }
 
+// |a - b|, which unsigned lanes can hold.
+template <class V> TEXFEAT_INLINE V gap(V a, V b) {
+  if constexpr (std::is_unsigned_v<LaneOf<V>>) return max(a, b) - min(a, b);
+  else return abs(a - b);
+}
+
 // Calls step.operator()<k>() for k = 0..N-1, so that k can be a template argument.
 template <int N, class Step> TEXFEAT_INLINE void unrolled(Step step) {
   [&]<int... k>(std::integer_sequence<int, k...>)

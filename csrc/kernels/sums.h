@@ -13,11 +13,20 @@ constexpr Index kTermsPerCarry = 32;
 template <class Lane> class Sum {
 public:
   TEXFEAT_INLINE void add(Vec<Lane> term) {
-    if constexpr (kIntegers) partial_ += dot_pairs(term, splat<Lane>(1));
+    if constexpr (kBytes) add_gap(term, Bytes{});
+    else if constexpr (kIntegers) partial_ += dot_pairs(term, splat<Lane>(1));
     else partial_ += term;
   }
+  TEXFEAT_INLINE void add_gap(Vec<Lane> a, Vec<Lane> b) {
+    if constexpr (kBytes) partial_ += Ints(sum_octets(a, b));
+    else add(gap(a, b));
+  }
   TEXFEAT_INLINE void add_product(Vec<Lane> a, Vec<Lane> b) {
-    if constexpr (kIntegers) partial_ += dot_pairs(a, b);
+    if constexpr (kBytes) {
+      const auto evens = [](Bytes v) { return Shorts(v) & 255; };
+      const auto odds = [](Bytes v) { return Shorts(Vec<uint16_t>(v) >> 8); };
+      partial_ += dot_pairs(evens(a), evens(b)) + dot_pairs(odds(a), odds(b));
+    } else if constexpr (kIntegers) partial_ += dot_pairs(a, b);
     else partial_ = mul_add(a, b, partial_);
   }
   TEXFEAT_INLINE void add_square(Vec<Lane> term) { add_product(term, term); }
@@ -36,7 +45,7 @@ public:
   }
 
 private:
-  static constexpr bool kIntegers = std::is_integral_v<Lane>;
+  static constexpr bool kIntegers = std::is_integral_v<Lane>, kBytes = sizeof(Lane) == 1;
   Vec<std::conditional_t<kIntegers, int32_t, Lane>> partial_{};
   Doubles total_{};
 };

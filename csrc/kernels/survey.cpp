@@ -8,13 +8,10 @@ namespace {
 
 // Squared bytes of this many rows and columns fit the 32-bit lanes of the narrowest vector.
 constexpr Index kStripCols = 4096, kRowsPerCarry = 16;
-// A whole vector of bytes, or the compiler would store halves that cannot be forwarded to a load.
-constexpr int kBlock = kVectorBytes < kLoadBlock ? kLoadBlock : kVectorBytes;
 
-// Lanes outside the region count as the pivot.
 struct Totals {
   double lowest, highest;
-  Moments moments; // About the pivot.
+  Moments moments;
 
   void operator+=(const Totals& other) {
     lowest = min(lowest, other.lowest);
@@ -24,30 +21,42 @@ struct Totals {
 };
 
 // This does so little with each pixel that a copy in a tile would double its time.
-template <class Lane, class T>
-[[gnu::noinline]] Totals survey_box(const Region& region, const Box box, Lane pivot,
+template <bool kMoments, class Lane, class T>
+[[gnu::noinline]] Totals survey_box(const Region& region, const Box box, Lane any_value, Lane pivot,
                                     FlagOf<Lane>* inside) {
   using V = Vec<Lane>;
+  constexpr int kBlock = kBlockOf<Lane>;
   const Pixels pixels = region.pixels;
   const Range clip = region.intensity.clip;
-  V lowest = splat(pivot), highest = lowest;
+  V lowest = splat(any_value), highest = lowest;
   Sum<Lane> sum, squares;
+  const auto add = [&](const T* block, auto flags_at) TEXFEAT_LAMBDA {
+    Lane values[kBlock];
+    convert_block(block, clip, Lane{}, values);
+    unrolled<kBlock / kLanes<Lane>>([&]<int n>() TEXFEAT_LAMBDA {
+      const Flags<Lane> flags = flags_at(n * kLanes<Lane>);
+      const V value = load(values + n * kLanes<Lane>);
+      const V bounded = flags < 0 ? value : splat(any_value);
+      lowest = min(bounded, lowest);
+      highest = max(bounded, highest);
+      if constexpr (kMoments) {
+        // Bytes are summed as they are, so their pivot is zero.
+        const V offset = keep_where(flags, sizeof(Lane) == 1 ? value : V(value - pivot));
+        sum.add(offset);
+        squares.add_square(offset);
+      }
+    });
+  };
+  // Without a mask, only the end of a row needs flags.
+  const Index whole = region.mask.data ? 0 : box.cols / kBlock * kBlock, rest = box.cols - whole;
   for (Index r = 0; r < box.rows; ++r) {
     if (r == 0 || region.mask.data)
-      load_mask(region, {box.row + r, box.col, 1, box.cols}, kBlock, inside, 0);
-    const auto add = [&](const T* block, Index c) TEXFEAT_LAMBDA {
-      Lane values[kBlock];
-      convert_block<kBlock>(block, clip, Lane{}, values);
-      unrolled<kBlock / kLanes<Lane>>([&]<int n>() TEXFEAT_LAMBDA {
-        constexpr int k = n * kLanes<Lane>;
-        const V value = load(inside + c + k) < 0 ? load(values + k) : splat(pivot);
-        lowest = min(value, lowest);
-        highest = max(value, highest);
-        sum.add(value - pivot);
-        squares.add_square(value - pivot);
-      });
-    };
-    for_each_block<kBlock>(pixels, row_of<T>(pixels, box.row + r) + box.col, box.cols, add);
+      load_mask(region, {box.row + r, box.col + whole, 1, rest}, kBlock, inside, 0);
+    const T* row = row_of<T>(pixels, box.row + r) + box.col;
+    for (Index c = 0; c < whole; c += kBlock) add(row + c, [](int) { return ~Flags<Lane>{}; });
+    for_each_block<kBlock>(pixels, row + whole, rest, [&](const T* block, Index c) TEXFEAT_LAMBDA {
+      add(block, [&](int k) { return Flags<Lane>(load(inside + c + k)); });
+    });
     if (r % kRowsPerCarry == kRowsPerCarry - 1) sum.carry(), squares.carry();
   }
   return {double(reduce(lowest, [](V a, V b) { return min(a, b); })),
@@ -65,18 +74,20 @@ double first_value(const Region& region) {
   return values[0];
 }
 
-Totals survey_about(double pivot, const Region& region, Scratch& scratch) {
+// The moments, if wanted, are about `pivot`.
+template <bool kMoments>
+Totals survey_about(double pivot, double any_value, const Region& region, Scratch& scratch) {
   const Index cols = region.pixels.cols;
   return join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
-    Totals found{pivot, pivot, {}};
+    Totals found{any_value, any_value, {}};
     with_lanes(region, [&]<class Lanes>(Lanes) {
-      using Lane = typename Lanes::Exact;
+      using Lane = typename Lanes::Pixel;
       Workspace work(own);
-      auto* inside = work.take<FlagOf<Lane>>(kStripCols + 3 * kBlock);
+      auto* inside = work.take<FlagOf<Lane>>(kStripCols + 3 * kBlockOf<Lane>);
       with_source_type<Lane>(region.pixels, [&]<class T>(T) {
         for (Index c = 0; c < cols; c += kStripCols) {
           const Box box{band.first, c, band.end - band.first, min(kStripCols, cols - c)};
-          found += survey_box<Lane, T>(region, box, Lane(pivot), inside);
+          found += survey_box<kMoments, Lane, T>(region, box, Lane(any_value), Lane(pivot), inside);
         }
       });
     });
@@ -86,15 +97,23 @@ Totals survey_about(double pivot, const Region& region, Scratch& scratch) {
 
 } // namespace
 
-Survey survey(const Region& region, Scratch& scratch) {
-  const double count = double(region.count);
-  double pivot = first_value(region);
-  auto [lowest, highest, moments] = survey_about(pivot, region, scratch);
-  // A first pixel far from all the others would cost the variance its digits.
-  if (lowest < highest && !(moments.variance(count) * count > moments.squares / 1000)) {
+Survey survey(const Region& region, bool with_moments, Scratch& scratch) {
+  const double count = double(region.count), first = first_value(region);
+  if (!with_moments) {
+    const Totals found = survey_about<false>(0, first, region, scratch);
+    return {found.lowest, found.highest, kNaN, kNaN};
+  }
+  const bool exact = region.intensity.plain_bytes;
+  double pivot = exact ? 0 : first;
+  auto [lowest, highest, moments] = survey_about<true>(pivot, first, region, scratch);
+  // A pivot far from the mean would cost the variance its digits. Exact sums can simply be moved.
+  if (exact) {
+    pivot = int(moments.sum / count + 0.5);
+    moments = {moments.sum - count * pivot,
+               moments.squares - pivot * (2 * moments.sum - count * pivot)};
+  } else if (lowest < highest && !(moments.variance(count) * count > moments.squares / 1000)) {
     pivot += moments.sum / count;
-    if (region.intensity.plain_bytes) pivot = int(pivot + 0.5);
-    moments = survey_about(pivot, region, scratch).moments;
+    moments = survey_about<true>(pivot, first, region, scratch).moments;
   }
   return {lowest, highest, pivot * count + moments.sum, moments.variance(count)};
 }

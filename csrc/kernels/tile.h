@@ -15,15 +15,17 @@ inline Index mirror_index(Index i, Index length) {
 
 // A row of a tile is at most kTermsPerCarry vectors.
 template <class Lane>
-constexpr Index kTileCols =
-    kTermsPerCarry * kLanes<Lane> < 256 ? kTermsPerCarry * kLanes<Lane> : 256;
+constexpr Index kTileCols = [] {
+  const Index most = kTermsPerCarry * kLanes<Lane>, enough = sizeof(Lane) == 1 ? 1024 : 256;
+  return most < enough ? most : enough;
+}();
 // Room for both halos and a spare vector. Being constant, it keeps row offsets out of registers.
 template <class Lane>
 constexpr Index kTileStride = kTileCols<Lane> + round_up(16, kLanes<Lane>) + kLanes<Lane>;
 
 // One vector of pixels in a tile, and their neighbours.
 template <class Lane, int kHalo> struct Site {
-  const Lane* start; // kHalo columns to the left, and aligned.
+  const Lane* start; // kHalo columns to the left.
   Index row, col;    // Within the tile.
   Flags<Lane> inside;
 
@@ -42,7 +44,7 @@ public:
 
   Tile(const Region& region, Index max_rows, double offset, Workspace& work)
       : region_(region), max_rows_(max_rows), offset_(offset),
-        data_(work.take<Lane>((max_rows + 2 * kHalo) * kStride)),
+        data_(work.take<Lane>((max_rows + 2 * kHalo) * kStride + kSkew) + kSkew),
         inside_stride_(region.mask.data ? kStride : 0),
         inside_(work.take<FlagOf<Lane>>(max_rows * inside_stride_ + kStride)) {}
 
@@ -121,6 +123,9 @@ public:
   }
 
 private:
+  // Short lanes are never joined from aligned vectors, so their centre column is aligned instead.
+  static constexpr Index kSkew = sizeof(Lane) < 4 ? kStep - kHalo : 0;
+
   static constexpr Index padded_cols(Index cols) {
     return round_up(cols, kStep) + round_up(2 * kHalo, kStep);
   }

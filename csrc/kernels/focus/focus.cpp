@@ -52,10 +52,12 @@ unsigned focus(const Region& region, uint32_t wanted, Scratch& scratch, double* 
   Workspace work(scratch);
   Region filled = region;
   if (region.mask.data) filled.pixels = filled_copy(region, work);
-  FocusJob job{filled, wanted, wanted & ~kLocal ? survey(region, scratch) : Survey{}, scratch, out};
+  FocusJob job{filled, wanted, {}, scratch, out};
+  if (wanted & ~kLocal) job.values = survey(region, job.wants(kAcmo, kGlva, kGlvn), scratch);
   if (job.lift() < 0) job.wanted &= ~kRatios;
 
   measure_histogram(job);
+  measure_gaps(job);
   measure_stencils(job);
   measure_windows(job);
   measure_wavelets(job);

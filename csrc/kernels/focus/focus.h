@@ -11,7 +11,7 @@ constexpr double kSqrtHalf = 0.7071067811865476;
 struct FocusJob {
   const Region& region; // With its outside pixels filled.
   uint32_t wanted;
-  Survey values; // Of clip(v), so not relative to the origin. Zeros if nothing wanted needs it.
+  Survey values; // Of clip(v), so not relative to the origin. Only what is needed is found.
   Scratch& scratch;
   double* out;
 
@@ -26,6 +26,7 @@ struct FocusJob {
 };
 
 void measure_histogram(const FocusJob&);
+void measure_gaps(const FocusJob&);
 void measure_stencils(const FocusJob&);
 void measure_windows(const FocusJob&);
 void measure_wavelets(const FocusJob&);

@@ -1,34 +1,20 @@
 // Measures of a pixel and its nearest neighbours. For 8-bit images they are sums of integers.
-#include "../tile.h"
 #include "focus.h"
+#include "stencil.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
-template <class Lane> using StencilTile = Tile<Lane, 2>;
-
 constexpr uint32_t kStencilMeasures =
-    bits_of(kAcmo, kBren, kCont, kCurv, kGrae, kGrat, kGras, kLape, kLapm, kLapv, kLapd, kSfrq,
-            kTeng, kTenv, kVola);
+    bits_of(kAcmo, kCurv, kLape, kLapm, kLapv, kLapd, kSfrq, kTeng, kTenv, kVola);
 
 struct Totals {
   Moments laplacian, sobel;
   double deviations, excess, brighter;
-  double dx_squared, dy_squared, steepest, sloped, slope;
-  double lag_two, vollath, contrast, fit_slopes, fit_bends, straight_bends, diagonal_bends;
+  double slope, vollath, fit_slopes, fit_bends, straight_bends, diagonal_bends;
 
   void operator+=(const Totals& other) { add_members(*this, other); }
 };
-
-template <class V> struct Neighbourhood {
-  V nw, n, ne, w, centre, e, sw, s, se;
-};
-
-template <class Lane> TEXFEAT_INLINE Neighbourhood<Vec<Lane>> around(const Site<Lane, 2>& site) {
-  return {site.template at<-1, -1>(), site.template at<-1, 0>(), site.template at<-1, 1>(),
-          site.template at<0, -1>(),  site.template at<0, 0>(),  site.template at<0, 1>(),
-          site.template at<1, -1>(),  site.template at<1, 0>(),  site.template at<1, 1>()};
-}
 
 // Calls visit with a² + b² for every lane, in lanes wide enough and in no particular order.
 template <class Visit> TEXFEAT_INLINE void with_squared_norms(Doubles a, Doubles b, Visit visit) {
@@ -44,20 +30,6 @@ template <class Visit> TEXFEAT_INLINE void with_squared_norms(Shorts a, Shorts b
   });
 }
 
-// Each group adds the terms of one vector of pixels to its sums, and at the end of a tile gives
-// them to the totals.
-template <class Lane, int kSums> struct Group {
-  Sum<Lane> sums[kSums];
-
-  TEXFEAT_INLINE void carry() {
-    unrolled<kSums>([&]<int k>() TEXFEAT_LAMBDA { sums[k].carry(); });
-  }
-  template <class... Total> TEXFEAT_INLINE void add_sums_to(Total&... totals) {
-    int k = 0;
-    ((totals += sums[k++].total()), ...);
-  }
-};
-
 template <class Lane> struct Deviations : Group<Lane, 3> {
   Lane pivot; // The mean, as nearly as a lane can hold it.
 
@@ -71,21 +43,6 @@ template <class Lane> struct Deviations : Group<Lane, 3> {
   TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.deviations, t.excess, t.brighter); }
 };
 
-template <class Lane> struct Gradients : Group<Lane, 4> {
-  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    auto& [dx_squared, dy_squared, steepest, sloped] = this->sums;
-    const Vec<Lane> dx = site.keep(p.e - p.centre), dy = site.keep(p.s - p.centre);
-    const Vec<Lane> larger = max(abs(dx), abs(dy));
-    dx_squared.add_square(dx);
-    dy_squared.add_square(dy);
-    steepest.add(larger);
-    sloped.add(keep_where(larger > 0, splat<Lane>(1)));
-  }
-  TEXFEAT_INLINE void finish(Totals& t) {
-    this->add_sums_to(t.dx_squared, t.dy_squared, t.steepest, t.sloped);
-  }
-};
-
 template <class Real> struct GradientLengths : Group<Real, 1> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
     with_squared_norms(site.keep(p.e - p.centre), site.keep(p.s - p.centre),
@@ -94,27 +51,13 @@ template <class Real> struct GradientLengths : Group<Real, 1> {
   TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.slope); }
 };
 
-// Two steps on, a pixel past the edge counts as the pixel itself, unlike a replicated one.
-template <class Lane> struct LagTwo : Group<Lane, 2> {
-  Index rows_with_lag, cols_with_lag;
+template <class Lane> struct Vollath : Group<Lane, 1> {
+  Index rows_left;
 
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    auto& [brenner, vollath] = this->sums;
-    const Vec<Lane> below = site.row < rows_with_lag ? site.template at<2, 0>() : p.centre;
-    const Vec<Lane> across = keep_where(lane_numbers<Lane>() < Lane(cols_with_lag - site.col),
-                                        site.template at<0, 2>() - p.centre);
-    brenner.add_square(site.keep(max(abs(across), abs(below - p.centre))));
-    vollath.add_product(p.centre, site.keep(p.s - below));
+    this->sums[0].add_product(p.centre, site.keep(p.s - two_below(site, rows_left)));
   }
-  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.lag_two, t.vollath); }
-};
-
-template <class Lane> struct Contrast : Group<Lane, 1> {
-  TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    const auto gaps = [&](auto... neighbour) { return (abs(neighbour - p.centre) + ...); };
-    this->sums[0].add(site.keep(gaps(p.nw, p.n, p.ne, p.w) + gaps(p.e, p.sw, p.s, p.se)));
-  }
-  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.contrast); }
+  TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.vollath); }
 };
 
 // The coefficients of a least-squares fit of ax + by + cx² + dy² (Helmli and Scherer 2001).
@@ -160,47 +103,23 @@ struct Sobel {
   TEXFEAT_INLINE void finish(Totals& t) { t.sobel += energy.total(); }
 };
 
-template <class Lane, class... Groups>
-TEXFEAT_INLINE void add_groups(const StencilTile<Lane>& tile, Totals& totals, Groups... groups) {
-  tile.sweep(
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto p = around(site);
-        (groups.add(site, p), ...);
-      },
-      groups...);
-  (groups.finish(totals), ...);
-}
-
 template <class Real, class Lane>
 void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, Totals& totals) {
-  const Box& box = tile.box();
   const auto add = [&](auto... groups) TEXFEAT_LAMBDA { add_groups(tile, totals, groups...); };
   const Deviations<Lane> grey{{}, Lane(job.mean())};
-  const LagTwo<Lane> lag_two{{},
-                             job.region.pixels.rows - 2 - box.row,
-                             min(job.region.pixels.cols - 2 - box.col, box.cols)};
+  const Vollath<Lane> vollath{{}, job.region.pixels.rows - tile.box().row};
   // Groups that run together share their loads, as far as their sums still fit in registers.
   if ((job.wanted & kStencilMeasures) == kStencilMeasures) {
-    add(grey, Gradients<Lane>{}, lag_two);
-    add(GradientLengths<Real>{}, Contrast<Lane>{}, Curvature<Lane>{}, Laplacians<Lane>{}, Sobel{});
+    add(grey, vollath, GradientLengths<Real>{});
+    add(Curvature<Lane>{}, Laplacians<Lane>{}, Sobel{});
     return;
   }
   if (job.wants(kAcmo)) add(grey);
-  if (job.wants(kGrae, kGras, kGrat)) add(Gradients<Lane>{});
-  if (job.wants(kBren, kVola)) add(lag_two);
+  if (job.wants(kVola)) add(vollath);
   if (job.wants(kSfrq)) add(GradientLengths<Real>{});
-  if (job.wants(kCont)) add(Contrast<Lane>{});
   if (job.wants(kCurv)) add(Curvature<Lane>{});
   if (job.wants(kLape, kLapm, kLapv, kLapd)) add(Laplacians<Lane>{});
   if (job.wants(kTeng, kTenv)) add(Sobel{});
-}
-
-Index count_in_last_column(const Region& region) {
-  if (!region.mask.data) return region.pixels.rows;
-  Index count = 0;
-  for (Index r = 0; r < region.pixels.rows; ++r)
-    count += region.mask.data[r * region.mask.stride + region.pixels.cols - 1] & 1;
-  return count;
 }
 
 void write_measures(const FocusJob& job, const Totals& totals) {
@@ -208,13 +127,8 @@ void write_measures(const FocusJob& job, const Totals& totals) {
   double* out = job.out;
   // Deviations above the mean balance those below it, and no pixel lies between pivot and mean.
   out[kAcmo] = 2 * max(totals.excess - totals.brighter * totals.deviations / n, 0.0) / n;
-  out[kGrae] = (totals.dx_squared + totals.dy_squared) / n;
-  out[kGras] = totals.dx_squared / (n - double(count_in_last_column(job.region)));
-  out[kGrat] = totals.sloped > 0 ? totals.steepest / totals.sloped : 0;
   out[kSfrq] = totals.slope / n;
-  out[kBren] = totals.lag_two / n;
   out[kVola] = totals.vollath / n;
-  out[kCont] = totals.contrast / n;
   out[kCurv] = (totals.fit_slopes / 6 + totals.fit_bends / 10) / n;
   out[kLape] = totals.laplacian.squares / 36 / n;
   out[kLapv] = totals.laplacian.variance(n) / 36;
