@@ -1,7 +1,7 @@
 """Whole commands.
 
 From the start of the process to its end, on all the cores. The files are MSLD's 3,192 JPEGs of
-224×224. A good part of the pool's time is page faults, as the allocator keeps handing the glue's
+224×224. Part of the pool's time is page faults, as the allocator keeps handing the glue's
 arrays back to the system. The share that holds the GIL bounds what more cores can add. It is
 sampled by py-spy, on one thread, without the imports.
 """
