@@ -16,6 +16,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def _in_a_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def targets():
     """A function that switches to each instruction set in turn."""
@@ -31,7 +36,6 @@ def targets():
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs the command in a temporary folder."""
-    monkeypatch.chdir(tmp_path)
+def run():
+    """Runs the command."""
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

@@ -28,11 +28,6 @@ DEEP = GREY.astype(np.uint16) * 15 + noise(GREY.shape) % 15
 STACK = np.stack([photo((40, 56), seed) for seed in range(5)])
 
 
-@pytest.fixture(autouse=True)
-def _in_a_temporary_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def pages(path):
     return [picture for picture, _ in read_pictures(str(path))]
 

@@ -21,11 +21,6 @@ from .support import CONTENTS, blob, clouds, noise, photo
 SCENE = (clouds((70, 83)) * 4000 + noise((70, 83))).astype(np.uint16)
 
 
-@pytest.fixture(autouse=True)
-def _in_a_temporary_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def stacked(*arguments, **options):
     return np.stack(list(texture_map(*arguments, **options).values()))
 

@@ -22,22 +22,13 @@ from texfeat import GLCM, TextureFeatures
 from texfeat.learn import load_model, train
 from texfeat.learn.classifiers import CLASSIFIERS
 
+from .studies import IMAGES, LABELS, TABLE, make_folder, members, save
 from .support import blob, noise, photo
-from .test_learn import TABLE, make_folder, save
-
-IMAGES = np.stack([(photo, noise)[k % 2]((24, 24), k) for k in range(12)])
-LABELS = ["smooth", "rough"] * 6
 
 
 @pytest.fixture(autouse=True)
-def _photos(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _photos():
     make_folder("in/{label}/Smith{patient}_{shot}.png")
-
-
-def members(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def rewrite(path, **changed):

@@ -27,8 +27,7 @@ COUNT = 100
 
 
 @pytest.fixture(autouse=True)
-def _photos(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _photos():
     os.mkdir("in")
     for k in range(COUNT):
         Image.fromarray(photo((20, 20), k)).save(f"in/{k:03}.bmp")

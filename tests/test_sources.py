@@ -17,11 +17,6 @@ from .support import blob, noise, photo
 SHAPE = (30, 40)
 
 
-@pytest.fixture(autouse=True)
-def _in_a_temporary_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def save(name, pixels=None, **options):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(photo(SHAPE) if pixels is None else pixels).save(name, **options)

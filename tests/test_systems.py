@@ -19,15 +19,10 @@ from texfeat.learn.classifiers import FUSIONS
 from texfeat.learn.ensembles import SubsetRotation
 from texfeat.learn.voting import Vote
 
+from .studies import mean_auc, save
 from .support import noise, photo
-from .test_learn import mean_auc, save
 
 RNG = np.random.default_rng
-
-
-@pytest.fixture(autouse=True)
-def _elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @parametrize_with_checks([HaarFusion(), EntropySelector()])

@@ -20,8 +20,3 @@ def convolutional(tmp_path_factory):
 @pytest.fixture(scope="session")
 def transformer(tmp_path_factory):
     return save_network(tmp_path_factory.mktemp("nets") / "vit", "test_vit")
-
-
-@pytest.fixture(autouse=True)
-def _elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)

@@ -17,8 +17,8 @@ from texfeat.deep.attribution import grad_cam
 from texfeat.images.crops import Crop
 from texfeat.learn import explain, train
 
+from ..studies import make_folder
 from ..support import noise, photo
-from ..test_learn import make_folder
 from .conftest import save_network
 
 

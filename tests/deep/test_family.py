@@ -16,8 +16,8 @@ from texfeat import ImageError, extract
 from texfeat.deep import Deep
 from texfeat.images import sources
 
+from ..studies import save
 from ..support import noise, photo
-from ..test_learn import save
 from .conftest import save_network
 
 

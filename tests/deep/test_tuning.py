@@ -16,9 +16,8 @@ from texfeat.deep.backbone import Backbone
 from texfeat.folds import inner_folds
 from texfeat.learn import evaluate, load_model, train
 
+from ..studies import IMAGES, LABELS, make_folder, members, save
 from ..support import noise
-from ..test_learn import make_folder, save
-from ..test_models import IMAGES, LABELS, members
 from .conftest import save_network
 
 
