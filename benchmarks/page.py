@@ -129,8 +129,8 @@ def _machine() -> str:
     processor = cpuinfo.get_cpu_info()
     return (
         f"The figures are from {joblib.cpu_count()} cores of an {processor['brand_raw']} (family"
-        f" {processor.get('family')}), with the `{texfeat.simd_target()}` kernels of commit"
-        f" {commit} built by {compiler}, Python {platform.python_version()}, "
+        f" {processor.get('family')}), with the `{texfeat.simd_target()}` kernels of commit {commit}"
+        f" built by {compiler}, Python {platform.python_version()}, "
         + ", ".join(f"{name} {installed[name.lower()]}" for name in names)
         + "."
     )
