@@ -25,17 +25,17 @@ pip install -e ".[bench]"
 pytest benchmarks --write-page
 ```
 
-That writes the page and chart for the processor at hand: there is one for [AVX-512](benchmarks.md) and one
-for [AVX2](benchmarks-avx2.md). Each benchmark checks that both sides agree on the values, times them
-turn by turn, and compares their best times. Ratios move by about 10% from run to run. Unless a table says
-otherwise, it is for one core, on 224×224 crops of scikit-image's sample photographs.
+That writes this page and its chart. Each benchmark checks that both sides agree on the values,
+times them turn by turn, and compares their best times. Ratios move by about 10% from run to run.
+Unless a table says otherwise, it is for one core, on 224×224 crops of scikit-image's sample
+photographs.
 
 {machine}
 
-![How many times as fast as each rival texfeat is]({name}.png)
+![How many times as fast as each rival texfeat is](benchmarks.png)
 
 {close}
-"""  # noqa: E501
+"""
 
 
 class Cell(NamedTuple):
@@ -75,15 +75,12 @@ def write_page(cells: list[Cell]) -> None:
         if cell.is_race and cell.ratio < GOAL
     ]
     verdict = "Every case where texfeat is less than twice as fast:\n\n" + "\n".join(close)
-    target = texfeat.simd_target()
-    name = "benchmarks" if target == "avx512" else f"benchmarks-{target}"
     text = INTRODUCTION.format(
-        name=name,
         machine=_machine(),
         close=verdict if close else "texfeat is twice as fast in every case.",
     )
-    (DOCS / f"{name}.md").write_text(text + render_tables(cells), encoding="utf-8")
-    _chart(cells).savefig(DOCS / f"{name}.png")
+    (DOCS / "benchmarks.md").write_text(text + render_tables(cells), encoding="utf-8")
+    _chart(cells).savefig(DOCS / "benchmarks.png")
 
 
 def _table(module: ModuleType, cells: list[Cell]) -> str:
@@ -129,8 +126,8 @@ def _machine() -> str:
     processor = cpuinfo.get_cpu_info()
     return (
         f"The figures are from {joblib.cpu_count()} cores of an {processor['brand_raw']} (family"
-        f" {processor.get('family')}), with the `{texfeat.simd_target()}` kernels of commit {commit}"
-        f" built by {compiler}, Python {platform.python_version()}, "
+        f" {processor.get('family')}), with the `{texfeat.simd_target()}` kernels of commit"
+        f" {commit} built by {compiler}, Python {platform.python_version()}, "
         + ", ".join(f"{name} {installed[name.lower()]}" for name in names)
         + "."
     )
