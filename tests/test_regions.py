@@ -102,7 +102,7 @@ def test_labels_must_be_whole():
 def test_an_image_without_objects_has_no_rows_and_says_so():
     table = texfeat.extract(noise((9, 9)), objects=np.zeros((9, 9), int))
     assert table.shape == (0, 116)
-    assert "no objects" in table.notes[0]
+    assert "1 label image has no objects" in table.notes[0]
 
 
 def test_an_object_lost_to_resizing_keeps_its_row():

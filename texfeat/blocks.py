@@ -61,7 +61,8 @@ class Tally:
                 " so their features may be on different scales"
             )
         if self.without_objects:
-            notes.append(f"{self.without_objects:,} label images have no objects, and so no rows")
+            many = "image has" if self.without_objects == 1 else "images have"
+            notes.append(f"{self.without_objects:,} label {many} no objects, and so no rows")
         return notes
 
 
