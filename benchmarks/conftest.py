@@ -15,7 +15,7 @@ os.environ["NUMBA_NUM_THREADS"] = "1"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--write-page", action="store_true", help="rewrite the page in docs/")
+    parser.addoption("--write-page", action="store_true", help="rewrite docs/benchmarks.md")
 
 
 @pytest.fixture

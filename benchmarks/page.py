@@ -1,4 +1,4 @@
-"""Turns the races into a page of the docs and its chart."""
+"""Turns the races into docs/benchmarks.md and its chart."""
 
 import importlib.metadata
 import platform

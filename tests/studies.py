@@ -1,17 +1,15 @@
 """Small labelled sets, and quick ways to study them."""
 
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 import texfeat
 from texfeat.learn.dataset import build_dataset
 from texfeat.learn.inputs import read_inputs
 
-from .support import noise, photo
+from .support import noise, photo, save
 
 RNG = np.random.default_rng
 
@@ -38,11 +36,6 @@ def dataset(source, target=None, groups=None, **options):
     return build_dataset(
         read_inputs(source, options, 1, False, target, None), target, groups, False
     )
-
-
-def save(name, pixels):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(name)
 
 
 def make_folder(pattern="in/{label}/P{patient}_{shot}.png", patients=12, shape=(24, 24)):

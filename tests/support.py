@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 HARALICK = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]], np.uint8)
@@ -78,6 +79,11 @@ CONTENTS = {
     "saturated": lambda shape: np.full(shape, 255, np.uint8),
     "checkerboard": checkerboard,
 }
+
+
+def save(name, pixels, **options):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(name, **options)
 
 
 def shared(*parts):

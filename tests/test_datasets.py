@@ -8,8 +8,8 @@ import pytest
 
 import texfeat
 
-from .studies import TABLE, dataset, evaluate, make_folder, save
-from .support import noise
+from .studies import TABLE, dataset, evaluate, make_folder
+from .support import noise, save
 
 
 def test_a_manifest_and_its_saved_table_give_the_same_study():

@@ -16,8 +16,8 @@ from texfeat import folds
 from texfeat.learn import train
 from texfeat.learn.metrics import intervals, scores
 
-from .studies import RNG, evaluate, make_folder, mean_auc, save
-from .support import photo, shared
+from .studies import RNG, evaluate, make_folder, mean_auc
+from .support import photo, save, shared
 
 
 def test_oversampling_does_not_leak():

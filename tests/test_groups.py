@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from .studies import RNG, TABLE, dataset, evaluate, make_folder, save
-from .support import noise, photo
+from .studies import RNG, TABLE, dataset, evaluate, make_folder
+from .support import noise, photo, save
 
 
 @pytest.mark.parametrize(

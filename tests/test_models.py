@@ -22,12 +22,12 @@ from texfeat import GLCM, TextureFeatures
 from texfeat.learn import load_model, train
 from texfeat.learn.classifiers import CLASSIFIERS
 
-from .studies import IMAGES, LABELS, TABLE, make_folder, members, save
-from .support import blob, noise, photo
+from .studies import IMAGES, LABELS, TABLE, make_folder, members
+from .support import blob, noise, photo, save
 
 
 @pytest.fixture(autouse=True)
-def _photos():
+def _photos(_in_a_temporary_folder):
     make_folder("in/{label}/Smith{patient}_{shot}.png")
 
 

@@ -27,7 +27,7 @@ COUNT = 100
 
 
 @pytest.fixture(autouse=True)
-def _photos():
+def _photos(_in_a_temporary_folder):
     os.mkdir("in")
     for k in range(COUNT):
         Image.fromarray(photo((20, 20), k)).save(f"in/{k:03}.bmp")

@@ -7,19 +7,18 @@ import numpy as np
 import openpyxl
 import pytest
 import tifffile
-from PIL import Image
 
 import texfeat
 from texfeat import ImageError
 
+from . import support
 from .support import blob, noise, photo
 
 SHAPE = (30, 40)
 
 
 def save(name, pixels=None, **options):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(photo(SHAPE) if pixels is None else pixels).save(name, **options)
+    support.save(name, photo(SHAPE) if pixels is None else pixels, **options)
 
 
 def column(table, key):

@@ -19,10 +19,8 @@ from texfeat.learn.classifiers import FUSIONS
 from texfeat.learn.ensembles import SubsetRotation
 from texfeat.learn.voting import Vote
 
-from .studies import mean_auc, save
-from .support import noise, photo
-
-RNG = np.random.default_rng
+from .studies import RNG, mean_auc
+from .support import noise, photo, save
 
 
 @parametrize_with_checks([HaarFusion(), EntropySelector()])

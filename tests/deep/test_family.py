@@ -16,8 +16,7 @@ from texfeat import ImageError, extract
 from texfeat.deep import Deep
 from texfeat.images import sources
 
-from ..studies import save
-from ..support import noise, photo
+from ..support import noise, photo, save
 from .conftest import save_network
 
 

@@ -16,8 +16,8 @@ from texfeat.deep.backbone import Backbone
 from texfeat.folds import inner_folds
 from texfeat.learn import evaluate, load_model, train
 
-from ..studies import IMAGES, LABELS, make_folder, members, save
-from ..support import noise
+from ..studies import IMAGES, LABELS, make_folder, members
+from ..support import noise, save
 from .conftest import save_network
 
 
