@@ -7,7 +7,7 @@ import pandas as pd
 
 import texfeat
 from texfeat.learn.dataset import build_dataset
-from texfeat.learn.inputs import read_inputs
+from texfeat.learn.study import read_inputs
 
 from .support import noise, photo, save
 

@@ -12,6 +12,7 @@ from .errors import ImageError
 from .images.arrays import kernel_pixels
 from .images.crops import Crop, colour_pixels
 from .images.partners import Partner
+from .images.picture import Picture
 from .images.prepare import Plane
 from .images.sources import Source, pictures_of
 from .rows import NO_PIXELS, Row, carried, note_for
@@ -25,6 +26,7 @@ IMAGE, LABEL, TOP, LEFT, PIXELS, GAPS, BOX = range(7)
 
 
 OnCrop: TypeAlias = Callable[[Row, Crop], None]
+OnPicture: TypeAlias = Callable[[str | int, Picture], None]
 
 
 class Run(NamedTuple):
@@ -36,6 +38,8 @@ class Run(NamedTuple):
     executor: Any = None
     on_crop: OnCrop | None = None
     """Called, on any thread, with each row and the pixels that its networks were given."""
+    on_picture: OnPicture | None = None
+    """Called, on any thread, with each source's name and each of its pages as decoded."""
 
 
 class Job(NamedTuple):
@@ -81,7 +85,7 @@ def measure_sources(
         if source.metadata:
             head |= carried(source.metadata, settings.names)
         try:
-            for job in _jobs(source, head, settings, tally, folder):
+            for job in _jobs(source, head, settings, run, tally, folder):
                 waiting.append(job)
                 waiting_pixels += job.size
                 if waiting_pixels >= BATCH_PIXELS * threads():
@@ -123,7 +127,7 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
 
 
 def _jobs(
-    source: Source, head: Row, settings: Settings, tally: Tally, folder: str
+    source: Source, head: Row, settings: Settings, run: Run, tally: Tally, folder: str
 ) -> Iterator[Job]:
     preparation = settings.preparation
     masks = None if source.mask is None else Partner(source.mask, "mask", folder)
@@ -155,6 +159,8 @@ def _jobs(
             _check_used_up(masks, objects)
         if _type_name(picture.pixels) not in tally.pixel_types:
             tally.pixel_types.append(_type_name(picture.pixels))
+        if run.on_picture:
+            run.on_picture(source.name, picture)
         yield job
     _check_used_up(masks, objects)
 

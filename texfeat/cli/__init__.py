@@ -6,9 +6,10 @@ from ..hardware import simd_target
 from ..version import __version__
 from .extract import extract
 from .features import features
-from .learn import evaluate, explain, predict, train
+from .learn import evaluate
 from .map import map_command
 from .messages import ReportingGroup
+from .models import explain, predict, train
 
 
 @click.group(cls=ReportingGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,15 +1,13 @@
-"""texfeat evaluate, train, predict and explain. They load the learning stage only when run."""
+"""texfeat evaluate, and the options that it shares with train."""
 
 import sys
-import warnings
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .messages import count, printable, report_failures, say
+from .messages import printable, report_failures, say
 from .options import (
     EXISTING,
     Command,
@@ -96,10 +94,10 @@ def evaluate(
     from ..learn.results import OUTPUT_FILES
 
     classifiers = classifiers or DEFAULT_CLASSIFIERS
-    arguments = _arguments(options, classifiers)
+    arguments = learning_arguments(options, classifiers)
     if output:
         refuse_overwriting([Path(output, name) for name in OUTPUT_FILES], [source])
-        _check_folder(output, OUTPUT_FILES)
+        check_folder(output, OUTPUT_FILES)
     evaluation = learn.evaluate(
         source,
         classifiers=classifiers,
@@ -112,96 +110,10 @@ def evaluate(
     if output:
         evaluation.save(output)
         say(f"Wrote {Path(output, OUTPUT_FILES[0])}, with {' and '.join(OUTPUT_FILES[1:])}.")
-    _end(evaluation.dataset.failures)
+    end_with(evaluation.dataset.failures)
 
 
-@click.command(cls=ListCommand)
-@click.option("-o", "--output", required=True, metavar="FILE", help="The model, as NAME.texfeat.")
-@click.option(
-    "--classifier",
-    default="svm",
-    show_default=True,
-    metavar="NAME",
-    help="Any that evaluate takes.",
-)
-@learning_options
-def train(source: str, output: str, classifier: str, **options: Any) -> None:
-    """Fit a classifier to all of SOURCE, and save it. Use evaluate to learn how good it is."""
-    from .. import learn
-
-    arguments = _arguments(options, [classifier])
-    _check_output(output, ".texfeat", [source])
-    model = learn.train(source, classifier=classifier, **arguments)
-    model.save(output)
-    for note in model.notes:
-        say(f"Note: {note}.")
-    rows = count(len(model.training.labels), "row")
-    say(f"Wrote {output}: {model.classifier} on {rows}, for {', '.join(model.classes)}.")
-    _end(model.failures)
-
-
-@click.command()
-@click.argument("model_path", metavar="MODEL", type=EXISTING)
-@click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
-@click.option("-o", "--output", required=True, metavar="FILE", help="A .csv file.")
-@region_options
-@jobs_option
-def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
-    """Classify images, or the rows of a table, with a saved model."""
-    _check_output(output, ".csv", [model_path, *paths])
-    model, source = _load(model_path), paths[0] if len(paths) == 1 else list(paths)
-    predictions = model.predict(source, progress=sys.stderr.isatty(), **options)
-    predictions.save(output)
-    tally = Counter(label for label in predictions.labels if label is not None).most_common()
-    counts = ", ".join(f"{label} {number:,}" for label, number in tally)
-    say(f"Wrote {output}: {count(len(predictions.labels), 'row')} ({counts or 'all failed'}).")
-    noted = [
-        row
-        for row, label in zip(predictions.rows, predictions.labels, strict=True)
-        if label and "note" in row
-    ]
-    if noted:
-        say(f"Note on {count(len(noted), 'row')}, such as: {noted[0]['note']}.")
-    _end(predictions.failures)
-
-
-@click.command()
-@click.argument("model_path", metavar="MODEL", type=EXISTING)
-@click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
-@click.option("-o", "--output", required=True, metavar="DIR", help="A folder for the pictures.")
-@click.option("--limit", type=click.IntRange(1), help="The most rows to explain.  [default: 20]")
-@click.option("--samples", type=click.IntRange(0), help="For LIME; 0 for none.  [default: 300]")
-@region_options
-@jobs_option
-def explain(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
-    """Draw why a model gives each row its class.
-
-    Networks get Grad-CAM and LIME. Texture features and a table's columns get SHAP.
-    """
-    from .. import learn
-
-    _check_folder(output, ["summary.png"])
-    model, source = _load(model_path), paths[0] if len(paths) == 1 else list(paths)
-    given = {name: value for name, value in options.items() if value is not None}
-    explanations = learn.explain(model, source, progress=sys.stderr.isatty(), **given)
-    pictures = explanations.save(output)
-    say(f"Wrote {count(len(pictures), 'picture')} in {output}, each with its numbers in a .json.")
-    if explanations.left_out:
-        say(f"Note: {explanations.left_out:,} more were passed over: raise --limit for them.")
-    _end(explanations.failures)
-
-
-def _load(model_path: str) -> Any:
-    from .. import learn
-
-    with warnings.catch_warnings(record=True) as notices:
-        model = learn.load_model(model_path)
-    for notice in notices:
-        say(f"Note: {notice.message}.")
-    return model
-
-
-def _arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str, Any]:
+def learning_arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str, Any]:
     from ..learn.recipe import Recipe
     from ..learn.systems import checked_classifiers
 
@@ -212,7 +124,7 @@ def _arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str,
     return recipe | others | extraction_from(**options) | {"progress": sys.stderr.isatty()}
 
 
-def _check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
+def check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
     from ..storage.atomic import check_writable
 
     if not output.lower().endswith(suffix):
@@ -221,7 +133,7 @@ def _check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
     check_writable(Path(output))
 
 
-def _check_folder(output: str, names: Sequence[str]) -> None:
+def check_folder(output: str, names: Sequence[str]) -> None:
     """The folder is made only when there is something to put in it."""
     from ..storage.atomic import check_writable
 
@@ -231,7 +143,7 @@ def _check_folder(output: str, names: Sequence[str]) -> None:
         check_writable(file)
 
 
-def _end(failures: Sequence[dict[str, Any]]) -> None:
+def end_with(failures: Sequence[dict[str, Any]]) -> None:
     report_failures(failures)
     if failures:
         sys.exit(1)

@@ -3,30 +3,22 @@
 import itertools
 import os
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ..array_type import Array
-from ..extraction import extract_sources
-from ..families import DEEP_COLUMN, DEFAULT_FEATURES
-from ..hardware import thread_count
-from ..images.collecting import collect_sources
-from ..images.files import has_image_suffix, shorter_side
+from ..families import DEEP_COLUMN
+from ..images.files import has_image_suffix
 from ..images.manifest import NoImageColumn, read_manifest
-from ..images.picture import Picture
 from ..images.sources import Source, is_data_frame, is_path
-from ..measuring import OnCrop, Run
-from ..rows import FIELDS, carried, row_columns
+from ..rows import FIELDS, row_columns
 from ..settings import check_settings
 from ..spreadsheets import is_spreadsheet
 from ..storage import is_saved_table
 from ..table import FeatureTable, load
 from .columns import Columns, read_columns
 
-Item = TypeVar("Item")
-
-SIZE_PERCENTILE = 10
 # A table that lists only missing files, with more columns than this, is a table of features.
 MAX_MANIFEST_COLUMNS = 10
 
@@ -40,26 +32,6 @@ class Inputs:
     """By name, where the images were read in this run."""
     left_out: int = 0
     """The images that were passed over, to keep within a limit."""
-
-
-def read_inputs(
-    source: Any,
-    options: dict[str, Any],
-    n_jobs: int | None,
-    progress: bool,
-    target: Any,
-    on_crop: OnCrop | None,
-) -> Inputs:
-    """Read a table, or else extract features from images with `options`."""
-    inputs = read_table(source, target)
-    if inputs is None:
-        return extract_images(source, options, n_jobs, progress, on_crop)
-    if given := [name for name, value in options.items() if value is not None]:
-        raise ValueError(
-            f"{given[0]} applies to images, and this is a table of features already (a manifest of"
-            " images must be CSV or Excel)"
-        )
-    return inputs
 
 
 def read_table(source: Any, known_name: Any = None) -> Inputs | None:
@@ -86,49 +58,6 @@ def read_table(source: Any, known_name: Any = None) -> Inputs | None:
         names = [f"column_{k + 1}" for k in range(source.shape[1])]
         return Inputs({}, FeatureTable(source.astype(np.float64), names, [{}] * len(source)))
     return None
-
-
-def extract_images(
-    images: Any,
-    options: dict[str, Any],
-    n_jobs: int | None,
-    progress: bool,
-    on_crop: OnCrop | None,
-    limit: int | None = None,
-) -> Inputs:
-    options = {name: value for name, value in options.items() if value is not None}
-    masks, objects = options.pop("masks", None), options.pop("objects", None)
-    features, size = options.pop("features", DEFAULT_FEATURES), options.pop("size", None)
-    settings = check_settings(features, size=size, **options)
-    found = list(collect_sources(images, masks, objects, settings.channel_axis))
-    sources = evenly(found, limit or len(found))
-    notes = []
-    # Objects and tiles are measured in pixels, whose scale a larger image does not change.
-    in_parts = settings.tile or any(source.objects for source in sources)
-    if size is None and settings.texture_families and not in_parts:
-        sides = [side for s in sources if (side := shorter_side(s.image, settings.channel_axis))]
-        if len(set(sides)) > 1:
-            size = int(np.percentile(sides, SIZE_PERCENTILE, method="lower"))
-            settings = check_settings(features, size=size, **options)
-            notes.append(f"the images differ in size, so their shorter sides were scaled to {size}")
-    run = Run(thread_count(n_jobs), True, progress, on_crop=on_crop)
-    table = extract_sources(sources, settings, run)
-    table.notes += notes
-    by_name = {source.name: source for source in sources}
-    for row in table.rows:  # Files have their size in the row already.
-        if isinstance(image := by_name[row["source"]].image, Picture):
-            row["height"], row["width"] = image.pixels.shape[:2]
-    # Rows leave out blank cells, which would reorder a manifest's columns or lose one.
-    listed = dict.fromkeys(name for source in sources for name in source.metadata or ())
-    about = row_columns(table.rows)
-    for name in carried(dict.fromkeys(listed, "filled"), table.names):
-        about[name] = about.pop(name, [None] * len(table))
-    return Inputs(about, table, by_name, len(found) - len(sources))
-
-
-def evenly(items: list[Item], most: int) -> list[Item]:
-    """All of them, or else `most` at even steps, which reaches every class of a sorted folder."""
-    return items if len(items) <= most else [items[k * len(items) // most] for k in range(most)]
 
 
 def failed_rows(inputs: Inputs) -> Array:

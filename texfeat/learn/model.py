@@ -14,12 +14,13 @@ from ..families import DEEP
 from ..measuring import OnCrop
 from ..rows import FIELDS, Row
 from ..settings import settings_from_dict
-from ..spreadsheets import column_names
 from ..storage.atomic import check_writable, replacing
 from . import model_file
-from .columns import Columns, Schema, feature_matrix, find_column, unseen_categories
+from .columns import Schema, find_column
 from .dataset import row_names
-from .inputs import Inputs, extract_images, failed_rows, read_table
+from .image_inputs import extract_images
+from .inputs import Inputs, failed_rows
+from .model_tables import column_features, read_as_in_training
 from .predictions import Predictions
 from .recipe import COLUMNS, Recipe, Training
 from .systems import Fitter
@@ -85,12 +86,10 @@ class Model:
             raise ValueError(
                 "this could be an image or features: pass [image], or the FeatureTable"
             )
-        inputs = None if is_image else read_table(source, self.names[0].partition("=")[0])
+        inputs = None if is_image else read_as_in_training(source, self.names, self.layout)
         if inputs is None:
             options = self._extraction() | {"masks": masks, "objects": objects}
             return extract_images(source, options, n_jobs, progress, on_crop, limit)
-        if self.layout and inputs.table is None:
-            return Inputs(_named_as_in_training(inputs.about, self.layout))
         return inputs
 
     def predict_inputs(self, inputs: Inputs) -> Predictions:
@@ -110,7 +109,7 @@ class Model:
         ):
             row |= {"note": note} if note else {}
         if self.schema and (inputs.table is None or COLUMNS in self.training.blocks):
-            for k, note in unseen_categories(inputs.about, self.schema).items():
+            for k, note in column_features(inputs, self.schema)[1].items():
                 rows[k]["note"] = note
         failures = inputs.table.failures if inputs.table else []
         return Predictions(labels, probabilities, self.classes, rows, failures, features)
@@ -141,7 +140,7 @@ class Model:
                 raise ValueError(
                     "this model takes images, or a table that texfeat extracted with its settings"
                 )
-            return feature_matrix(inputs.about, schema)[0]
+            return column_features(inputs, schema)[0]
         if self.settings is not None:
             _check_same_extraction(self.settings, table.settings, inputs)
         elif not table.settings and len(table.names) == len(self.names):
@@ -155,7 +154,7 @@ class Model:
             raise ValueError(
                 f"this model takes a manifest of images with the columns {', '.join(self.schema)}"
             )
-        return np.hstack([values, feature_matrix(inputs.about, self.schema)[0]])
+        return np.hstack([values, column_features(inputs, self.schema)[0]])
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -173,20 +172,6 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         return Model(
             **fields, recipe=recipe, training=training, pipeline=pipeline, networks=networks
         )
-
-
-def _named_as_in_training(columns: Columns, layout: dict[str, Any]) -> Columns:
-    """A table without a header has the training table's columns, with or without the target."""
-    if list(columns) != column_names([""] * len(columns)):
-        return columns
-    names = layout["columns"]
-    if len(columns) != len(names):
-        names = [name for name in names if name != layout["target"]]
-    if len(columns) != len(names):
-        raise ValueError(
-            f"this table has no header and {len(columns)} columns, and the model needs {len(names)}"
-        )
-    return dict(zip(names, columns.values(), strict=True))
 
 
 def _check_same_extraction(wanted: dict[str, Any], given: dict[str, Any], inputs: Inputs) -> None:

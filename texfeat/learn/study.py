@@ -8,8 +8,10 @@ import numpy as np
 from ..array_type import Array
 from ..families import ColourFamily, resolve_families
 from ..hardware import thread_count
+from ..measuring import OnCrop
 from .dataset import build_dataset
-from .inputs import read_inputs
+from .image_inputs import extract_images
+from .inputs import Inputs, read_table
 from .recipe import Recipe, Training
 from .systems import STACKING, is_tuned
 
@@ -79,3 +81,23 @@ class Study:
 class Tuning(NamedTuple):
     rows: Training
     networks: list["Deep"]
+
+
+def read_inputs(
+    source: Any,
+    options: dict[str, Any],
+    n_jobs: int | None,
+    progress: bool,
+    target: Any,
+    on_crop: OnCrop | None,
+) -> Inputs:
+    """Read a table, or else extract features from images with `options`."""
+    inputs = read_table(source, target)
+    if inputs is None:
+        return extract_images(source, options, n_jobs, progress, on_crop)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise ValueError(
+            f"{given[0]} applies to images, and this is a table of features already (a manifest of"
+            " images must be CSV or Excel)"
+        )
+    return inputs

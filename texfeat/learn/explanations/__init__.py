@@ -7,7 +7,7 @@ from tqdm import tqdm
 from ...errors import import_extra, whole_number
 from ...hardware import thread_count
 from ...images.thumbnails import picture_of_row, small_crop
-from ..inputs import evenly
+from ..image_inputs import evenly
 from ..model import Model
 from .results import Explanation, Explanations
 from .shapley import Players
