@@ -144,3 +144,24 @@ def test_a_columns_name_decides_its_role():
     Path("list.csv").write_text('path,size\na.png,"5 inch\na.png,6\n')
     with pytest.raises(ValueError, match="row 2: a quotation mark is never closed"):
         texfeat.extract("list.csv")
+
+
+def test_valid_utf8_is_utf8():
+    names = ["ΔT_1.png", "ΔT_2.png"]
+    for name in names:
+        save(name)
+    Path("list.csv").write_text("path\n" + "\n".join(names), "utf-8")
+    texfeat.extract("list.csv").save("t.csv")
+    assert column(texfeat.load("t.csv"), "source") == names
+
+
+def test_a_hidden_sheet_is_passed_over():
+    save("a.png")
+    book = openpyxl.Workbook()
+    for sheet, label in (book.active, "stale"), (book.create_sheet(), "current"):
+        sheet.append(["path", "label"])
+        sheet.append(["a.png", label])
+    book.active = 1
+    book.worksheets[0].sheet_state = "hidden"
+    book.save("list.xlsx")
+    assert column(texfeat.extract("list.xlsx"), "label") == ["current"]

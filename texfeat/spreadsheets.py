@@ -1,5 +1,6 @@
 """Tables as people and spreadsheets save them, and text that stays text in a spreadsheet."""
 
+import codecs
 import csv
 import datetime
 import io
@@ -74,14 +75,21 @@ def unescape(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
-def _text_rows(path: Path) -> list[list[str]]:
-    import charset_normalizer
+def _decode(content: bytes) -> str:
+    """By the byte-order mark, or else as UTF-8 if it is valid, or else as Windows-1252."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252")
 
-    text = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    ).best()
-    if text is None:
-        raise ValueError(f"{path} is not text: save it as CSV UTF-8")
+
+def _text_rows(path: Path) -> list[list[str]]:
+    try:
+        text = _decode(path.read_bytes())
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not text: save it as CSV UTF-8") from error
     stream = io.StringIO(f"{text}\n{END}", newline="")
 
     def rows(separator: str, limit: int | None) -> list[list[str]]:
@@ -110,8 +118,9 @@ def _workbook_rows(path: Path) -> list[list[str]]:
     try:
         with calamine.CalamineWorkbook.from_path(path) as book:
             sheets = [
-                book.get_sheet_by_name(name, load_merged_cells=has_merges)
-                for name in book.sheet_names
+                book.get_sheet_by_name(each.name, load_merged_cells=has_merges)
+                for each in book.sheets_metadata
+                if each.visible == calamine.SheetVisibleEnum.Visible
             ]
             sheet = next((each for each in sheets if each.height), sheets[0])
             cells = sheet.to_python(skip_empty_area=False)
