@@ -49,6 +49,8 @@ class Dataset:
     grouping: str
     rows: list[Row]
     """What names each row: its source and part, or its number in a plain table."""
+    target: str | None = None
+    """The column that held the classes, if one did."""
     settings: dict[str, Any] | None = None
     """How the features were extracted, if that is known."""
     schema: Schema | None = None
@@ -127,6 +129,7 @@ def build_dataset(inputs: Inputs, target: Any, groups: Any, with_columns: bool) 
         groups=grouping.numbers,
         grouping=grouping.description,
         rows=rows,
+        target=target_column,
         settings=(table.settings or None) if table else None,
         schema=schema,
         layout=None if table else {"columns": list(inputs.about), "target": target_column},
@@ -242,8 +245,6 @@ def _classes(cells: list[Any], rows: list[Row], column: str | None) -> tuple[lis
             f" {first.get('source', f'data row {missing[0] + 1}')}:"
             " label them (NA and ? count as missing), or take them out"
         )
-    if len(classes) < 2:
-        raise ValueError(f"there is only one class, {classes[0]!r}: at least two are needed")
     if len(classes) > max(MANY_VALUES, len(labels) / 2):
         raise ValueError(
             f"the target has {len(classes):,} values in {len(labels):,} rows, so they are not"

@@ -102,6 +102,11 @@ def evaluate(
         folds = whole_number("folds", folds, 2, MAX_FOLDS)
     study = Study(source, target, groups, names, recipe, extraction, n_jobs, progress)
     data = study.data
+    if len(data.classes) < 2:
+        raise ValueError(
+            f"there is only one class, {data.classes[0]!r}: evaluate needs two, or a test set that"
+            " has others"
+        )
     chosen = positive_class(data.classes, data.labels, positive)
     splits = _outer_folds(data, folds, recipe.seed)
     entries = list_entries(data.blocks, names, by_family)

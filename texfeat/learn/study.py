@@ -30,6 +30,10 @@ class Study:
         extraction: dict[str, Any],
         n_jobs: int | None,
         progress: bool,
+        *,
+        columns: str | Sequence[str] | None = None,
+        decimal: str | None = None,
+        sheet: str | None = None,
     ) -> None:
         self._recipe, self._threads = recipe, thread_count(n_jobs)
         self.networks: list[Any] = []
