@@ -42,6 +42,7 @@ class Tally:
             "failures": self.failures,
             "settings": settings.to_dict() | used,
             "notes": self.notes(settings),
+            "pixel_types": self.pixel_types,
         }
 
     def notes(self, settings: Settings) -> list[str]:

@@ -31,6 +31,8 @@ class FeatureTable:
         The options that decided the values.
     notes : list of str
         What to know about the run as a whole, such as that it mixed pixel types.
+    pixel_types : list of str
+        The types of the images' pixels, such as ``"uint16"``. Empty if they were not recorded.
     """
 
     values: NDArray[np.float64]
@@ -39,6 +41,7 @@ class FeatureTable:
     failures: list[Row] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    pixel_types: list[str] = field(default_factory=list)
 
     @property
     def shape(self) -> tuple[int, ...]:

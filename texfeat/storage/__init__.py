@@ -12,7 +12,7 @@ from . import formats
 from .atomic import check_writable, replacing
 
 FORMAT = 1
-ABOUT = ("names", "failures", "settings", "notes")
+ABOUT = ("names", "failures", "settings", "notes", "pixel_types")
 SUFFIXES = (".npy", ".csv", ".parquet")
 
 
@@ -61,6 +61,7 @@ def load_table(path: str | os.PathLike[str]) -> dict[str, Any]:
     file.stat()
     try:
         header = formats.read_header(file, sidecar[0] if sidecar else None)
+        header.setdefault("pixel_types", [])
         if header["format"] > FORMAT:
             raise ValueError(f"texfeat {header['texfeat']} wrote it in a newer format, so upgrade")
         values, rows = formats.READERS[file.suffix.lower()](file, header)
