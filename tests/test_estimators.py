@@ -12,6 +12,7 @@ from texfeat import folds
 from texfeat.learn import LassoSelector, ModeOutlierSampler, TunedSVC, train
 from texfeat.learn.power import GridPowerTransformer
 from texfeat.learn.selection import LAMBDAS
+from texfeat.learn.steps import Choose
 
 from .studies import RNG, dataset
 from .support import shared
@@ -45,7 +46,8 @@ def test_selection_is_applied_where_it_clearly_helps():
     labels = np.arange(100) % 2
     features = RNG(0).normal(size=(100, 300))
     features[:, 7] += 3 * labels
-    assert train(features, labels).pipeline["select"].get_support()[7]
+    (kept,) = [step for step in train(features, labels).pipeline.steps if isinstance(step, Choose)]
+    assert 7 in kept.columns
 
 
 def test_the_power_transform_is_close_to_scikit_learns():

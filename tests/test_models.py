@@ -1,21 +1,16 @@
 """Training, model files, prediction, and the scikit-learn transformer."""
 
-import io
-import json
 import pickle
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 import tifffile
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 import texfeat
 from texfeat import GLCM, TextureFeatures
@@ -31,13 +26,6 @@ def _photos(_in_a_temporary_folder):
     make_folder("in/{label}/Smith{patient}_{shot}.png")
 
 
-def rewrite(path, **changed):
-    contents = members(path) | {name.replace("_", "."): data for name, data in changed.items()}
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in contents.items():
-            archive.writestr(name, data)
-
-
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
 def test_a_saved_model_predicts_as_before(classifier):
     model = train("in", classifier=classifier, select=True)
@@ -46,32 +34,6 @@ def test_a_saved_model_predicts_as_before(classifier):
     assert after.labels == LABELS
     np.testing.assert_array_equal(after.probabilities, before.probabilities)
     assert not any(b"Smith" in data for data in members("m.texfeat").values())
-
-
-def test_under_another_version_the_model_is_fitted_again():
-    model = train("in", classifier="rf")
-    model.save("m.texfeat")
-    header = json.loads(members("m.texfeat")["model.json"])
-    header["versions"]["scikit-learn"] = "0.1"
-    rewrite("m.texfeat", model_json=json.dumps(header), pipeline_skops=b"unreadable")
-    with pytest.warns(UserWarning, match="scikit-learn 0.1.*fitted again"):
-        again = load_model("m.texfeat").predict(IMAGES)
-    np.testing.assert_array_equal(again.probabilities, model.predict(IMAGES).probabilities)
-
-
-def test_a_damaged_or_foreign_file_is_refused():
-    train("in").save("m.texfeat")
-    good = Path("m.texfeat").read_bytes()
-    foreign = io.BytesIO()
-    np.savez(foreign, a=[1])
-    flipped = good[:9000] + bytes([good[9000] ^ 1]) + good[9001:]
-    for data in (b"", good[:-100], flipped, pickle.dumps([1]), foreign.getvalue()):
-        Path("bad.texfeat").write_bytes(data)
-        with pytest.raises(ValueError, match="damaged, or is not a texfeat model"):
-            load_model("bad.texfeat")
-    rewrite("m.texfeat", pipeline_skops=skops.io.dumps(FunctionTransformer(json.dumps)))
-    with pytest.raises(ValueError, match=r"not a texfeat model.*json\.dumps"):
-        load_model("m.texfeat")
 
 
 def test_a_model_applies_its_own_settings_and_size():
@@ -83,10 +45,6 @@ def test_a_model_applies_its_own_settings_and_size():
     np.testing.assert_array_equal(same.probabilities, model.predict("in").probabilities)
     with pytest.raises(ValueError, match="preprocess"):
         model.predict(texfeat.extract("in", options["features"]))
-
-
-def test_a_model_told_to_keep_sizes_never_resizes():
-    assert (train("in").settings["size"], train("in", size="keep").settings["size"]) == (24, None)
 
 
 def test_a_model_trained_with_masks_needs_them():
@@ -132,7 +90,7 @@ def test_the_commands(run):
     assert result.exit_code == 1
     assert "2 rows (rough 1)" in result.stderr
     frame = pd.read_csv("p.csv")
-    assert list(frame) == ["source", "prediction", "p_rough", "p_smooth", "note"]
+    assert list(frame) == ["source", "prediction", "p_rough", "p_smooth", "novelty", "note"]
     assert frame["source"].tolist() == ["'=a.png", "broken.png"]
     assert frame["prediction"].isna().tolist() == [False, True]
     assert "not a texfeat model" in run("predict", "t.npy", "new", "-o", "p.csv").stderr

@@ -22,13 +22,11 @@ def test_a_table_of_format_1(suffix):
     assert [failure["source"] for failure in table.failures] == ["textures/missing.png"]
 
 
-@pytest.mark.filterwarnings("ignore:.*fitted again")
 def test_a_model_of_format_1():
     predictions = texfeat.learn.load_model(STORED / "format1.texfeat").predict(TEXTURES)
     assert predictions.labels == [row["source"].partition("/")[0] for row in predictions.rows]
 
 
-@pytest.mark.filterwarnings("ignore:.*fitted again")
 def test_a_model_of_format_2():
     model = texfeat.learn.load_model(STORED / "format2-fusion.texfeat")
     predictions = model.predict(TEXTURES)

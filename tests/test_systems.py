@@ -17,7 +17,7 @@ from texfeat.heads import Head
 from texfeat.learn import EntropySelector, HaarFusion, evaluate, load_model, train
 from texfeat.learn.classifiers import FUSIONS
 from texfeat.learn.ensembles import SubsetRotation
-from texfeat.learn.voting import Vote
+from texfeat.learn.voting import best_heads, vote_of
 
 from .studies import RNG, mean_auc
 from .support import noise, photo, save
@@ -77,7 +77,7 @@ def test_a_nearly_silent_feature_of_a_network_does_not_drown_the_rest():
         [RNG(0).normal(4 * labels, 1, (3, 60)).T.clip(0), 1e-6 * (labels == 0)]
     )
     names = [f"deep_net_{k:04}" for k in range(4)]
-    model = train(texfeat.FeatureTable(values, names, [{}] * 60), labels)
+    model = train(texfeat.FeatureTable(values, names, [{}] * 60), labels, classifier="svm")
     assert model.predict(np.array([[0, 0, 0, 0.1], [4, 4, 4, 0.1]])).labels == ["0", "1"]
 
 
@@ -92,7 +92,8 @@ def test_the_two_ways_of_voting():
     }
 
     def shares(count, by_max):
-        return Vote(heads, np.array([*heads]), count, by_max).predict_proba(np.zeros((1, 3)))[0]
+        vote = vote_of(best_heads(heads, count), np.array([*heads]), by_max)
+        return vote.predict_proba(np.zeros((1, 3)))[0]
 
     np.testing.assert_allclose(shares(1, False), [0.05, 0.55, 0.4])
     np.testing.assert_allclose(shares(2, False), [0.325, 0.47, 0.205])
@@ -130,9 +131,8 @@ def test_the_combiner_learns_from_held_out_rows():
     """Boosted trees fit columns of noise well, and would be believed on their own training rows."""
     frame = paired().assign(label=["a", "b", "b"] * 30).drop(columns="Fever")
     frame = frame.join(pd.DataFrame(RNG(0).normal(size=(90, 8))).add_prefix("x"))
-    images, columns = train(frame, features="glrlm", classifier="stacking").pipeline.combiner.coef_[
-        0
-    ]
+    combiner = train(frame, features="glrlm", classifier="stacking").pipeline.steps[-1]
+    images, columns = combiner.steps[0].weights[1]
     assert abs(columns) < 0.3 * images
 
 

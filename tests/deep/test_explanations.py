@@ -26,12 +26,13 @@ def test_shap_matches_the_definition():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"dose": rng.normal(size=40), "site": rng.choice([*"xyz"], 40)})
     frame["label"] = np.where(frame["dose"] + (frame["site"] == "x") > 0.3, "yes", "no")
-    model = train(frame, select=False)
+    model = train(frame, select=False, classifier="svm")
     (found,) = explain(model, frame[:1]).rows
     chosen = model.classes.index(found.prediction)
 
     def worth(*known):
-        mixed = frame.assign(**{name: frame[name][0] for name in known})
+        is_known = [name.startswith(known) for name in model.names]
+        mixed = np.where(is_known, model.predict(frame[:1]).features, model.background)
         return model.predict(mixed).probabilities[:, chosen].mean()
 
     expected = {

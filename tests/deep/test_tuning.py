@@ -1,5 +1,6 @@
 """Fine-tuning, and models that hold networks."""
 
+import io
 import pickle
 import shutil
 from pathlib import Path
@@ -109,7 +110,7 @@ def test_a_model_holds_its_networks(convolutional, transformer, run, options):
     np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-6)
     files = members("m.texfeat")
     assert {"networks/0/model.safetensors", "networks/1/config.json"} < files.keys()
-    assert {Path(name).suffix for name in files} <= {".json", ".npy", ".skops", ".safetensors"}
+    assert {Path(name).suffix for name in files} <= {".json", ".npy", ".safetensors"}
     assert not any(b"Smith" in content for content in files.values())
 
 
@@ -128,9 +129,10 @@ def test_a_saved_table_trains_a_model_of_images(convolutional):
 
 
 def test_the_stored_model_opens():
-    model = load_model(Path(__file__).parents[1] / "stored" / "format2-vote.texfeat")
+    model = load_model(path := Path(__file__).parents[1] / "stored" / "format2-vote.texfeat")
     found = model.predict(IMAGES)  # It was trained on these, and holds their features of the time.
-    np.testing.assert_allclose(found.features, model.training.features, rtol=1e-3, atol=1e-6)
+    then = np.load(io.BytesIO(members(path)["features.npy"]))
+    np.testing.assert_allclose(found.features, then, rtol=1e-3, atol=1e-6)
     np.testing.assert_allclose(found.probabilities[:4, 0], [0.47, 0.57, 0.54, 0.59], atol=0.005)
 
 
@@ -140,6 +142,7 @@ def test_a_model_with_shared_tensors_saves_and_copies():
     network.blocks[1].norm1 = network.blocks[0].norm1  # As CoaT shares its position encodings.
     model = train(IMAGES, LABELS, features=Deep(folder, 32))
     model.save("m.texfeat")
+    features = model.predict(IMAGES).features
     shutil.rmtree(folder)
     for other in (load_model("m.texfeat"), pickle.loads(pickle.dumps(model))):
-        np.testing.assert_allclose(other.predict(IMAGES).features, model.training.features, 0, 1e-5)
+        np.testing.assert_allclose(other.predict(IMAGES).features, features, 0, 1e-5)

@@ -1,8 +1,6 @@
 """texfeat train, predict and explain. They load the learning stage only when run."""
 
 import sys
-import warnings
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,28 +15,37 @@ from .options import (
     region_options,
 )
 
+range_option = click.option(
+    "--range",
+    "value_range",
+    type=(float, float),
+    metavar="LO HI",
+    help="Black and white, in images of another pixel type than the model's.",
+)
+
 
 @click.command(cls=ListCommand)
 @click.option("-o", "--output", required=True, metavar="FILE", help="The model, as NAME.texfeat.")
 @click.option(
     "--classifier",
-    default="svm",
-    show_default=True,
     metavar="NAME",
-    help="Any that evaluate takes.",
+    help="Any that evaluate takes.  [default: svm for images, logistic for a plain table]",
 )
 @learning_options
-def train(source: str, output: str, classifier: str, **options: Any) -> None:
-    """Fit a classifier to all of SOURCE, and save it. Use evaluate to learn how good it is."""
+def train(source: str, output: str, classifier: str | None, **options: Any) -> None:
+    """Fit a classifier to all of SOURCE, and save it. Use evaluate to learn how good it is.
+
+    A SOURCE of one class gives a model that scores only novelty.
+    """
     from .. import learn
 
-    arguments = learning_arguments(options, [classifier])
+    arguments = learning_arguments(options, [classifier] if classifier else [])
     check_output(output, ".texfeat", [source])
     model = learn.train(source, classifier=classifier, **arguments)
     model.save(output)
     for note in model.notes:
         say(f"Note: {note}.")
-    rows = count(len(model.training.labels), "row")
+    rows = count(model.row_count, "row")
     say(f"Wrote {output}: {model.classifier} on {rows}, for {', '.join(model.classes)}.")
     end_with(model.failures)
 
@@ -48,23 +55,23 @@ def train(source: str, output: str, classifier: str, **options: Any) -> None:
 @click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .csv file.")
 @region_options
+@range_option
 @jobs_option
 def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
-    """Classify images, or the rows of a table, with a saved model."""
+    """Classify images, or the rows of a table, with a saved model.
+
+    Each row also gets a novelty, which is over 1 if it is unlike the training rows. Where SOURCE
+    has labels, the predictions are scored against them.
+    """
+    from .. import learn
+
     check_output(output, ".csv", [model_path, *paths])
-    model, source = _load(model_path), paths[0] if len(paths) == 1 else list(paths)
+    model, source = learn.load_model(model_path), paths[0] if len(paths) == 1 else list(paths)
     predictions = model.predict(source, progress=sys.stderr.isatty(), **options)
     predictions.save(output)
-    tally = Counter(label for label in predictions.labels if label is not None).most_common()
-    counts = ", ".join(f"{label} {number:,}" for label, number in tally)
-    say(f"Wrote {output}: {count(len(predictions.labels), 'row')} ({counts or 'all failed'}).")
-    noted = [
-        row
-        for row, label in zip(predictions.rows, predictions.labels, strict=True)
-        if label and "note" in row
-    ]
-    if noted:
-        say(f"Note on {count(len(noted), 'row')}, such as: {noted[0]['note']}.")
+    tally, *others = predictions.summary()
+    for line in (f"Wrote {output}: {tally}", *others):
+        say(line)
     end_with(predictions.failures)
 
 
@@ -75,6 +82,7 @@ def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) 
 @click.option("--limit", type=click.IntRange(1), help="The most rows to explain.  [default: 20]")
 @click.option("--samples", type=click.IntRange(0), help="For LIME; 0 for none.  [default: 300]")
 @region_options
+@range_option
 @jobs_option
 def explain(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
     """Draw why a model gives each row its class.
@@ -84,7 +92,7 @@ def explain(model_path: str, paths: Sequence[str], output: str, **options: Any) 
     from .. import learn
 
     check_folder(output, ["summary.png"])
-    model, source = _load(model_path), paths[0] if len(paths) == 1 else list(paths)
+    model, source = learn.load_model(model_path), paths[0] if len(paths) == 1 else list(paths)
     given = {name: value for name, value in options.items() if value is not None}
     explanations = learn.explain(model, source, progress=sys.stderr.isatty(), **given)
     pictures = explanations.save(output)
@@ -92,13 +100,3 @@ def explain(model_path: str, paths: Sequence[str], output: str, **options: Any) 
     if explanations.left_out:
         say(f"Note: {explanations.left_out:,} more were passed over: raise --limit for them.")
     end_with(explanations.failures)
-
-
-def _load(model_path: str) -> Any:
-    from .. import learn
-
-    with warnings.catch_warnings(record=True) as notices:
-        model = learn.load_model(model_path)
-    for notice in notices:
-        say(f"Note: {notice.message}.")
-    return model

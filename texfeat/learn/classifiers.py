@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from ..array_type import Array
 from ..errors import import_extra
 from .ensembles import bagging, random_subspace, rotation_forest
+from .steps import Neighbours, Step
 from .svm import TunedSVC
+
+NEIGHBOURS = 5
 
 
 def boosted_trees(seed: int, **options: Any) -> Any:
@@ -19,20 +23,28 @@ def boosted_trees(seed: int, **options: Any) -> Any:
     return xgboost.XGBClassifier(random_state=seed, n_jobs=1, **options)
 
 
-# Each takes the seed and the number of training rows.
-FUSIONS: dict[str, Callable[[int, int], Any]] = {
-    "fusion": lambda seed, rows: bagging(seed),
-    "fusion-subspace": lambda seed, rows: random_subspace(seed),
-    "fusion-rotation": lambda seed, rows: rotation_forest(seed),
+class NearestRows:
+    """There is nothing to fit: the rows are the model."""
+
+    def fit(self, features: Array, labels: Array) -> Step:
+        count = min(NEIGHBOURS, len(labels))
+        return Neighbours(features, labels.astype(np.int64), count, share_ties=True)
+
+
+# Each takes the seed. What its `fit` returns must be something that `freeze` knows.
+FUSIONS: dict[str, Callable[[int], Any]] = {
+    "fusion": bagging,
+    "fusion-subspace": random_subspace,
+    "fusion-rotation": rotation_forest,
 }
-CLASSIFIERS: dict[str, Callable[[int, int], Any]] = {
-    "svm": lambda seed, rows: TunedSVC(random_state=seed),
-    "rf": lambda seed, rows: RandomForestClassifier(random_state=seed),
-    "knn": lambda seed, rows: KNeighborsClassifier(min(5, rows), algorithm="brute"),
-    "nb": lambda seed, rows: GaussianNB(),
-    "dt": lambda seed, rows: DecisionTreeClassifier(random_state=seed),
-    "logistic": lambda seed, rows: LogisticRegression(C=0.1, max_iter=5000),
-    "xgboost": lambda seed, rows: boosted_trees(seed),
+CLASSIFIERS: dict[str, Callable[[int], Any]] = {
+    "svm": lambda seed: TunedSVC(random_state=seed),
+    "rf": lambda seed: RandomForestClassifier(random_state=seed),
+    "knn": lambda seed: NearestRows(),
+    "nb": lambda seed: GaussianNB(),
+    "dt": lambda seed: DecisionTreeClassifier(random_state=seed),
+    "logistic": lambda seed: LogisticRegression(C=0.1, max_iter=5000),
+    "xgboost": boosted_trees,
     **FUSIONS,
 }
 DEFAULT_CLASSIFIERS = ("svm", "rf", "knn", "nb", "dt", "logistic")

@@ -10,11 +10,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..array_type import Array
+from .freezing import freeze
 from .trials import DEFAULT_PENALTY, class_scores, default_gamma, machine
 
 # Those of Rodríguez, Kuncheva and Alonso (2006).
 ROTATED_TOGETHER = 3
 ROTATION_SAMPLE = 0.75
+ROUNDING = 1e-12
 
 
 def bagging(seed: int) -> BaggingClassifier:
@@ -63,9 +65,10 @@ class SubsetRotation(TransformerMixin, BaseEstimator):
         rows = rng.integers(len(X), size=(count, max(2, int(ROTATION_SAMPLE * len(X)))))
         samples = X[rows[:, :, np.newaxis], self.subsets_[:, np.newaxis]]
         samples = samples - samples.mean(1, keepdims=True)
-        self.axes_ = np.linalg.eigh(samples.mT @ samples).eigenvectors
+        variances, axes = np.linalg.eigh(samples.mT @ samples)
+        # Along some axes there is only rounding, which scaling would turn into a feature.
+        self.axes_ = axes * (variances > ROUNDING * variances[:, -1:])[:, np.newaxis]
         return self
 
     def transform(self, X: Array) -> Array:
-        turned = np.einsum("rsf,sfa->rsa", X[:, self.subsets_], self.axes_)
-        return np.reshape(turned, (len(X), -1))
+        return freeze(self).apply(X)

@@ -1,61 +1,50 @@
 """A trained model, and using it."""
 
 import os
-import warnings
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ..array_type import Array
-from ..families import DEEP
 from ..measuring import OnCrop
 from ..rows import FIELDS, Row
-from ..settings import settings_from_dict
+from ..settings import check_range, settings_from_dict
 from ..storage.atomic import check_writable, replacing
 from . import model_file
-from .columns import Schema, find_column
+from .columns import find_column
 from .dataset import row_names
 from .image_inputs import extract_images
+from .image_sizes import USUAL_SIDE
 from .inputs import Inputs, failed_rows
+from .labels import known_labels
+from .model_parts import ModelParts, extraction_of
 from .model_tables import column_features, read_as_in_training
-from .predictions import Predictions
-from .recipe import COLUMNS, Recipe, Training
-from .systems import Fitter
+from .per_pixel import PIXELS, is_extracted, per_pixel
+from .pixel_types import PIXEL_TYPES, fixed_range
+from .predictions import NOVEL, Predictions
+from .recipe import COLUMNS
+from .same_extraction import check_regions, check_table
+
+if TYPE_CHECKING:
+    from ..deep import Deep
 
 
-@dataclass(repr=False)
-class Model:
+@dataclass(repr=False, eq=False, kw_only=True)
+class Model(ModelParts):
     """A trained classifier, with all it needs to treat new data as it did its training data."""
 
-    classifier: str
-    recipe: Recipe
-    classes: list[str]
-    names: list[str]
-    settings: dict[str, Any] | None
-    """The extraction settings, unless it was trained on a table without them."""
-    schema: Schema | None
-    layout: dict[str, Any] | None
-    training: Training
-    """Features, labels and group numbers, from which it can be fitted again."""
-    pipeline: Any = None
-    """The fitted scikit-learn steps, from features to class numbers."""
-    networks: list[Any] = field(default_factory=list)
-    """The `Deep` families among its features, with the weights that it was trained on."""
     notes: list[str] = field(default_factory=list)
     failures: list[Row] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        if self.pipeline is None:
-            with threadpool_limits(1):
-                fitter = Fitter(self.recipe, self.training)
-                self.pipeline = fitter.fit(self.classifier)
-            self.notes += [f"{topic.lower()}: {choice}" for topic, choice in fitter.choices.items()]
-
     def __repr__(self) -> str:
         return f"<Model: {self.classifier} on {len(self.names)} features for {self.classes}>"
+
+    @property
+    def networks(self) -> list["Deep"]:
+        """The `Deep` families among its features, with the weights that it was trained on."""
+        return self.held_networks.families(self.settings)
 
     def predict(
         self,
@@ -63,17 +52,21 @@ class Model:
         *,
         masks: Any = None,
         objects: Any = None,
+        value_range: tuple[float, float] | None = None,
         n_jobs: int | None = -1,
         progress: bool = False,
     ) -> Predictions:
-        """Classify images, with the model's own extraction settings, or the rows of a table."""
-        return self.predict_inputs(self.read(source, masks, objects, n_jobs, progress))
+        """Classify images, with the model's own extraction settings, or the rows of a table.
+
+        `value_range` says which values are black and white, in images of another pixel type.
+        """
+        options = {"masks": masks, "objects": objects, "value_range": value_range}
+        return self.predict_inputs(self.read(source, options, n_jobs, progress))
 
     def read(
         self,
         source: Any,
-        masks: Any,
-        objects: Any,
+        image_options: dict[str, Any],
         n_jobs: int | None,
         progress: bool,
         on_crop: OnCrop | None = None,
@@ -88,64 +81,102 @@ class Model:
             )
         inputs = None if is_image else read_as_in_training(source, self.names, self.layout)
         if inputs is None:
-            options = self._extraction() | {"masks": masks, "objects": objects}
-            return extract_images(source, options, n_jobs, progress, on_crop, limit)
+            return self._measure(source, image_options, n_jobs, progress, on_crop, limit)
+        if given := [name for name, value in image_options.items() if value is not None]:
+            raise ValueError(f"{given[0]} applies to images, and this is a table of features")
+        if self.settings is not None:
+            if inputs.table is None:
+                raise ValueError(
+                    "this model takes images, or a table that texfeat extracted with its settings"
+                )
+            if not failed_rows(inputs).all():
+                check_table(self.settings, inputs.table)
         return inputs
 
     def predict_inputs(self, inputs: Inputs) -> Predictions:
         """The second half of `predict`."""
-        features, usable = self._features(inputs), ~failed_rows(inputs)
-        features = np.where(np.isinf(features), np.nan, features)
+        features, rows = self._features(inputs), self._described_rows(inputs)
+        usable = ~failed_rows(inputs) & ~np.isnan(features).all(1)
+        novelty = np.where(usable, self.novelty.score(features), np.nan)
         probabilities = np.full((len(features), len(self.classes)), np.nan)
-        if usable.any():
-            probabilities[usable] = self.pipeline.predict_proba(features[usable])
-        labels = [
-            self.classes[best] if ok else None
-            for best, ok in zip(probabilities.argmax(1), usable, strict=True)
-        ]
-        rows = row_names(inputs)
-        for row, note in zip(
-            rows, inputs.about.get("note", []) if inputs.table else [], strict=False
-        ):
-            row |= {"note": note} if note else {}
-        if self.schema and (inputs.table is None or COLUMNS in self.training.blocks):
-            for k, note in column_features(inputs, self.schema)[1].items():
-                rows[k]["note"] = note
-        failures = inputs.table.failures if inputs.table else []
-        return Predictions(labels, probabilities, self.classes, rows, failures, features)
+        if self.pipeline is None:
+            usable &= ~np.isnan(novelty)
+            names = [NOVEL if score > 1 else self.classes[0] for score in novelty]
+        else:
+            if usable.any():
+                probabilities[usable] = self.pipeline.predict_proba(features[usable])
+            for k in np.flatnonzero(usable & np.isnan(probabilities).any(1)):
+                rows[k]["note"], usable[k] = "its values are too large to classify", False
+            names = [self.classes[best] for best in probabilities.argmax(1)]
+        for k in np.flatnonzero(~usable):
+            rows[k].setdefault("note", "it has no features")
+        return Predictions(
+            labels=[name if ok else None for name, ok in zip(names, usable, strict=True)],
+            probabilities=probabilities,
+            classes=self.classes,
+            rows=rows,
+            failures=inputs.table.failures if inputs.table else [],
+            features=features,
+            novelty=novelty,
+            true_labels=known_labels(inputs, self.target, self.classes),
+            notes=inputs.table.notes if inputs.table and inputs.sources else [],
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which holds no pickle, and no name or path of any training row."""
         check_writable(Path(path))
-        header = {key: getattr(self, key) for key in model_file.HEADER_FIELDS}
-        header["recipe"] = asdict(self.recipe)
         with replacing(Path(path)) as (draft,):
-            contents = model_file.Contents(header, self.training, self.pipeline, self.networks)
-            model_file.write(draft, contents)
+            model_file.write(draft, self)
 
-    def _extraction(self) -> dict[str, Any]:
-        if self.settings is None:
+    def _measure(
+        self,
+        images: Any,
+        given: dict[str, Any],
+        n_jobs: int | None,
+        progress: bool,
+        on_crop: OnCrop | None,
+        limit: int | None,
+    ) -> Inputs:
+        if (settings := self.settings) is None:
             raise ValueError(
                 "this model was trained on a table whose extraction settings are unknown, so it"
                 " cannot measure images the same way: give it a table, or train it on images"
             )
-        options = settings_from_dict(self.settings, self.networks)
-        return options | {"size": options["size"] or "keep"}
+        options = settings_from_dict(extraction_of(settings), self.networks)
+        options |= {key: settings.get(key) for key in (USUAL_SIDE, PIXEL_TYPES)}
+        options |= {key: value for key, value in given.items() if value is not None}
+        if not options["size"] and not options[USUAL_SIDE]:
+            options["size"] = "keep"
+        if given.get("value_range") is not None:
+            _check_given_range(settings, given["value_range"])
+            options[PIXEL_TYPES] = None
+        inputs = extract_images(images, options, n_jobs, progress, on_crop, limit, normalised=False)
+        if inputs.table and not failed_rows(inputs).all():
+            check_regions(settings, inputs.table.settings)
+            inputs.table.notes += _scaling_notes(inputs.table.rows, settings["size"])
+        return inputs
 
     def _features(self, inputs: Inputs) -> Array:
+        features = self._columns(inputs)
+        features = np.where(np.isinf(features), np.nan, features)
+        if columns := [self.names.index(name) for name in self.per_pixel]:
+            if PIXELS not in inputs.about and is_extracted(features[:, columns]).any():
+                raise ValueError(
+                    f"this model divides {self.per_pixel[0]} by each row's area, so it needs the"
+                    f" column {PIXELS!r} too: give it the whole table that texfeat extracted"
+                )
+            features[:, columns] = per_pixel(features[:, columns], inputs)
+        return features
+
+    def _columns(self, inputs: Inputs) -> Array:
         table = inputs.table
         if table is None:
             schema = self.schema or dict.fromkeys(self.names)
-            if self.settings is not None:
-                raise ValueError(
-                    "this model takes images, or a table that texfeat extracted with its settings"
-                )
             return column_features(inputs, schema)[0]
-        if self.settings is not None:
-            _check_same_extraction(self.settings, table.settings, inputs)
-        elif not table.settings and len(table.names) == len(self.names):
-            return table.values  # A bare matrix, in the model's order.
-        names = np.array(self.names)[self.training.blocks != COLUMNS].tolist()
+        is_bare = not table.settings and set(table.names).isdisjoint(self.names)
+        if is_bare and len(table.names) == len(self.names):
+            return table.values  # A matrix, in the model's order.
+        names = [n for n, block in zip(self.names, self.blocks, strict=True) if block != COLUMNS]
         places = {name: k for k, name in enumerate(table.names)}
         values = table.values[:, [places[find_column(places, n, "a feature")] for n in names]]
         if len(names) == len(self.names) or self.schema is None:
@@ -156,45 +187,34 @@ class Model:
             )
         return np.hstack([values, column_features(inputs, self.schema)[0]])
 
+    def _described_rows(self, inputs: Inputs) -> list[Row]:
+        rows = row_names(inputs)
+        notes = dict(enumerate(inputs.about.get("note", []))) if inputs.table else {}
+        if self.schema and (inputs.table is None or COLUMNS in self.blocks):
+            notes |= column_features(inputs, self.schema)[1]
+        return [row | {"note": notes[k]} if notes.get(k) else row for k, row in enumerate(rows)]
+
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read a model. Under other library versions it is fitted again, with a warning."""
-    header, training, pipeline, networks = model_file.read(Path(path))
-    if changes := model_file.changes(header):
-        warnings.warn(
-            f"{path} was saved under other library versions ({changes}), so it"
-            " was fitted again from its training features: save it to keep the new fit",
-            stacklevel=2,
-        )
-    with model_file.refusing(Path(path)):
-        fields = {key: header[key] for key in model_file.HEADER_FIELDS}
-        recipe = Recipe(**header["recipe"])
-        return Model(
-            **fields, recipe=recipe, training=training, pipeline=pipeline, networks=networks
-        )
+    """Read and check a model of any format so far. It is never fitted again."""
+    return Model(**vars(model_file.read(Path(path))))
 
 
-def _check_same_extraction(wanted: dict[str, Any], given: dict[str, Any], inputs: Inputs) -> None:
-    sizes = zip(inputs.about.get("height", []), inputs.about.get("width", []), strict=True)
-    if not given.get("size") and {min(size) for size in sizes if size[0]} == {wanted["size"]}:
-        given = given | {"size": wanted["size"]}
-    if failed_rows(inputs).all():
-        return
-    if not _weights(wanted) <= _weights(given):
+def _check_given_range(settings: dict[str, Any], value_range: Any) -> None:
+    trained = fixed_range(settings["value_range"], settings.get(PIXEL_TYPES) or ["uint8"])
+    if trained is None:
         raise ValueError(
-            "the table was not extracted with this model's networks: give it the images instead"
+            "this model's training images had no fixed value range, so none can bring new images to"
+            " their scale: train it with one (--range, value_range=)"
         )
-    for key, value in wanted.items():
-        if key in ("masks", "objects") and given.get(key) != value:
-            raise ValueError(
-                f"this model was trained {'with' if value else 'without'} {key}: use it likewise"
-            )
-        if key not in ("features", "channel_axis") and given.get(key) != value:
-            raise ValueError(
-                f"the table was extracted with {key} {given.get(key)}, and the model needs {value}:"
-                " give it the images instead"
-            )
+    if check_range(value_range) == "image":
+        raise ValueError("this model has a fixed value range, so give two numbers, not 'image'")
 
 
-def _weights(settings: dict[str, Any]) -> set[str]:
-    return {each["weights"] for each in settings.get("features", []) if each["family"] == DEEP}
+def _scaling_notes(rows: list[Row], size: int | list[int] | None) -> list[str]:
+    """Says how many images a model's own size changed."""
+    shapes = {row["source"]: [row["height"], row["width"]] for row in rows if "height" in row}
+    count = sum(size not in (None, shape, min(shape)) for shape in shapes.values())
+    if not count:
+        return []
+    return [f"{count:,} of {len(shapes):,} images were scaled to the model's size, {size}"]

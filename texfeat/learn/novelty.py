@@ -12,7 +12,9 @@ from sklearn.model_selection import GroupKFold
 from sklearn.utils.extmath import randomized_svd
 
 from ..array_type import Array
-from .power import yeo_johnson
+from .steps import Power
+from .steps.base import in_parts
+from .steps.checks import check_indices, check_number, check_reals
 
 FOLDS = 5
 USUAL_SHARE = 0.99
@@ -30,13 +32,13 @@ POWERS = np.linspace(0, 2, 5)
 CONSTANT_SPREAD = 1e-3
 FARTHEST = 1e12
 FILLING_STEPS = 25
-CELLS_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
+    known: Array
+    """The columns that had a value in training. The other arrays are about these."""
     centres: Array
-    """NaN for a feature that training never had."""
     spreads: Array
     powers: Array
     even_centres: Array
@@ -51,14 +53,22 @@ class Novelty:
 
     def score(self, features: Array) -> Array:
         """Under 1 for 99% of held-out training rows. NaN for a row with nothing to judge by."""
-        parts = np.array_split(features, features.size // CELLS_AT_ONCE + 1)
-        distances = np.concatenate([self._distances(part) for part in parts])
-        return np.asarray(distances / self.usual_distance)
+        return in_parts(self._distances, features, len(self.known)) / self.usual_distance
+
+    def check(self, width: int) -> None:
+        """ValueError unless it can score rows of this many features."""
+        check_indices("known features", self.known, None, below=width)
+        for name in ("centres", "spreads", "powers", "even_centres", "even_spreads"):
+            check_reals(name, getattr(self, name), len(self.known), positive="spreads" in name)
+        check_reals("axes", self.axes, None, len(self.known))
+        check_reals("variances", self.variances, len(self.axes), positive=True)
+        check_number("other variance", self.other_variance, above=0)
+        check_number("usual distance", self.usual_distance, above=0)
 
     def _distances(self, features: Array) -> Array:
         """The root mean square over the features that each row has."""
-        scaled = _scaled(features, self.centres, self.spreads)
-        values = (yeo_johnson(scaled, self.powers) - self.even_centres) / self.even_spreads
+        scaled = _scaled(features[:, self.known], self.centres, self.spreads)
+        values = (Power(self.powers).apply(scaled) - self.even_centres) / self.even_spreads
         missing = np.isnan(values)
         values[missing] = 0
         gapped = missing.any(1)
@@ -86,7 +96,10 @@ class Novelty:
 
 def fit_novelty(features: Array, groups: Array, seed: int) -> Novelty:
     """Rows with the same value in `groups` are held out together, to set what is usual."""
-    rows = np.sort(np.random.default_rng(seed).permutation(len(features))[:MAX_ROWS])
+    usable = np.flatnonzero(np.isfinite(features).any(1))
+    if not len(usable):
+        raise ValueError("there is no row with features to learn from")
+    rows = np.sort(np.random.default_rng(seed).permutation(usable)[:MAX_ROWS])
     features, groups = np.asarray(features[rows], np.float64), np.asarray(groups)[rows]
     whole = _summarise(features, None, seed)
     if len(np.unique(groups)) < 2:
@@ -105,22 +118,25 @@ def fit_novelty(features: Array, groups: Array, seed: int) -> Novelty:
 
 def _summarise(features: Array, whole: Novelty | None, seed: int) -> Novelty:
     """A feature that does not vary in a fold takes its spread from the `whole`."""
+    known = np.flatnonzero(np.isfinite(features).any(0))
+    features = features[:, known]
     centres, spreads = _moments(features)
     unvaried = CONSTANT_SPREAD * np.where(np.abs(centres) > 0, np.abs(centres), 1)
     varies = spreads > 1e-9 * unvaried
-    spreads = np.where(varies, spreads, whole.spreads if whole else unvaried)
+    unvaried = whole.spreads[np.isin(whole.known, known)] if whole else unvaried
+    spreads = np.where(varies, spreads, unvaried)
     scaled = _scaled(features, centres, spreads)
 
     # Yeo and Johnson's (2000) likelihood.
     stretch = _moments(np.sign(scaled) * np.log1p(np.abs(scaled)))[0]
     likelihoods = [
-        (power - 1) * stretch - np.log(_moments(yeo_johnson(scaled, power))[1] + 1e-300)
+        (power - 1) * stretch - np.log(_moments(Power(np.array(power)).apply(scaled))[1] + 1e-300)
         for power in POWERS
     ]
     powers = np.where(varies, POWERS[np.argmax(likelihoods, axis=0)], 1)
-    evened = yeo_johnson(scaled, powers)
+    evened = Power(powers).apply(scaled)
     even_centres, even_spreads = _moments(evened)
-    even_centres, even_spreads = np.nan_to_num(even_centres), np.where(varies, even_spreads, 1)
+    even_spreads = np.where(varies, even_spreads, 1)
     values = np.nan_to_num((evened - even_centres) / even_spreads)
 
     rows, columns = values.shape
@@ -131,14 +147,22 @@ def _summarise(features: Array, whole: Novelty | None, seed: int) -> Novelty:
     # Few rows make some directions look narrower than they are.
     ridge = RIDGE + 1 / rows
     return Novelty(
-        centres, spreads, powers, even_centres, even_spreads, axes, variances + ridge, left + ridge
+        known=known,
+        centres=centres,
+        spreads=spreads,
+        powers=powers,
+        even_centres=even_centres,
+        even_spreads=even_spreads,
+        axes=axes,
+        variances=variances + ridge,
+        other_variance=float(left + ridge),
     )
 
 
 def _moments(values: Array) -> tuple[Array, Array]:
-    """Each column's mean and standard deviation over its finite cells, or NaN if it has none."""
+    """Each column's mean and standard deviation over its finite cells."""
     known = np.isfinite(values)
-    counts = np.where(known.any(0), known.sum(0), np.nan)
+    counts = known.sum(0)
     means = values.sum(0, where=known) / counts
     return means, np.sqrt(((values - means) ** 2).sum(0, where=known) / counts)
 

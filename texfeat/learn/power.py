@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from ..array_type import Array
+from .freezing import freeze
+from .steps import Power
 
 POWERS = np.arange(-3, 5.01, 0.25)
 
@@ -20,22 +22,14 @@ class GridPowerTransformer(TransformerMixin, BaseEstimator):
     def fit(self, X: Array, y: Any = None) -> Self:
         stretch = (np.sign(X) * np.log1p(np.abs(X))).mean(0)
         likelihoods = [
-            (power - 1) * stretch - np.log(yeo_johnson(X, power).var(0) + 1e-300) / 2
+            (power - 1) * stretch - np.log(Power(power).apply(X).var(0) + 1e-300) / 2
             for power in POWERS
         ]
         # A constant feature has nothing to even out.
         self.powers_ = np.where(np.ptp(X, axis=0) > 0, POWERS[np.argmax(likelihoods, axis=0)], 1)
-        result = yeo_johnson(X, self.powers_)
+        result = Power(self.powers_).apply(X)
         self.mean_, self.scale_ = result.mean(0), np.where(np.ptp(X, axis=0) > 0, result.std(0), 1)
         return self
 
     def transform(self, X: Array) -> Array:
-        # A value far outside the training range must not grow past what a classifier can hold.
-        return np.asarray(
-            ((yeo_johnson(X, self.powers_) - self.mean_) / self.scale_).clip(-1e6, 1e6)
-        )
-
-
-def yeo_johnson(values: Array, power: float | Array) -> Array:
-    exponent = np.where(values >= 0, power, 2 - power) + 1e-9  # Zero stands for the logarithm.
-    return np.asarray(np.sign(values) * np.expm1(exponent * np.log1p(np.abs(values))) / exponent)
+        return freeze(self).apply(X)

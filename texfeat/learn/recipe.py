@@ -6,8 +6,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
@@ -16,10 +14,12 @@ from ..errors import flag, whole_number
 from ..families import DEEP
 from ..heads import DEFAULT_EPOCHS, MAX_EPOCHS, Head
 from .classifiers import CLASSIFIERS
+from .freezing import freeze
 from .fusion import EntropySelector, HaarFusion
 from .power import GridPowerTransformer
 from .samplers import ModeOutlierSampler, smote
 from .selection import LassoSelector
+from .steps import Chain, Fill, Scale, Step
 from .trials import Trials
 from .voting import DEFAULT_VOTERS
 
@@ -27,6 +27,8 @@ from .voting import DEFAULT_VOTERS
 COLUMNS, OTHER = "columns", "other"
 # Soft rectifiers such as GELU dip below zero, by less than this share of their peak.
 RECTIFIED_DIP = 0.25
+# Divided by this, a feature that training never had stays as silent as it was then.
+SILENCING_SPREAD = 1e300
 
 
 @dataclass(frozen=True)
@@ -86,14 +88,16 @@ class Prepared:
             features, labels = sampler.fit_resample(features, labels)
             groups = groups[sampler.sample_indices_]
 
-        self.steps: list[tuple[str, Any]] = []
-        imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(features)
-        features = self._use("impute", imputer, features)
-        features = self._use("scale", _scaler(features, blocks), features)
+        self.steps: list[tuple[str, Step]] = []
+        is_empty = np.asarray(np.isnan(features).all(0))
+        features = self._use("impute", Fill(_medians(features)), features)
+        features = self._use("scale", _scaler(features, blocks, is_empty), features)
 
+        self.fused_blocks: list[str] = []
         self.selector: LassoSelector | None = None
         if fused:
             fusion = HaarFusion(blocks.tolist(), random_state=seed).fit(features, labels, groups)
+            self.fused_blocks = fusion.chosen_
             features = self._use("fuse", fusion, features)
             entropy = EntropySelector(random_state=seed).fit(features, labels, groups)
             features = self._use("entropy", entropy, features)
@@ -112,15 +116,15 @@ class Prepared:
         self._groups = np.pad(groups, (0, len(self._labels) - real))
         self._synthetic = np.arange(len(self._labels)) >= real
 
-    def fit(self, classifier: str) -> Pipeline:
+    def fit(self, classifier: str) -> Chain:
         """The fitted steps that apply to new rows, ending in the classifier."""
-        estimator = CLASSIFIERS[classifier](self._seed, len(self._labels))
+        estimator = CLASSIFIERS[classifier](self._seed)
         if not np.ptp(self._features, axis=0).any():
             estimator = DummyClassifier()
         extra = {"groups": self._groups, "synthetic": self._synthetic}
         extra = extra if has_fit_parameter(estimator, "groups") else {}
-        estimator.fit(self._features, self._labels, **extra)
-        return Pipeline([*self.steps, ("classify", estimator)])
+        fitted = estimator.fit(self._features, self._labels, **extra)
+        return Chain([*(step for _, step in self.steps), freeze(fitted)])
 
     def _refine(self, features: Array, labels: Array, groups: Array, recipe: Recipe) -> Array:
         """The steps that apply only where inner folds show that they clearly help."""
@@ -137,12 +141,24 @@ class Prepared:
                 features = self._use("select", self.selector, features)
         return features
 
-    def _use(self, name: str, step: Any, features: Array) -> Array:
+    def _use(self, name: str, fitted: Any, features: Array) -> Array:
+        step = freeze(fitted)
         self.steps.append((name, step))
-        return np.asarray(step.transform(features))
+        return step.apply(features)
 
 
-def _scaler(features: Array, blocks: Array) -> StandardScaler:
+def _medians(features: Array) -> Array:
+    """The mean of each column's middle two or three values, which is no one row's own value."""
+    medians = np.zeros(features.shape[1])
+    for k, column in enumerate(features.T):
+        values = np.sort(column[~np.isnan(column)])
+        if len(values):
+            trimmed = max(len(values) // 2 - 1, 0)
+            medians[k] = values[trimmed : len(values) - trimmed].mean()
+    return medians
+
+
+def _scaler(features: Array, blocks: Array, is_empty: Array) -> Scale:
     """Unit variance, but for networks that end in a rectifier, whose features share one scale.
 
     Many of those are nearly silent in training. Made loud, one that woke would drown all the rest.
@@ -152,4 +168,4 @@ def _scaler(features: Array, blocks: Array) -> StandardScaler:
         own = blocks == block
         if -features[:, own].min() < RECTIFIED_DIP * features[:, own].max():
             scaler.scale_[own] = np.sqrt(scaler.var_[own].mean()) or 1
-    return scaler
+    return Scale(scaler.mean_, np.where(is_empty, SILENCING_SPREAD, scaler.scale_))

@@ -7,8 +7,9 @@ from ..errors import one_of
 from .classifiers import CLASSIFIERS, FUSIONS, boosted_trees
 from .fusion import import_wavelets
 from .recipe import COLUMNS, Prepared, Recipe, Training
-from .stacking import Stack, fit_side
-from .voting import Vote
+from .stacking import fit_side, fit_stack
+from .steps import Step
+from .voting import best_heads, vote_of
 
 # The best fine-tuned network alone, and the best few by mean and by highest probability.
 VOTES = ("network", "vote", "vote-max")
@@ -51,21 +52,20 @@ class Fitter:
         """The steps before the plain classifiers, if one was fitted."""
         return self._prepared.get(False)
 
-    def fit(self, name: str) -> Any:
-        """Something with a `predict_proba`."""
+    def fit(self, name: str) -> Step:
+        """The steps from features to probabilities, just as a saved model holds them."""
         recipe, training = self._recipe, self._training
         if name == STACKING:
             has_both = 0 < (training.blocks == COLUMNS).sum() < len(training.blocks)
-            return Stack(recipe, training) if has_both else fit_side(recipe, training)
+            return fit_stack(recipe, training) if has_both else fit_side(recipe, training)
         if name in VOTES:
             count = 1 if name == "network" else recipe.voters
-            vote = Vote(training.heads, training.blocks, count, by_max=name == "vote-max")
-            self.choices["Network" if count == 1 else "Voters"] = " + ".join(sorted(vote.chosen))
-            return vote
+            chosen = best_heads(training.heads, count)
+            self.choices["Network" if count == 1 else "Voters"] = " + ".join(sorted(chosen))
+            return vote_of(chosen, training.blocks, by_max=name == "vote-max")
         fused = name in FUSIONS
         if fused not in self._prepared:
             self._prepared[fused] = Prepared(recipe, training, fused)
-        pipeline = self._prepared[fused].fit(name)
         if fused:
-            self.choices["Fused"] = " + ".join(sorted(pipeline["fuse"].chosen_))
-        return pipeline
+            self.choices["Fused"] = " + ".join(sorted(self._prepared[fused].fused_blocks))
+        return self._prepared[fused].fit(name)

@@ -1,19 +1,30 @@
 """`train`: one classifier, fitted to all the rows."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..families import DEEP, family_from_options
 from ..folds import inner_folds
 from ..heads import DEFAULT_EPOCHS
+from .background import background_of
 from .dataset import Dataset
 from .evaluation import size_shortcut
 from .model import Model
+from .model_networks import Networks
+from .novelty import fit_novelty
+from .per_pixel import area_columns, is_extracted
 from .recipe import Recipe
 from .study import Study
-from .systems import checked_classifiers, is_tuned
+from .systems import Fitter, checked_classifiers, is_tuned
 from .voting import DEFAULT_VOTERS
+
+IMAGE_CLASSIFIER = "svm"
+# A table's rows are often people's records, and this classifier holds none of them.
+TABLE_CLASSIFIER = "logistic"
+NOVELTY_ALONE = "novelty"
 
 
 def train(
@@ -21,7 +32,10 @@ def train(
     target: Any = None,
     *,
     groups: Any = None,
-    classifier: str = "svm",
+    columns: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    classifier: str | None = None,
     balance: bool = True,
     select: bool | Literal["auto"] = "auto",
     outliers: float | None = None,
@@ -35,6 +49,9 @@ def train(
 ) -> Model:
     """Fit one classifier to all the rows. The options are those of `evaluate`.
 
+    The classifier is by default ``svm`` for images and their saved features, and ``logistic`` for
+    any other table. Rows that are all of one class give a model that scores only novelty.
+
     Examples
     --------
     >>> model = train(np.array([[0], [1], [2], [7], [8], [9]]), list("aaabbb"))
@@ -42,43 +59,68 @@ def train(
     ['a', 'b']
     """
     recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
-    (name,) = checked_classifiers([classifier], recipe)
-    study = Study(source, target, groups, [name], recipe, extraction, n_jobs, progress)
+    (name,) = checked_classifiers([classifier or IMAGE_CLASSIFIER], recipe)
+    reading: dict[str, Any] = {"columns": columns, "decimal": decimal, "sheet": sheet}
+    study = Study(source, target, groups, [name], recipe, extraction, n_jobs, progress, **reading)
     data, training, networks = study.data, study.frozen, study.networks
-    splits = inner_folds(data.labels, data.groups, recipe.seed)
     notes = [f"groups for the inner folds: {data.grouping}", *data.notes]
-    if sum(len(test) for _, test in splits) == len(data.labels):
-        notes += size_shortcut(data, splits)
+    if len(data.classes) == 1:
+        if classifier or recipe.fine_tune:
+            raise ValueError(
+                f"there is only one class, {data.classes[0]!r}, so there is nothing to classify:"
+                " ask for no classifier and no fine-tuning, to get a model of novelty"
+            )
+        name = NOVELTY_ALONE
+    else:
+        name = TABLE_CLASSIFIER if not classifier and data.settings is None else name
+        splits = inner_folds(data.labels, data.groups, recipe.seed)
+        if sum(len(test) for _, test in splits) == len(data.labels):
+            notes += size_shortcut(data, splits)
     if is_tuned(name, recipe):
         training, networks = study.tuned_on(np.arange(len(data.labels)))
+
+    fitter = Fitter(recipe, training)
+    with threadpool_limits(1):  # The same rounding as in evaluate's folds.
+        pipeline = None if name == NOVELTY_ALONE else fitter.fit(name)
+        novelty = fit_novelty(training.features, training.groups, recipe.seed)
+    notes += [f"{topic.lower()}: {choice}" for topic, choice in fitter.choices.items()]
+    if pipeline and pipeline.held_rows:
+        notes.append(
+            f"{name} holds the features of {pipeline.held_rows:,} training rows, which anyone with"
+            f" the model can read ({TABLE_CLASSIFIER} holds none)"
+        )
     settings = data.settings
     if settings is not None:
-        if extraction.get("size") != "keep":
-            settings = settings | {"size": _size_to_keep(data, settings)}
         settings, networks = _with_networks(settings, networks)
     return Model(
-        name,
-        recipe,
-        data.classes,
-        data.names,
-        settings,
-        data.schema,
-        data.layout,
-        training,
-        networks=networks,
+        classifier=name,
+        recipe=recipe,
+        classes=data.classes,
+        names=data.names,
+        blocks=data.blocks.tolist(),
+        per_pixel=_normalised(data),
+        settings=settings,
+        schema=data.schema,
+        layout=data.layout,
+        target=data.target,
+        row_count=len(data.labels),
+        pipeline=pipeline,
+        novelty=novelty,
+        background=background_of(training.features, training.labels, recipe.seed),
+        held_networks=Networks(networks),
         notes=notes,
         failures=data.failures,
     )
 
 
-def _size_to_keep(data: Dataset, settings: dict[str, Any]) -> Any:
-    """Images that all had one size were not resized, but new ones must be brought to it."""
-    has_textures = any(options["family"] != DEEP for options in settings["features"])
-    in_parts = settings["tile"] or settings["objects"]
-    if data.sizes is None or settings["size"] or in_parts or not has_textures:
-        return settings["size"]
-    sides = set(data.sizes.min(1).tolist())
-    return sides.pop() if len(sides) == 1 else None
+def _normalised(data: Dataset) -> list[str]:
+    """Of the features that grow with area, those that training had, and had normalised."""
+    columns = {data.names[k]: data.features[:, k] for k in area_columns(data.names)}
+    return [
+        name
+        for name, values in columns.items()
+        if not is_extracted(values).any() and not np.isnan(values).all()
+    ]
 
 
 def _with_networks(settings: dict[str, Any], made: list[Any]) -> tuple[dict[str, Any], list[Any]]:

@@ -1,6 +1,5 @@
 """Judging a choice within training data, by how a support vector machine does on held-out rows."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from ..array_type import Array
 from ..folds import inner_folds
+from .steps import Contests
 
 DEFAULT_PENALTY = 3.0
 # A kernel grows with the square of the rows, and more would hardly change a choice.
@@ -105,12 +105,6 @@ def machine(penalty: float, **options: Any) -> SVC:
 
 def class_scores(fitted: SVC, rows: Array) -> Array:
     """For each class, its margin in the contest with another class where it does worst."""
-    count = len(fitted.classes_)
     margins = fitted.decision_function(rows)
-    if count == 2:
-        return np.column_stack([-margins, margins])
-    scores = np.full((len(rows), count), np.inf)
-    for margin, (a, b) in zip(margins.T, itertools.combinations(range(count), 2), strict=True):
-        scores[:, a] = np.minimum(scores[:, a], margin)
-        scores[:, b] = np.minimum(scores[:, b], -margin)
-    return scores
+    # scikit-learn turns a lone margin to favour the second class.
+    return Contests().apply(-margins[:, np.newaxis] if margins.ndim == 1 else margins)

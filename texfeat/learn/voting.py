@@ -1,25 +1,33 @@
 """Voting among fine-tuned networks (Sitaula and Shahi 2022)."""
 
+import sys
 from collections.abc import Mapping
-
-import numpy as np
 
 from ..array_type import Array
 from ..heads import Head
+from .freezing import choice_of
+from .steps import Chain, Clip, Combine, Linear, Shares, Softmax, Step
 
 DEFAULT_VOTERS = 2
 
 
-class Vote:
-    """The networks with the lowest held-out loss, each reading its own block of the features."""
+def best_heads(heads: Mapping[str, Head], count: int) -> dict[str, Head]:
+    """Those with the lowest held-out loss."""
+    return dict(sorted(heads.items(), key=lambda item: item[1].loss)[:count])
 
-    def __init__(self, heads: Mapping[str, Head], blocks: Array, count: int, by_max: bool) -> None:
-        self.chosen = sorted(heads, key=lambda block: heads[block].loss)[:count]
-        self._voters = [(heads[block], blocks == block) for block in self.chosen]
-        self._by_max = by_max
 
-    def predict_proba(self, features: Array) -> Array:
-        """`by_max` gives each class its highest probability, so the surest network decides."""
-        votes = [head.predict_proba(features[:, columns]) for head, columns in self._voters]
-        combined = np.max(votes, axis=0) if self._by_max else np.sum(votes, axis=0)
-        return np.asarray(combined / combined.sum(1, keepdims=True))
+def vote_of(heads: Mapping[str, Head], blocks: Array, by_max: bool) -> Step:
+    """Each head reads its own block of the features.
+
+    `by_max` gives each class its highest probability, so the surest network decides.
+    """
+    voters: list[Step] = [
+        Chain([choice_of(blocks == block), *_layers(head)]) for block, head in heads.items()
+    ]
+    return Chain([Combine("max" if by_max else "sum", voters), Shares()])
+
+
+def _layers(head: Head) -> list[Step]:
+    hidden = Linear(head.hidden_weights, head.hidden_bias)
+    rectifier = Clip(0, sys.float_info.max)
+    return [hidden, rectifier, Linear(head.output_weights, head.output_bias), Softmax()]

@@ -27,18 +27,20 @@ def explain(
     samples: int = DEFAULT_SAMPLES,
     masks: Any = None,
     objects: Any = None,
+    value_range: tuple[float, float] | None = None,
     n_jobs: int | None = -1,
     progress: bool = False,
 ) -> Explanations:
     """Explain the class that a model gives to images, or to the rows of a table.
 
     Features and a manifest's columns get SHAP values. Where the model has networks and `source` has
-    images, each also gets a Grad-CAM map per network, and LIME's weights on its superpixels.
+    images, each also gets a Grad-CAM map per network, and LIME's weights on its superpixels. Of a
+    model of one class, it is the novelty that is explained.
 
     Parameters
     ----------
     model : Model
-    source, masks, objects, n_jobs, progress
+    source, masks, objects, value_range, n_jobs, progress
         As in `Model.predict`.
     limit : int
         The most rows to explain. Of more, this many are taken at even steps.
@@ -60,7 +62,8 @@ def explain(
     def keep(row: dict[str, Any], crop: Any) -> None:
         crops[row["pixel_hash"]] = small_crop(crop, side)
 
-    inputs = model.read(source, masks, objects, n_jobs, progress, keep, limit)
+    options = {"masks": masks, "objects": objects, "value_range": value_range}
+    inputs = model.read(source, options, n_jobs, progress, keep, limit)
     predictions = model.predict_inputs(inputs)
     usable = [k for k, label in enumerate(predictions.labels) if label is not None]
     chosen = evenly(usable, limit)
@@ -71,7 +74,12 @@ def explain(
     for k in tqdm(chosen, unit=" rows", leave=False, disable=not progress):
         features, shares = predictions.features[k], predictions.probabilities[k]
         best = int(shares.argmax())
-        each = Explanation(predictions.rows[k], model.classes[best], float(shares[best]))
+        each = Explanation(
+            row=predictions.rows[k],
+            prediction=str(predictions.labels[k]),
+            probability=None if model.pipeline is None else float(shares[best]),
+            novelty=float(predictions.novelty[k]),
+        )
         if has_shap:
             each.base, each.contributions = players.contributions(features, best)
         if crops:

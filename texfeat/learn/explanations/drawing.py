@@ -22,26 +22,30 @@ def draw_row(each: Explanation) -> Figure:
     size = PANEL_INCHES * max(sum(widths), 2), PANEL_INCHES + 0.8
     figure = Figure(figsize=size, layout="constrained")
     panels = iter(figure.subplots(1, len(widths), width_ratios=widths, squeeze=False).flat)
-    title = f"{_short(each.title, 70)}: {_short(each.prediction)} ({each.probability:.2f})"
+    numbers = f"novelty {each.novelty:.2f}"
+    if each.probability is not None:
+        numbers = f"{each.probability:.2f}, {numbers}"
+    title = f"{_short(each.title, 70)}: {_short(each.prediction)} ({numbers})"
     figure.suptitle(title, parse_math=False)
     if each.picture is not None:
         _show(next(panels), each.picture, "Image")
+    subject = "novelty" if each.probability is None else "class"
     for name, (view, heat) in each.grad_cams.items():
-        _grad_cam(next(panels), name, view, heat)
+        _grad_cam(next(panels), name, view, heat, subject)
     if each.picture is not None and each.lime:
-        _lime(next(panels), each.picture, *each.lime)
+        _lime(next(panels), each.picture, *each.lime, subject)
     if each.contributions:
         _contributions(next(panels), each)
     return figure
 
 
-def draw_importance(importance: Mapping[str, float], rows: int) -> Figure:
+def draw_importance(importance: Mapping[str, float], rows: Sequence[Explanation]) -> Figure:
     names = list(importance)[: 2 * BARS_SHOWN]
     figure = Figure(figsize=(2 * PANEL_INCHES, 1.2 + 0.24 * len(names)), layout="constrained")
     axes = figure.subplots()
     _bars(axes, [*map(_short, names)], [importance[name] for name in names])
-    axes.set_xlabel("Mean absolute SHAP value, in probability")
-    figure.suptitle(f"What swayed the predictions most (rows explained: {rows:,})")
+    axes.set_xlabel(f"Mean absolute SHAP value, in {rows[0].quantity}")
+    figure.suptitle(f"What swayed the predictions most (rows explained: {len(rows):,})")
     return figure
 
 
@@ -51,8 +55,8 @@ def _show(axes: Axes, pixels: Array, title: str) -> None:
     axes.set_axis_off()
 
 
-def _grad_cam(axes: Axes, name: str, view: Array, heat: Array) -> None:
-    verdict = "bright supports the class" if heat.any() else "no area supports the class"
+def _grad_cam(axes: Axes, name: str, view: Array, heat: Array, subject: str) -> None:
+    verdict = f"{'bright' if heat.any() else 'no area'} supports the {subject}"
     # In grey, the map's colours cannot be taken for the picture's own.
     _show(axes, view.mean(2), f"Grad-CAM: {verdict}\n{_short(name)}")
     extent = -0.5, view.shape[1] - 0.5, view.shape[0] - 0.5, -0.5
@@ -62,12 +66,12 @@ def _grad_cam(axes: Axes, name: str, view: Array, heat: Array) -> None:
     )
 
 
-def _lime(axes: Axes, pixels: Array, segments: Array, weights: Array) -> None:
+def _lime(axes: Axes, pixels: Array, segments: Array, weights: Array, subject: str) -> None:
     strongest = np.argsort(-weights)[:SUPERPIXELS_SHOWN]
     strongest = strongest[weights[strongest] > 1e-6]
     inside = np.isin(segments, strongest)
     faded = np.where(inside[..., np.newaxis], pixels, 178 + pixels * 0.3).astype(np.uint8)
-    _show(axes, faded, f"LIME: the {len(strongest)} superpixels\nthat most support the class")
+    _show(axes, faded, f"LIME: the {len(strongest)} superpixels\nthat most support the {subject}")
     if inside.any() and not inside.all() and min(inside.shape) > 1:
         axes.contour(inside, [0.5], colors=FOR, linewidths=1.2)
 
@@ -83,8 +87,8 @@ def _contributions(axes: Axes, each: Explanation) -> None:
         labels.append(f"the other {len(rest):,} together")
         lengths.append(sum(shap for _, _, shap in rest))
     _bars(axes, labels, lengths)
-    axes.set_title(f"SHAP: from {each.base:.2f} on average to {each.probability:.2f}", fontsize=9)
-    axes.set_xlabel("Change in the class's probability", fontsize=9)
+    axes.set_title(f"SHAP: from {each.base:.2f} on average to {each.amount:.2f}", fontsize=9)
+    axes.set_xlabel(f"Change in the {each.quantity}", fontsize=9)
 
 
 def _bars(axes: Axes, labels: Sequence[str], lengths: Sequence[float]) -> None:

@@ -27,23 +27,30 @@ def add_maps(
     samples: int,
     threads: int,
 ) -> None:
-    """Both methods explain the log odds of the chosen class. Other columns keep their values."""
+    """Both methods explain the log odds of the chosen class, or else the log of the novelty.
+
+    Other columns keep their values.
+    """
     blocks = {network.block: network for network in model.networks}
-    columns = {block: np.flatnonzero(model.training.blocks == block) for block in blocks}
+    columns = {block: np.flatnonzero(np.array(model.blocks) == block) for block in blocks}
 
     def log_odds(rows: Array) -> Array:
-        shares = model.pipeline.predict_proba(rows).astype(np.float64)
+        if model.pipeline is None:
+            return np.log(model.novelty.score(rows) + TINY)
+        shares = model.pipeline.predict_proba(rows)
         others = np.delete(shares, chosen, axis=1).sum(1)
         return np.asarray(np.log(shares[:, chosen] + TINY) - np.log(others + TINY))
 
     # The classifier need not be PyTorch's, so its part of the gradient comes from differences. They
     # are averaged on the way from the mean row, as past a class's centre an RBF slopes backwards.
-    mean = np.nanmean(model.training.features, axis=0)
-    on_the_way = np.where(np.char.startswith(model.training.blocks, DEEP), features - mean, 0)
+    mean, spreads = np.zeros((2, len(features)))
+    mean[model.novelty.known] = model.novelty.centres
+    spreads[model.novelty.known] = model.novelty.spreads
+    on_the_way = np.where(np.char.startswith(model.blocks, DEEP), features - mean, 0)
     stops = [features - share * on_the_way for share in STOPS]
 
     def slopes(part: Array) -> Array:
-        steps = SLOPE_STEP * np.nanstd(model.training.features[:, part], axis=0)
+        steps = SLOPE_STEP * spreads[part]
         moves = np.zeros((len(part), len(features)))
         moves[np.arange(len(part)), part] = steps
         rise = np.mean([log_odds(at + moves) - log_odds(at - moves) for at in stops], axis=0)

@@ -25,9 +25,11 @@ class Explanation:
 
     row: Row
     prediction: str
-    probability: float
+    probability: float | None
+    """A model of one class gives none, and its novelty is what is explained."""
+    novelty: float
     base: float | None = None
-    """The class's mean probability over training rows. The contributions add up from there."""
+    """The mean of what is explained, over the model's background. Contributions add up from it."""
     contributions: list[Contribution] = field(default_factory=list)
     """SHAP values, the largest first."""
     picture: Array | None = None
@@ -41,11 +43,20 @@ class Explanation:
         named = {key: value for key, value in self.row.items() if key != "note"}
         return ", ".join(f"{v}" if k == "source" else f"{k} {v}" for k, v in named.items())
 
+    @property
+    def quantity(self) -> str:
+        return "novelty" if self.probability is None else "probability"
+
+    @property
+    def amount(self) -> float:
+        return self.novelty if self.probability is None else self.probability
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "row": self.row,
             "prediction": self.prediction,
             "probability": self.probability,
+            "novelty": self.novelty,
             "base": self.base,
             "shap": [each._asdict() for each in self.contributions],
             "grad_cam": {name: heat.tolist() for name, (_, heat) in self.grad_cams.items()},
@@ -83,7 +94,7 @@ class Explanations:
                 raise ValueError(f"{path} is not one of texfeat's pictures: choose another folder")
         Path(folder).mkdir(parents=True, exist_ok=True)
         for path, each in pages.items():
-            figure = draw_row(each) if each else draw_importance(importance, len(self.rows))
+            figure = draw_row(each) if each else draw_importance(importance, self.rows)
             numbers = each.to_dict() if each else {"importance": importance}
             with replacing(path, sidecar_of(path)) as (picture, sidecar):
                 figure.savefig(picture, format="png")

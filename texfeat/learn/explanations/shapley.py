@@ -8,7 +8,6 @@ from ...array_type import Array
 from ...families import DEEP
 from ..model import Model
 
-BACKGROUND_ROWS = 50
 PERMUTATIONS = 5
 CELLS_AT_ONCE = 4 << 20
 
@@ -18,6 +17,13 @@ class Contribution(NamedTuple):
     value: float | str | None
     """The row's own value. A network has none."""
     shap: float
+
+
+def answer(model: Model, features: Array, chosen: int) -> Array:
+    """What is explained: the chosen class's probability, or a model of one class's novelty."""
+    if model.pipeline is None:
+        return np.nan_to_num(model.novelty.score(features))
+    return model.pipeline.predict_proba(features)[:, chosen]
 
 
 class Players:
@@ -32,17 +38,15 @@ class Players:
         }
         of_column = [
             block if block.startswith(DEEP) else owners.get(name, name)
-            for name, block in zip(model.names, model.training.blocks.tolist(), strict=True)
+            for name, block in zip(model.names, model.blocks, strict=True)
         ]
         places = {name: k for k, name in enumerate(dict.fromkeys(of_column))}
         self.names = list(places)
         self._player_of_column = np.array([places[name] for name in of_column])
-        rows = model.training.features
-        order = np.random.default_rng(model.recipe.seed).permutation(len(rows))
-        self._background = rows[order[:BACKGROUND_ROWS]]
+        self._background = model.background
 
     def contributions(self, features: Array, chosen: int) -> tuple[float, list[Contribution]]:
-        """A class's mean probability over training rows, and what each player adds to that."""
+        """The mean of `answer` over the background, and what each player adds to that."""
         import shap
 
         # SHAP mixes row numbers, one for each player, and the features are looked up from those.
@@ -50,16 +54,16 @@ class Players:
         numbers = np.repeat(np.arange(len(pool), dtype=float)[:, np.newaxis], len(self.names), 1)
         columns = np.arange(pool.shape[1])
 
-        def probability(mixed: Array) -> Array:
+        def answers(mixed: Array) -> Array:
             parts = np.array_split(
                 mixed.astype(int), -(-len(mixed) * len(columns) // CELLS_AT_ONCE)
             )
             rows = (pool[part[:, self._player_of_column], columns] for part in parts if len(part))
-            return np.concatenate([self._model.pipeline.predict_proba(r)[:, chosen] for r in rows])
+            return np.concatenate([answer(self._model, part, chosen) for part in rows])
 
         state = np.random.get_state()  # noqa: NPY002  SHAP seeds the global generator.
         try:
-            explainer = shap.PermutationExplainer(probability, numbers[:-1], seed=0)
+            explainer = shap.PermutationExplainer(answers, numbers[:-1], seed=0)
             evaluations = PERMUTATIONS * (2 * len(self.names) + 1)
             found = explainer(numbers[-1:], max_evals=evaluations, silent=True)
         finally:

@@ -1,0 +1,49 @@
+"""Which images are resampled, and to what size.
+
+Texture depends on scale, but resampling changes it far more than a few pixels more or less do.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+# Sizes within this factor of each other count as one.
+SIZE_FACTOR = 1.5
+# Mixed sizes are scaled to this percentile, so that almost nothing is enlarged.
+SIZE_PERCENTILE = 10
+# Up to this share of images at other sizes is no reason to resample all the rest.
+STRAY_SHARE = 0.1
+# The key of a study's settings under which `Sizing.usual_side` is kept.
+USUAL_SIDE = "usual_side"
+
+
+class Sizing(NamedTuple):
+    """At most one of these is set. With neither, nothing is resampled."""
+
+    size: int | Sequence[int] | None = None
+    """What every image is scaled to."""
+    usual_side: int | None = None
+    """What an image's shorter side is scaled to, but only if it is far from it."""
+
+    def is_stray(self, side: int | None) -> bool:
+        return bool(self.usual_side and side and not are_alike(side, self.usual_side))
+
+    def size_for(self, side: int | None) -> int | Sequence[int] | None:
+        return self.usual_side if self.is_stray(side) else self.size
+
+
+def are_alike(first: int, second: int) -> bool:
+    return max(first, second) <= SIZE_FACTOR * min(first, second)
+
+
+def sizing_for(sides: Sequence[int]) -> Sizing:
+    """From the shorter side of each training image."""
+    if not sides:
+        return Sizing()
+    middle = sorted(sides)[len(sides) // 2]
+    usual = [side for side in sides if are_alike(side, middle)]
+    if are_alike(min(usual), max(usual)) and len(usual) >= (1 - STRAY_SHARE) * len(sides):
+        return Sizing(usual_side=round(math.sqrt(min(usual) * max(usual))))
+    return Sizing(size=int(np.percentile(sides, SIZE_PERCENTILE, method="lower")))

@@ -1,0 +1,105 @@
+"""The steps that hold training rows."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from ...array_type import Array
+from .base import Step, in_parts
+from .checks import check_count, check_indices, check_number, check_reals, require
+
+# Squared distances that differ by less than this share of the rows' squared lengths are equal.
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel(Step):
+    """Weighted sums of exp(−gamma × squared distance) to stored rows.
+
+    The rows come in runs, which begin at `starts`. Each run gives one sum for each column of
+    `weights`, so that a machine of many classes needs no weight for every row in every contest.
+    """
+
+    rows: Array
+    gamma: float
+    weights: Array
+    starts: Array
+
+    def apply(self, rows: Array) -> Array:
+        lengths = (self.rows**2).sum(1)
+        runs = [slice(*ends) for ends in itertools.pairwise([*self.starts, len(self.rows)])]
+
+        def sums(part: Array) -> Array:
+            kernel = np.exp(-self.gamma * _squared_distances(part, self.rows, lengths))
+            return np.hstack([kernel[:, run] @ self.weights[run] for run in runs])
+
+        return in_parts(sums, rows, len(self.rows))
+
+    def check(self, width: int) -> int:
+        check_reals("support vectors", self.rows, None, width)
+        check_number("gamma", self.gamma, above=0)
+        check_reals("kernel weights", self.weights, len(self.rows), None)
+        check_indices("runs of support vectors", self.starts, None, below=len(self.rows))
+        require((np.diff(self.starts) > 0).all(), "its runs of support vectors are out of order")
+        return int(len(self.starts) * self.weights.shape[1])
+
+    @property
+    def held_rows(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(Step):
+    """Each class's share of the `count` nearest stored rows."""
+
+    rows: Array
+    labels: Array
+    count: int
+    share_ties: bool
+    """Whether rows that tie for the last places share them.
+
+    Otherwise scikit-learn's search picks some, as it did for models of formats 1 and 2.
+    """
+
+    def apply(self, rows: Array) -> Array:
+        is_of_class = self.labels[:, np.newaxis] == np.arange(self.labels.max() + 1)
+        lengths = (self.rows**2).sum(1)
+
+        def votes(part: Array) -> Array:
+            squares = _squared_distances(part, self.rows, lengths)
+            last = np.partition(squares, self.count - 1, axis=1)[:, [self.count - 1]]
+            slack = ROUNDING * (last + (part**2).sum(1, keepdims=True))
+            nearer = _tally(squares < last - slack, is_of_class)
+            tied = _tally(squares <= last + slack, is_of_class) - nearer
+            places_left = self.count - nearer.sum(1, keepdims=True)
+            return np.asarray(nearer + places_left * tied / tied.sum(1, keepdims=True))
+
+        if self.share_ties:
+            return in_parts(votes, rows, len(self.rows)) / self.count
+        search = NearestNeighbors(n_neighbors=self.count, algorithm="brute").fit(self.rows)
+        nearest = search.kneighbors(np.nan_to_num(rows), return_distance=False)
+        return np.asarray(is_of_class[nearest].mean(1))
+
+    def check(self, width: int) -> int:
+        check_reals("neighbours", self.rows, None, width)
+        check_indices("neighbours' classes", self.labels, len(self.rows), below=len(self.rows))
+        check_count("number of neighbours", self.count, len(self.rows))
+        return int(self.labels.max()) + 1
+
+    @property
+    def held_rows(self) -> int:
+        return len(self.rows)
+
+
+def _squared_distances(rows: Array, others: Array, others_lengths: Array) -> Array:
+    squares = (-2 * rows) @ others.T
+    squares += others_lengths
+    squares += (rows**2).sum(1, keepdims=True)
+    return np.asarray(np.maximum(squares, 0, out=squares))
+
+
+def _tally(chosen: Array, is_of_class: Array) -> Array:
+    """For each row, how many of its chosen neighbours are of each class."""
+    return np.asarray(chosen.astype(np.float32) @ is_of_class.astype(np.float32), np.float64)
