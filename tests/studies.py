@@ -4,10 +4,11 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter
 
 import texfeat
-from texfeat.learn.dataset import build_dataset
-from texfeat.learn.study import read_inputs
+from texfeat.learn.recipe import Recipe
+from texfeat.learn.study import Study
 
 from .support import noise, photo, save
 
@@ -33,9 +34,20 @@ def evaluate(*arguments, **options):
 
 
 def dataset(source, target=None, groups=None, **options):
-    return build_dataset(
-        read_inputs(source, options, 1, False, target, None), target, groups, False
-    )
+    reading = {k: options.pop(k) for k in ("test", "columns", "decimal", "sheet") if k in options}
+    return Study(source, target, groups, ["nb"], Recipe(), options, 1, False, **reading).data
+
+
+def texture(seed, sigma=1.0, side=48):
+    field = gaussian_filter(RNG(seed).normal(size=(side, side)), sigma)
+    return np.clip(128 + 40 * field / field.std(), 0, 255).astype(np.uint8)
+
+
+def shot(subject, number, side=48):
+    """Another view of one subject. Subjects differ at random in grain, level and contrast."""
+    *grain, level, contrast = RNG(subject).uniform((0.5, 0.5, 70, 10), (2.5, 2.5, 180, 35))
+    field = gaussian_filter(RNG([subject, number]).normal(size=(side, side)), grain)
+    return np.clip(level + contrast * field / field.std(), 0, 255).astype(np.uint8)
 
 
 def make_folder(pattern="in/{label}/P{patient}_{shot}.png", patients=12, shape=(24, 24)):

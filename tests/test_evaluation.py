@@ -142,7 +142,7 @@ def test_the_command_writes_a_report_in_which_names_stay_text(run):
     save("in/<i>rough/=P0_copy.png", photo((24, 24), 0))
     result = run("evaluate", "in", "-o", "out/report", "--classifiers", "svm", "nb", "-j", "1")
     assert result.exit_code == 0
-    assert "the file name ('=p" in result.stdout
+    assert "the file name ('p" in result.stdout
     found = json.loads(Path("out/report/metrics.json").read_text())
     assert found["groups"] == 12
     assert [(r["classifier"], r["features"]) for r in found["results"]] == [

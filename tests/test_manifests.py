@@ -1,5 +1,7 @@
 """Manifests, however they were saved."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -165,3 +167,18 @@ def test_a_hidden_sheet_is_passed_over():
     book.worksheets[0].sheet_state = "hidden"
     book.save("list.xlsx")
     assert column(texfeat.extract("list.xlsx"), "label") == ["current"]
+
+
+@pytest.mark.parametrize("name", ["IM0001", "1.2.840.17", "scan.001"])
+def test_images_without_a_known_suffix_are_known_by_their_content(name):
+    save(name, format="png")
+    Path("list.csv").write_text(f"patient,scan\n007,{name}\n")
+    (row,) = texfeat.extract("list.csv").rows
+    assert (row["source"], row["patient"]) == (name, "007")
+
+
+def test_a_folder_is_measured_without_pandas():
+    save("in/a.png")
+    code = "import sys; sys.modules['pandas'] = None; from texfeat.cli import main; main()"
+    subprocess.run([sys.executable, "-c", code, "extract", "in", "-o", "t.csv"], check=True)
+    assert len(texfeat.load("t.csv")) == 1

@@ -25,7 +25,7 @@ from .options import (
 )
 
 RECIPE_OPTIONS = ("balance", "select", "outliers", "seed", "fine_tune", "epochs", "voters")
-OTHER_OPTIONS = ("target", "groups", "masks", "objects", "n_jobs")
+OTHER_OPTIONS = ("target", "groups", "columns", "decimal", "sheet", "masks", "objects", "n_jobs")
 
 
 def learning_options(command: Command) -> Command:
@@ -38,8 +38,15 @@ def learning_options(command: Command) -> Command:
         option(
             "--groups",
             metavar="COLUMN|REGEX|none",
-            help="What must share a fold.  [default: a patient column, or a file-name prefix]",
+            help="What must share a fold.  [default: what the data shows to be related]",
         ),
+        option(
+            "--columns",
+            metavar="NAMES",
+            help="The features, such as age,glcm_*.  [default: texfeat's, or all measurements]",
+        ),
+        option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark."),
+        option("--sheet", metavar="NAME", help="A workbook's sheet.  [default: the first]"),
         option("--balance/--no-balance", default=True, help="SMOTE.  [default: on]"),
         option(
             "--select/--no-select",
@@ -72,6 +79,11 @@ def learning_options(command: Command) -> Command:
     help="Of svm, rf, knn, nb, dt, logistic (the default six); xgboost; fusion, fusion-subspace,"
     " fusion-rotation; network, vote, vote-max; stacking.",
 )
+@click.option(
+    "--test",
+    metavar="SOURCE|none",
+    help="Score on this, and not by folds.  [default: a test folder beside a training one]",
+)
 @click.option("--folds", type=click.IntRange(2), help="[default: 10, or fewer for few groups]")
 @click.option("--positive", metavar="CLASS", help="The class that sensitivity is about.")
 @click.option("--by-family", is_flag=True, help="Also try each feature family by itself.")
@@ -80,12 +92,13 @@ def evaluate(
     source: str,
     output: str | None,
     classifiers: Sequence[str] | None,
+    test: str | None,
     folds: int | None,
     positive: str | None,
     by_family: bool,
     **options: Any,
 ) -> None:
-    """Cross-validate classifiers, with related rows kept in one fold.
+    """Score classifiers on a test set, or in folds that keep related rows together.
 
     SOURCE is a folder of class folders, a manifest, a saved feature table or any plain table.
     """
@@ -101,6 +114,7 @@ def evaluate(
     evaluation = learn.evaluate(
         source,
         classifiers=classifiers,
+        test=test,
         folds=folds,
         positive=positive,
         by_family=by_family,

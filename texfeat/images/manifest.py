@@ -3,25 +3,26 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..spreadsheets import Line, column_names, is_named, read_lines, unescape
-from .files import has_image_suffix
+from ..errors import ImageError
+from ..spreadsheets import PATH_LIKE, column_names, is_named, unescape
+from .files import has_image_suffix, read_pictures
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # These match a column name's words, joined by spaces.
 PATH_NAME = re.compile("(image|img)? ?(file)? ?(path|name)?|source")
 EXPLICIT_PATH_NAME = re.compile("(image|img|file)? ?path")
 MASK_NAME = re.compile(r".*\b(masks?|rois?)(path|file)?\b.*")
 OBJECTS_NAME = re.compile(r".*\b(objects?|labels?|seg|segmentation)(path|file)?\b.*")
-PATH_LIKE = re.compile(r".*([^\d\s][/\\]\S.*|\.[a-zA-Z]\w{1,3})")
-
-
-class NoImageColumn(ValueError):
-    def __init__(self, manifest: str) -> None:
-        super().__init__(
-            f"{manifest} has no column of image files: add one named 'path', with paths such as"
-            " images/a.jpg relative to the manifest"
-        )
+# Names that mark a row as the header.
+USUAL_NAMES = ("path", "file", "filename", "filepath", "file_path", "image", "image_path", "mask")
+# A column's role is judged from this many of its cells.
+CELLS_JUDGED = 200
+# In a data frame's `attrs`, the file that it was read from.
+ORIGIN = "texfeat_manifest"
 
 
 class Entry(NamedTuple):
@@ -33,96 +34,92 @@ class Entry(NamedTuple):
     metadata: dict[str, str]
 
 
-def read_manifest(table: Any) -> list[Entry]:
+class Roles(NamedTuple):
+    """The columns that could have each role."""
+
+    images: list[str]
+    masks: list[str]
+    objects: list[str]
+
+
+def read_manifest(table: "str | DataFrame") -> list[Entry]:
     """From a file, or from a data frame, whose paths are relative to the working folder."""
     if isinstance(table, str):
-        manifest, lines = table, read_lines(table)
+        from ..sheets import read_sheet
+
+        frame, origin = read_sheet(table, USUAL_NAMES).frame, table
     else:
-        cells = [table.columns, *table.astype(object).where(table.notna(), "").to_numpy()]
-        manifest, lines = "the data frame", [Line(k, [*map(str, c)]) for k, c in enumerate(cells)]
-    lines = [Line(number, [cell.strip() for cell in cells]) for number, cells in lines]
-    width = max((len(line.cells) for line in lines), default=0)
-    lines = [Line(number, cells + [""] * (width - len(cells))) for number, cells in lines]
-    file_columns = [k for k in range(width) if _holds_files(lines, k)]
-    header, body = _split_header(manifest, lines, file_columns)
-    names = column_names(header or [""] * width)
-
-    def named(pattern: re.Pattern[str], columns: Iterable[int]) -> list[int]:
-        return [k for k in columns if is_named(pattern, names[k])]
-
-    # A column of masks in a format that cannot be read must fail, and not pass for metadata.
-    path_like = [k for k in range(width) if all(_is_path_like(line.cells[k]) for line in body)]
-    files = sorted({*file_columns, *path_like})
-    masks = named(MASK_NAME, files)
-    objects = named(OBJECTS_NAME, [k for k in file_columns if k not in masks])
-    others = [k for k in file_columns if k not in masks + objects]
-    paths = named(EXPLICIT_PATH_NAME, range(width)) or named(PATH_NAME, others) or others
-    if not paths:
-        raise NoImageColumn(manifest)
-    for role, columns in (("image", paths), ("mask", masks), ("label image", objects)):
+        frame = table.set_axis(column_names([str(name).strip() for name in table]), axis=1)
+        origin = table.attrs.get(ORIGIN, "")
+        frame = frame if origin else frame.set_axis(range(1, len(frame) + 1))
+    manifest, roles = origin or "the data frame", find_roles(frame, origin)
+    if not roles.images:
+        raise ValueError(
+            f"{manifest} has no column of image files: add one named 'path', with paths such as"
+            " images/a.jpg relative to the manifest"
+        )
+    for role, columns in zip(("image", "mask", "label image"), roles, strict=True):
         if len(columns) > 1:
             raise ValueError(
-                f"{manifest} has several {role} columns ({', '.join(names[k] for k in columns)}):"
+                f"{manifest} has several {role} columns ({', '.join(columns)}):"
                 " name the images 'path', and keep one column of each kind"
             )
-
-    def file_in(line: Line, columns: list[int]) -> str:
-        if not line.cells[columns[0]]:
-            raise ValueError(f"{manifest}, row {line.number}: {names[columns[0]]} is empty")
-        written = unescape(line.cells[columns[0]]).replace("\\", "/")
-        return os.path.join(os.path.dirname(manifest), os.path.expanduser(written))
-
-    carried = [k for k in range(width) if k not in paths + masks + objects]
-    return [
-        Entry(
-            unescape(line.cells[paths[0]]),
-            file_in(line, paths),
-            file_in(line, masks) if masks else None,
-            file_in(line, objects) if objects else None,
-            {names[k]: line.cells[k] for k in carried},
-        )
-        for line in body
-    ]
-
-
-def _holds_files(lines: list[Line], column: int) -> bool:
-    cells = [line.cells[column] for line in lines if line.cells[column]]
-    first = next((k for k, cell in enumerate(cells) if has_image_suffix(cell)), None)
-    return first is not None and 2 * sum(map(_is_path_like, cells)) >= len(cells) - first
-
-
-def _split_header(
-    manifest: str, lines: list[Line], file_columns: list[int]
-) -> tuple[list[str] | None, list[Line]]:
-    """The header, if there is one, and the rows under it. Titles above it are dropped."""
-    if not file_columns:  # Files without a suffix, as DICOM often is, need a column named for them.
-        above = [
-            k
-            for k, line in enumerate(lines)
-            if any(is_named(EXPLICIT_PATH_NAME, c) for c in line.cells)
-        ]
-        if not above:
-            raise NoImageColumn(manifest)
-    else:
-        column = file_columns[0]
-        first = next(k for k, line in enumerate(lines) if has_image_suffix(line.cells[column]))
-        above = [k for k in range(first) if lines[k].cells[column]]
-        if all(_is_path_like(lines[k].cells[column]) for k in above):
-            return None, lines[min([*above, first]) :]
-        # A title has fewer cells than the header, and a row with a mistyped path comes after it.
-        full = [k for k in above if _filled(lines[k]) >= _filled(lines[first])]
-        named = [k for k in above if is_named(PATH_NAME, lines[k].cells[column])]
-        above = named[-1:] or full or above[-1:]
-    header = lines[above[0]].cells
-    body = [line for line in lines[above[0] + 1 :] if line.cells != header]
-    if not body:
+    if frame.empty:
         raise ValueError(f"{manifest} lists no images")
-    return header, body
+
+    def entry(number: int, cells: Iterable[object]) -> Entry:
+        row = {name: str(cell).strip() for name, cell in zip(names, cells, strict=True)}
+        name = unescape(row[roles.images[0]])
+        if empty := [column for columns in roles for column in columns if not row[column]]:
+            raise ValueError(f"{manifest}, row {number}: {empty[0]} is empty")
+        image, mask, objects = (locate(row.pop(c[0]), origin) if c else None for c in roles)
+        return Entry(name, image or "", mask, objects, row)
+
+    names, rows = list(frame), frame.astype(object).where(frame.notna(), "").to_numpy()
+    return [entry(number, cells) for number, cells in zip(frame.index, rows, strict=True)]
 
 
-def _is_path_like(cell: str) -> bool:
-    return len(cell) > 3 and bool(PATH_LIKE.fullmatch(cell))
+def find_roles(frame: "DataFrame", origin: str) -> Roles:
+    """By what the columns hold, and then by their names."""
+    filled = {
+        name: [text for cell in cells[:CELLS_JUDGED].dropna() if (text := str(cell).strip())]
+        for name, cells in frame.items()
+        if cells.dtype.kind == "O"
+    }
+    explicit = _named(EXPLICIT_PATH_NAME, frame)
+    files = [name for name, cells in filled.items() if _has_suffixes(cells)]
+    # A column of masks in a format that cannot be read must fail, and not pass for metadata.
+    paths = [
+        name for name, cells in filled.items() if cells and all(map(PATH_LIKE.fullmatch, cells))
+    ]
+    masks = _named(MASK_NAME, dict.fromkeys(files + paths))
+    objects = _named(OBJECTS_NAME, [name for name in files if name not in masks])
+    others = [name for name in files if name not in masks + objects]
+    if not explicit and not others:  # DICOM files have any suffix, or none.
+        rest = (name for name, cells in filled.items() if cells and name not in masks + objects)
+        others = [name for name in rest if is_image(locate(filled[name][0], origin))]
+    return Roles(explicit or _named(PATH_NAME, others) or others, masks, objects)
 
 
-def _filled(line: Line) -> int:
-    return sum(map(bool, line.cells))
+def locate(cell: str, origin: str) -> str:
+    """The file that a cell names."""
+    written = unescape(cell).replace("\\", "/")
+    return os.path.join(os.path.dirname(origin), os.path.expanduser(written))
+
+
+def _named(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
+    return [name for name in names if is_named(pattern, name)]
+
+
+def _has_suffixes(cells: list[str]) -> bool:
+    first = next((k for k, cell in enumerate(cells) if has_image_suffix(cell)), None)
+    if first is None:
+        return False
+    return 2 * sum(bool(PATH_LIKE.fullmatch(cell)) for cell in cells) >= len(cells) - first
+
+
+def is_image(path: str) -> bool:
+    try:
+        return os.path.isfile(path) and any(True for _ in read_pictures(path))
+    except ImageError:
+        return False

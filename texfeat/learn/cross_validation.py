@@ -14,11 +14,9 @@ from ..families import DEEP
 from ..folds import Split
 from ..hardware import thread_count
 from .recipe import COLUMNS, OTHER, Recipe, Training
-from .results import Selection
+from .results import ALL_FEATURES, Selection
 from .study import Study
 from .systems import STACKING, VOTES, Fitter, is_tuned
-
-ALL_FEATURES = "all"
 
 
 class Entry(NamedTuple):
@@ -59,7 +57,9 @@ def cross_validate(
     splits: list[Split],
     n_jobs: int | None,
     progress: bool,
+    groups: Array | None = None,
 ) -> Outcome:
+    """`groups` take the place of the study's in the inner folds."""
     # Entries that see the same rows and columns share their fitted steps.
     alike: dict[tuple[str, bool, bytes], list[Entry]] = defaultdict(list)
     for entry, columns in entries.items():
@@ -73,6 +73,7 @@ def cross_validate(
     def calls() -> Iterator[Any]:
         for group, fold in tasks:
             rows = tuned[fold] if is_tuned(group[0].classifier, recipe) else study.frozen
+            rows = rows if groups is None else rows._replace(groups=groups)
             rows, (train, test) = rows.of_columns(entries[group[0]]), splits[fold]
             names = [entry.classifier for entry in group]
             yield joblib.delayed(_run_fold)(recipe, names, rows.of_rows(train), rows.features[test])
@@ -83,7 +84,8 @@ def cross_validate(
     results = tqdm(done, total=len(tasks), unit=" folds", leave=False, disable=not progress)
     for (found, selection, choices), (group, fold) in zip(results, tasks, strict=True):
         for entry, shares in zip(group, found, strict=True):
-            outcome.probabilities[entry][splits[fold][1]] = shares
+            # Classes that only a test set has come last, and are never predicted.
+            outcome.probabilities[entry][splits[fold][1], : shares.shape[1]] = shares
         if group[0].features == ALL_FEATURES:
             outcome.selections.extend([selection] if selection else [])
             for topic, choice in choices.items():

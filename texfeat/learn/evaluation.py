@@ -1,28 +1,31 @@
 """`evaluate`: from a source to scores on rows that training never saw."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.metrics import recall_score
 from sklearn.tree import DecisionTreeClassifier
 
 from ..errors import several, whole_number
-from ..folds import MIN_GROUPS_PER_CLASS, Split, grouped_folds, groups_per_class
+from ..folds import Split, grouped_folds
 from ..heads import DEFAULT_EPOCHS
 from .classifiers import DEFAULT_CLASSIFIERS
-from .cross_validation import cross_validate, list_entries
+from .cross_validation import Entries, cross_validate, list_entries
 from .dataset import Dataset
 from .metrics import intervals, positive_class, scores
+from .one_class import evaluate_novelty
 from .recipe import Recipe
 from .results import Evaluation, Result
+from .splits import given_split, outer_folds
 from .study import Study
-from .systems import checked_classifiers
+from .systems import checked_classifiers, is_tuned
 from .voting import DEFAULT_VOTERS
 
-DEFAULT_FOLDS = 10
 MAX_FOLDS = 1000
+# The score without groups is only for comparison, so its folds stop once this many rows are tested.
+ROWS_COMPARED = 1000
 # Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
 SHORTCUT_SHARE = 0.3
 
@@ -32,6 +35,10 @@ def evaluate(
     target: Any = None,
     *,
     groups: Any = None,
+    test: Any = None,
+    columns: str | Sequence[str | int] | None = None,
+    decimal: Literal[".", ","] | None = None,
+    sheet: str | None = None,
     classifiers: str | Sequence[str] = DEFAULT_CLASSIFIERS,
     folds: int | None = None,
     positive: str | None = None,
@@ -58,8 +65,19 @@ def evaluate(
         default a column named like ``label``, or else the class folders.
     groups : str or sequence, optional
         What must not be parted: a column, a regular expression on the file name, or a value for
-        each row. By default a patient-like column, or else a file-name prefix. ``"none"`` looks
-        for neither. Identical images, and the rows of one image, always share a fold.
+        each row. By default a column named like a subject, and any column or part of the path
+        whose rows prove alike. ``"none"`` looks for nothing. Identical images, and the rows of one
+        image, always share a fold.
+    test : source, (source, labels) or "none", optional
+        What to score on, in place of folds. By default a test folder beside a training one, and
+        ``"none"`` pools those. Training rows that are related to test rows are left out.
+    columns : str or sequence, optional
+        The features: names, numbers from 1, or patterns such as ``"glcm_*"``. By default texfeat's
+        own columns, or every measurement in a table that has none.
+    decimal : "." or ",", optional
+        The decimal mark, for a table whose numbers do not show it.
+    sheet : str, optional
+        A workbook's sheet. By default the first that is visible and not empty.
     classifiers : sequence of str
         From ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``; ``fusion``,
         ``fusion-subspace`` and ``fusion-rotation``, which fuse families of features; ``network``,
@@ -100,37 +118,46 @@ def evaluate(
     names = checked_classifiers(several("classifiers", classifiers), recipe)
     if folds is not None:
         folds = whole_number("folds", folds, 2, MAX_FOLDS)
-    study = Study(source, target, groups, names, recipe, extraction, n_jobs, progress)
-    data = study.data
-    if len(data.classes) < 2:
-        raise ValueError(
-            f"there is only one class, {data.classes[0]!r}: evaluate needs two, or a test set that"
-            " has others"
-        )
+    reading: dict[str, Any] = {"test": test, "columns": columns, "decimal": decimal, "sheet": sheet}
+    study = Study(source, target, groups, names, recipe, extraction, n_jobs, progress, **reading)
+    data, notes = study.data, list(study.data.notes)
+    if data.conflicts:
+        many = "image occurs" if len(data.conflicts) == 1 else "images occur"
+        notes.append(f"{len(data.conflicts):,} {many} under more than one label")
+    if data.split:
+        split, words = given_split(data)
+        data, splits = replace(data, split=words), [split]
+        trained = data.labels[split[0]].max() + 1
+        if trained == 1:
+            return evaluate_novelty(data, split, recipe, notes)
+        if unknown := ", ".join(data.classes[trained:]):
+            notes.append(f"training had no {unknown}, so those test rows count as mistakes")
+    else:
+        splits = outer_folds(data, data.groups, folds, recipe.seed)
     chosen = positive_class(data.classes, data.labels, positive)
-    splits = _outer_folds(data, folds, recipe.seed)
     entries = list_entries(data.blocks, names, by_family)
     held_out, selections, choices = cross_validate(study, recipe, entries, splits, n_jobs, progress)
 
-    fold_of_row = np.zeros(len(data.labels), int)
-    for number, (_, test) in enumerate(splits):
-        fold_of_row[test] = number
+    fold_of_row = np.full(len(data.labels), -1)
+    for number, (_, rows) in enumerate(splits):
+        fold_of_row[rows] = number
+    tested = np.flatnonzero(fold_of_row >= 0)
+    scored = data.of_rows(tested) if data.split else data
     results = [
         Result(
             name,
             title,
-            scores(data.labels, shares, chosen),
-            intervals(data.labels, shares, chosen, data.groups, recipe.seed),
-            [float((shares[test].argmax(1) == data.labels[test]).mean()) for _, test in splits],
-            shares,
+            scores(scored.labels, shares[tested], chosen),
+            intervals(scored.labels, shares[tested], chosen, scored.groups, recipe.seed),
+            [float((shares[rows].argmax(1) == data.labels[rows]).mean()) for _, rows in splits],
+            shares[tested],
         )
         for (name, title), shares in held_out.items()
     ]
-    notes = data.notes + size_shortcut(data, splits)
-    if data.conflicts:
-        many = "image occurs" if len(data.conflicts) == 1 else "images occur"
-        notes.append(f"{len(data.conflicts):,} {many} under more than one label")
-    return Evaluation(results, data, recipe, fold_of_row, chosen, selections, choices, notes)
+    notes += size_shortcut(data, splits)
+    facts = _without_groups(study, recipe, entries, splits, n_jobs, progress)
+    folded = fold_of_row[tested]
+    return Evaluation(results, scored, recipe, folded, chosen, selections, choices, notes, facts)
 
 
 def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
@@ -139,10 +166,11 @@ def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
         return []
     sizes = np.column_stack([data.sizes, data.sizes[:, 0] / data.sizes[:, 1]])
     tree = DecisionTreeClassifier(min_samples_leaf=3, class_weight="balanced", random_state=0)
-    score = balanced_accuracy_score(
-        data.labels, cross_val_predict(tree, sizes, data.labels, cv=splits)
-    )
-    chance = 1 / len(data.classes)
+    truth = np.concatenate([data.labels[test] for _, test in splits])
+    called = [tree.fit(sizes[fit], data.labels[fit]).predict(sizes[test]) for fit, test in splits]
+    present = np.unique(truth)
+    score = recall_score(truth, np.concatenate(called), labels=present, average="macro")
+    chance = 1 / max(2, len(present))
     if score < chance + SHORTCUT_SHARE * (1 - chance):
         return []
     return [
@@ -151,16 +179,29 @@ def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
     ]
 
 
-def _outer_folds(data: Dataset, folds: int | None, seed: int) -> list[Split]:
-    sizes = groups_per_class(data.labels, data.groups)
-    if sizes.min() < (folds or MIN_GROUPS_PER_CLASS):
-        raise ValueError(
-            f"too few groups: the class {data.classes[sizes.argmin()]!r} has {sizes.min()}"
-            f" and needs {folds or MIN_GROUPS_PER_CLASS}, so add data or"
-            f" {'use fewer folds' if sizes.min() > 1 else 'check the target'}"
-            f" (groups: {data.grouping})"
-        )
-    splits = grouped_folds(data.labels, data.groups, folds or min(DEFAULT_FOLDS, sizes.min()), seed)
-    if any(len(np.unique(data.labels[train])) < len(sizes) for train, _ in splits):
-        raise ValueError("too few groups: one fold holds all of a class, so add data or folds")
-    return splits
+def _without_groups(
+    study: Study,
+    recipe: Recipe,
+    entries: Entries,
+    splits: list[Split],
+    n_jobs: int | None,
+    progress: bool,
+) -> dict[str, str]:
+    """What the first classifier would score if the groups that were found were ignored."""
+    data, groups = study.data, study.data.unaided_groups
+    entry = next((each for each in entries if not is_tuned(each.classifier, recipe)), None)
+    if groups is None or entry is None:
+        return {}
+    if data.split:
+        ((train, test),) = splits
+        splits = [(np.flatnonzero(~np.isin(groups, groups[test]) & ~data.is_test), test)]
+        if len(splits[0][0]) == len(train):
+            return {}
+    else:
+        splits = grouped_folds(data.labels, groups, len(splits), recipe.seed)
+        splits = splits[: -(-ROWS_COMPARED // len(splits[0][1]))]
+    only = {entry: entries[entry]}
+    outcome = cross_validate(study, recipe, only, splits, n_jobs, progress, groups)
+    tested = np.concatenate([test for _, test in splits])
+    accuracy = (outcome.probabilities[entry][tested].argmax(1) == data.labels[tested]).mean()
+    return {"Without them": f"{entry.classifier} would seem to have an accuracy of {accuracy:.2f}"}

@@ -17,13 +17,13 @@ GREY = "#777777"
 def roc_curves(evaluation: Evaluation, results: Sequence[Result]) -> bytes:
     axes = _axes("1 − specificity", "Sensitivity")
     labels, positive = evaluation.dataset.labels, evaluation.positive
-    classes = range(len(evaluation.dataset.classes)) if positive is None else [positive]
+    classes = np.unique(labels).tolist() if positive is None else [positive]
     grid = np.linspace(0, 1, 401)
-    for result in results:
+    for result in (each for each in results if not np.isnan(each["auc"])):
         curves = [roc_curve(labels == k, result.probabilities[:, k])[:2] for k in classes]
         mean = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
         axes.plot([0, *grid], [0, *mean], label=f"{result.classifier}  {result['auc']:.3f}")
-    axes.plot([0, 1], [0, 1], ":", color=GREY)
+    axes.plot([0, 1], [0, 1], ":", color=GREY, label="chance  0.500")
     axes.legend(title="AUC", frameon=False, loc="lower right")
     return _svg(axes)
 

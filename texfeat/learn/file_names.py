@@ -1,99 +1,134 @@
-"""What file names and folders tell of classes and of patients."""
+"""Parts of paths that might name a subject, a well or a burst. The data decides which do."""
 
+import itertools
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..array_type import Array
-from ..folds import MIN_GROUPS_PER_CLASS, groups_per_class
-from .cells import encode, plain
 
-# A prefix that gives this many is preferred to a shorter one that gives fewer.
-AMPLE_GROUPS_PER_CLASS = 5
-# Folders that part a data set by its use or its making, and not by class.
-SPLIT_FOLDER = re.compile(
-    r"((train|test)(ing)?|val(id(ation)?)?|originals?|augmented)([-_ ]?(set|data|images))?"
-    r"|(fold|split|batch)[-_ ]?\d+",
-    re.IGNORECASE,
-)
-
-
-def class_folders(files: Sequence[str]) -> list[str | None] | None:
-    """Each file's first folder that tells it from the others."""
-    paths = [file.replace("\\", "/").split("/")[:-1] for file in files]
-    unsplit = [[name for name in folders if not SPLIT_FOLDER.fullmatch(name)] for folders in paths]
-    paths = unsplit if any(unsplit) else paths
-    deepest = max(map(len, paths), default=0)
-    for depth in range(deepest):
-        level = [folders[depth] if depth < len(folders) else None for folders in paths]
-        if len(set(level)) > 1 or depth == deepest - 1:
-            return level
-    return None
+# A name is cut into words at punctuation, and again also between letters and digits.
+WORDS = re.compile(r"[^\W_]+"), re.compile(r"\d+|[^\W\d_]+")
+DIGITS = re.compile(r"\d+")
+# Words further than this from both ends of a name are not tried by themselves.
+MAX_WORDS = 10
+# The numbers of a name that are tried for runs, from its end.
+MAX_NUMBERS = 3
+# Between runs, gaps this many times those within them do not come from numbers drawn at random.
+WIDE_GAP = 10
+RUN_LENGTHS = np.unique(np.round(2 * 1.25 ** np.arange(30))).astype(int)
+RUNS = "runs of neighbouring numbers in the file names"
 
 
-def patient_prefixes(files: list[str], labels: Array, classes: list[str]) -> list[str] | None:
-    """The shortest start of each path that parts every class into enough groups, with repeats."""
-    class_names = {plain(name) for name in classes}
-    paths = [file.replace("\\", "/").casefold().split("/") for file in files]
-    # A folder that holds a whole class is the class by another name, in any number of words.
-    whole: dict[int, set[str]] = {}
-    for (*folders, _), label in zip(paths, labels.tolist(), strict=True):
-        whole[label] = whole.get(label, {*folders}) & {*folders}
-    words = []
-    for (*folders, name), label in zip(paths, labels.tolist(), strict=True):
-        kept = [
-            folder
-            for folder in folders
-            if plain(folder) not in class_names
-            and folder not in whole[label]
-            and not SPLIT_FOLDER.fullmatch(folder)
-        ]
-        words.append(
-            re.findall(r"[^-_./\s()]+", "/".join([*kept, name.rpartition(".")[0] or name]))
-        )
-    file_count = groups_per_class(labels, encode(files)[1]).sum()
+class Key(NamedTuple):
+    """One way to group rows."""
 
-    # In flip_P1 or 40X/P1, the first word names a variant: it is common to the classes, and the
-    # same patient follows several such words.
-    starts = _first_specific_words(words, labels)
-    rests = _shortest_prefixes(
-        [each[k:] for each, k in zip(words, starts, strict=True)], labels, file_count
+    codes: Array
+    """Equal for rows that go together, and -1 for a row that it says nothing of."""
+    description: str
+    column: str | None = None
+    is_one_word: bool = False
+    """Whether it is a single word or folder, which cannot owe its class to another part."""
+    series: Array | None = None
+    """For runs, the sets of files that are numbered together. Chance is judged within them."""
+    has_gaps: bool = False
+    """For runs, whether the numbers themselves fall apart where they are cut."""
+
+
+def path_keys(files: Sequence[str], labels: Array, quote: bool) -> Iterator[Key]:
+    """Each folder, and each stretch of a name, alone and within its folder."""
+    rows, distinct = pd.factorize(np.array(files, object))
+    paths = [PurePosixPath(file.replace("\\", "/").casefold()) for file in distinct]
+
+    def described(codes: Array, what: str, parts: Sequence[Array], joint: str = " ") -> Key:
+        shown = int(np.argmax((parts[0] != "") & (parts[-1] != "")))
+        part = joint.join(each[shown] for each in parts).strip()
+        example = f" ({part!r} for {distinct[shown]})" if quote else ""
+        return Key(codes[rows], what + example)
+
+    # The class folder is left out. With it, each class's 40X/ would pass for a subject of its own.
+    classes = labels[np.unique(rows, return_index=True)[1]]
+    folders = [each for each in _table([p.parent.parts for p in paths]) if not _is(each, classes)]
+    for depth, column in enumerate(folders):
+        yield described(_codes([column]), "the folder", [column])._replace(is_one_word=True)
+        start = folders[: depth + 1]
+        yield described(_codes(start), "the folder", start, "/")
+    for column in _table([path.parent.parts[::-1] for path in paths])[:2]:
+        yield described(_codes([column]), "the folder", [column])._replace(is_one_word=True)
+    parents = _codes(folders) if folders else np.zeros(len(paths), int)
+
+    for pattern, step in itertools.product(WORDS, (1, -1)):
+        words = _table([pattern.findall(path.stem)[::step] for path in paths])
+        numbered = [_codes([column]) for column in words]
+        for first in range(len(words)):
+            codes = np.zeros(len(paths), int)
+            for end in range(first, len(words)):
+                codes = _codes([codes, numbered[end]])
+                if np.bincount(codes).max() == 1:
+                    break
+                part = words[first : end + 1][::step]
+                key = described(np.where(words[first] == "", -1, codes), "the file name", part)
+                is_one_word = first == end and pattern is WORDS[1] and words[first].all()
+                yield key._replace(is_one_word=bool(is_one_word))
+                if parents.any() and first == 0:
+                    yield described(_codes([parents, codes]), "the folder and file name", part)
+
+
+def run_keys(files: Sequence[str], labels: Array, points: Array) -> Iterator[Key]:
+    """Runs of neighbouring numbers in a class, cut at the widest gaps, then where rows change."""
+    paths = [PurePosixPath(file.replace("\\", "/")) for file in files]
+    series = _codes(
+        [labels, np.array([f"{p.parent.name}/{DIGITS.sub('', p.stem)}" for p in paths])]
     )
-    leads = defaultdict(set)
-    for rest, each, start in zip(rests or (), words, starts, strict=False):
-        leads[rest].add(tuple(each[:start]))
-    if rests and all(rests) and 2 * sum(len(found) > 1 for found in leads.values()) >= len(leads):
-        return rests
-    return _shortest_prefixes(words, labels, file_count)
+    digits = [DIGITS.findall(path.stem)[::-1] for path in paths]
+    # A date and a time are one number in several parts.
+    whole = np.array(["".join(each[::-1])[-15:] for each in digits], object)
+    is_new_file = ~pd.Series(files).duplicated().to_numpy()
+    tried: list[Array] = []
+    for column in [*_table(digits)[:MAX_NUMBERS], whole]:
+        numbers = np.array([float(text[-15:] or "nan") for text in column])
+        if any(np.array_equal(numbers, each, equal_nan=True) for each in tried):
+            continue
+        tried.append(numbers)
+        order = np.lexsort((numbers, series))
+        gaps = np.diff(numbers[order])
+        must_cut = (np.diff(series[order]) != 0) | np.isnan(gaps)
+        may_cut = np.flatnonzero(~must_cut & (gaps > 0))
+        # A number that many files share is a word of their names, and is tried as one.
+        if len(may_cut) < max(2, np.count_nonzero(~must_cut & is_new_file[order][1:]) / 4):
+            continue
+        changes = np.linalg.norm(points[order[may_cut]] - points[order[may_cut + 1]], axis=1)
+        widest = may_cut[np.lexsort((-changes, -gaps[may_cut]))]
+        steepest = np.argmax(gaps[widest[:-1]] / gaps[widest[1:]]) + 1
+        counts = len(widest) // RUN_LENGTHS[len(widest) >= RUN_LENGTHS]
+        for count in dict.fromkeys([steepest, *counts]):
+            cuts = must_cut.copy()
+            cuts[widest[:count]] = True
+            codes = np.empty(len(order), np.int32)
+            codes[order] = np.append(0, np.cumsum(cuts))
+            has_gaps = np.median(gaps[widest[:count]]) > WIDE_GAP * np.median(gaps[widest[count:]])
+            yield Key(codes, RUNS, series=series, has_gaps=bool(has_gaps))
 
 
-def _first_specific_words(words: list[list[str]], labels: Array) -> list[int]:
-    """Where each name first has a word that is neither in several classes nor in most of one."""
-    starts = [0] * len(words)
-    class_sizes, going = np.bincount(labels), list(range(len(words)))
-    while going := [k for k in going if starts[k] < len(words[k])]:
-        # Later words of settled names take no part: there, 01 may be a photo's number.
-        uses: dict[str, Counter[int]] = defaultdict(Counter)
-        for k in going:
-            uses[words[k][starts[k]]][labels[k]] += 1
-        common = {
-            word
-            for word, counts in uses.items()
-            if len(counts) > 1 or any(2 * n > class_sizes[label] for label, n in counts.items())
-        }
-        going = [k for k in going if words[k][starts[k]] in common]
-        for k in going:
-            starts[k] += 1
-    return starts
+def _is(folders: Array, classes: Array) -> bool:
+    """Whether these folders and the classes pair off one to one."""
+    return bool(
+        _codes([folders, classes]).max() == _codes([folders]).max() == _codes([classes]).max()
+    )
 
 
-def _shortest_prefixes(words: list[list[str]], labels: Array, file_count: int) -> list[str] | None:
-    for enough in (AMPLE_GROUPS_PER_CLASS, MIN_GROUPS_PER_CLASS):
-        for length in range(1, max(map(len, words)) + 1):
-            prefixes = ["_".join(each[:length]) for each in words]
-            counts = groups_per_class(labels, np.array(prefixes))
-            if counts.min() >= enough and counts.sum() < file_count:
-                return prefixes
-    return None
+def _table(lists: Sequence[Sequence[str]]) -> list[Array]:
+    """The first items of the lists, then the second, and so on, with "" where one has ended."""
+    columns = itertools.islice(itertools.zip_longest(*lists, fillvalue=""), MAX_WORDS)
+    return [np.array(column, object) for column in columns]
+
+
+def _codes(columns: Sequence[Array]) -> Array:
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        codes = pd.factorize(codes * len(column) + pd.factorize(column)[0])[0]
+    return codes.astype(np.int32)

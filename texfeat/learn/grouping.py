@@ -1,105 +1,151 @@
 """Which rows must share a fold. Testing on a relative of a training row inflates every score."""
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ..array_type import Array
-from ..folds import MIN_GROUPS_PER_CLASS, groups_per_class
-from .cells import plain
-from .columns import Columns, file_column, find_column, is_patient_column, is_serial_column
-from .file_names import patient_prefixes
+from ..cells import encode, plain
+from ..rows import FIELDS, Row
+from .columns import file_column, find_column, is_measured, is_subject
+from .copies import connect, identical_images, identical_rows, near_copies
+from .evidence import CLEAR, STRONG, WEAK, Judge
+from .file_names import Key, path_keys, run_keys
+from .inputs import Columns
 
 MAX_SHARE_UNGROUPED = 0.25
+# A column is tried as a key if it has at most this many values to a row.
+MAX_VALUES_PER_ROW = 0.9
 
 
-class Evidence(NamedTuple):
-    keys: list[list[str]]
-    description: str
-    columns: Sequence[str] = ()
+class Cases(NamedTuple):
+    """The rows to be grouped."""
+
+    features: Array
+    origins: Array
+    """For each feature, the column that it came from, or "" for an image's."""
+    labels: Array
+    is_test: Array
+    about: Mapping[str, Array]
+    images: list[Row] | None
+    """Each row's source and part, if the rows are of images."""
+    sketches: Mapping[str | int, Array]
 
 
 class Grouping(NamedTuple):
     numbers: Array
     description: str
-    columns: Sequence[str]
-    """Those that were used, and so cannot be features."""
+    columns: list[str]
+    """Those that name the groups, and so are no features."""
+    copies: Array
+    unaided: Array | None
+    """The groups without what was found unasked, if anything was."""
 
 
-def find_evidence(choice: Any, about: Columns, labels: Array, classes: list[str]) -> Evidence:
-    """What the caller chose, or else what the columns and file names suggest."""
-    column = file_column(about)
-    files = [str(name) for name in about[column]] if column else None
+def given_columns(about: Columns, choice: Any) -> list[str]:
+    """The column that the caller chose, or by default those that are named as the subject."""
     if choice is None:
-        columns = [name for name, cells in about.items() if is_patient_column(name, cells)]
-        if columns := columns or [name for name in about if _repeats_serials(name, about, labels)]:
-            return _from_columns(about, columns)
-        if files and (prefixes := patient_prefixes(files, labels, classes)):
-            return Evidence([prefixes], f"the file name ({prefixes[0]!r} for {files[0]})")
-        return Evidence([], "no sign of patients: pass groups if one can have several rows")
-    if not isinstance(choice, str | int):
-        return Evidence([[plain(cell) for cell in choice]], "the groups given")
-    if plain(choice) == "none":
-        return Evidence([], "no search for patients")
+        return [name for name, cells in about.items() if is_subject(name, cells)]
+    if not isinstance(choice, str | int) or plain(choice) == "none":
+        return []
     try:
-        return _from_columns(about, [find_column(about, choice, "the groups")])
+        return [find_column(about, choice, "the groups")]
     except ValueError:
-        if not files or not isinstance(choice, str) or re.fullmatch(r"[\w -]*", choice):
+        if (
+            not file_column(about)
+            or not isinstance(choice, str)
+            or re.fullmatch(r"[\w -]*", choice)
+        ):
             raise
-    return Evidence([_matches(choice, files)], f"the pattern {choice!r} in the file name")
+    return []
 
 
-def make_groups(evidence: Evidence, about: Columns, copies: Sequence[Hashable]) -> Grouping:
-    """Whatever the evidence, rows of one image, and rows with equal `copies`, go together."""
-    keys, description = evidence.keys, evidence.description
-    blank = sum(not any(cells) for cells in zip(*keys, strict=True))
-    if blank > MAX_SHARE_UNGROUPED * len(copies):
-        raise ValueError(
-            f"{blank:,} of {len(copies):,} rows have no group in {description}: fill in every row,"
-            " or set the groups to 'none'"
-        )
-    if blank:
-        description += f", which is empty in {blank:,} rows"
-    always = [
-        copies,
-        *(about[name] for name in (file_column(about), "hash") if name and name in about),
-    ]
-    numbers = _connect([*keys, *always], len(copies))
-    if numbers.max() < _connect(keys, len(copies)).max():
-        description += "; identical rows, and the rows of one image, stay together"
-    return Grouping(numbers, description, evidence.columns)
+def find_groups(cases: Cases, choice: Any) -> Grouping:
+    """Copies and the rows of one image, with what `choice` says or else what the data shows."""
+    count, column = len(cases.labels), file_column(cases.about)
+    files = [str(name) for name in cases.about[column]] if column else []
+    is_off = isinstance(choice, str) and plain(choice) == "none"
+    keys = _given_keys(cases.about, files, choice)
+    wholes = [pd.factorize(np.array(files, object))[0]] if files else []
+    with threadpool_limits(1):  # Rounding must not depend on the machine's cores.
+        copies = _copies(cases, by_pixels=not is_off)
+        groups = connect([*wholes, copies, *(key.codes for key in keys)], count)
+        if choice is None:
+            judge = Judge(cases.features, cases.origins, cases.labels, cases.is_test)
+            found, groups = judge.choose(
+                _candidates(cases, files, keys), groups, CLEAR if keys else WEAK
+            )
+            keys += found
+            if any(not file.isdecimal() for file in files):
+                runs = run_keys(files, cases.labels, judge.points)
+                found, groups = judge.choose(runs, groups, STRONG if keys else CLEAR)
+                keys += found
+
+    description = " and ".join(dict.fromkeys(key.description for key in keys))
+    if not keys:
+        unseen = "no sign of relatives: pass groups if one subject can have several rows"
+        description = "no search for relatives" if is_off else unseen
+    keyed = connect([key.codes for key in keys], count)
+    if groups.max() < keyed.max():
+        together = "copies, and the rows of one image," if files else "identical rows"
+        description += f"; {together} stay together"
+    unaided = connect([*wholes, copies] if keys else wholes, count)
+    is_aided = choice is None and unaided.max() > groups.max()
+    names = [key.column for key in keys if key.column and not is_measured(cases.about[key.column])]
+    return Grouping(groups, description, names, copies, unaided if is_aided else None)
 
 
-def conflicting_copies(
-    copies: Sequence[Hashable], sources: Sequence[Hashable], labels: Array
-) -> list[list[int]]:
-    """For each image that occurs under more than one label, the first row of each occurrence."""
-    occurrences: dict[Hashable, dict[Hashable, int]] = defaultdict(dict)
-    for row, (copy, source) in enumerate(zip(copies, sources, strict=True)):
-        occurrences[copy].setdefault((source, labels[row]), row)
-    rows = (list(found.values()) for found in occurrences.values())
-    return [each for each in rows if len(set(labels[each])) > 1]
+def _copies(cases: Cases, by_pixels: bool) -> Array:
+    about, features = cases.about, cases.features
+    keys = [encode(about["hash"])[1]] if "hash" in about else []
+    if cases.images is None:
+        keys.append(identical_rows(features))
+    else:
+        hashes = about.get("pixel_hash", np.array([])).tolist()
+        keys.append(identical_images(features[:, cases.origins == ""], hashes, cases.images))
+        keys += [near_copies(cases.sketches, cases.images)] if by_pixels else []
+    return connect(keys, len(features))
 
 
-def _from_columns(about: Columns, columns: list[str]) -> Evidence:
-    keys = [[plain(cell) for cell in about[name]] for name in columns]
-    return Evidence(keys, f"the column {' and '.join(map(repr, columns))}", columns)
+def _given_keys(about: Mapping[str, Array], files: list[str], choice: Any) -> list[Key]:
+    keys = [_column_key(name, about[name]) for name in given_columns(about, choice)]
+    if isinstance(choice, np.ndarray):
+        keys = [Key(encode(choice)[1], "the groups given")]
+    elif isinstance(choice, str) and not keys and plain(choice) != "none":
+        keys = [Key(_matches(choice, files), f"the pattern {choice!r} in the file name")]
+    if keys and (blank := np.all([key.codes < 0 for key in keys], axis=0).sum()):
+        count = len(keys[0].codes)
+        if blank > MAX_SHARE_UNGROUPED * count:
+            raise ValueError(
+                f"{blank:,} of {count:,} rows have no group in {keys[0].description}: fill in"
+                " every row, or set the groups to 'none'"
+            )
+        remark = f"{keys[-1].description}, which is empty in {blank:,} rows"
+        keys[-1] = keys[-1]._replace(description=remark)
+    return keys
 
 
-def _repeats_serials(name: str, about: Columns, labels: Array) -> bool:
-    """An identifier that repeats marks rows of one thing, whatever the thing is."""
-    if not is_serial_column(name):
-        return False
-    counts = groups_per_class(labels, np.array([plain(cell) for cell in about[name]]))
-    return bool(counts.min() >= MIN_GROUPS_PER_CLASS and counts.sum() < len(labels))
+def _candidates(cases: Cases, files: list[str], used: list[Key]) -> Iterator[Key]:
+    skipped = {file_column(cases.about), *(key.column for key in used)}
+    if "pixels" in cases.about:
+        skipped |= FIELDS.keys()
+    for name, cells in cases.about.items():
+        if name not in skipped and len(pd.unique(cells)) <= MAX_VALUES_PER_ROW * len(cells):
+            yield _column_key(name, cells)
+    if any(not file.isdecimal() for file in files):
+        yield from path_keys(files, cases.labels, quote=cases.images is not None)
 
 
-def _matches(pattern: str, files: list[str]) -> list[str]:
+def _column_key(name: str, cells: Array) -> Key:
+    codes = pd.factorize(cells)[0] if cells.dtype.kind in "iuf" else encode(cells)[1]
+    return Key(codes, f"the column {name!r}", name)
+
+
+def _matches(pattern: str, files: list[str]) -> Array:
     """The pattern's first group, or its whole match, in the file name or else in the path."""
     try:
         compiled = re.compile(pattern)
@@ -111,14 +157,4 @@ def _matches(pattern: str, files: list[str]) -> list[str]:
         if not match:
             raise ValueError(f"the groups pattern {pattern!r} does not match {file}")
         found.append(match[min(1, compiled.groups)])
-    return found
-
-
-def _connect(keys: Sequence[Sequence[Hashable]], count: int) -> Array:
-    """Number the sets of rows that are linked through any key. An empty key links nothing."""
-    links = [(0, 0)]
-    for key in keys:
-        first: dict[Hashable, int] = {}
-        links += [(k, first.setdefault(v, k)) for k, v in enumerate(key) if v not in (None, "")]
-    graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1])
+    return encode(found, exact=True)[1]

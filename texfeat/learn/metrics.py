@@ -1,11 +1,12 @@
 """Scores of held-out predictions, with intervals from resampling whole groups."""
 
 import re
+import warnings
 
 import numpy as np
 
 from ..array_type import Array
-from .cells import plain
+from ..cells import plain
 
 METRICS = ("accuracy", "sensitivity", "specificity", "precision", "f1", "mcc", "auc")
 RESAMPLES = 1000
@@ -18,6 +19,8 @@ NEGATIVE_NAME = re.compile(
 def positive_class(classes: list[str], labels: Array, choice: object) -> int | None:
     """The class that sensitivity is about. None averages over all, each against the rest."""
     spellings = [plain(name) for name in classes]
+    if choice in classes:
+        return classes.index(str(choice))
     if choice is not None:
         if plain(choice) not in spellings:
             raise ValueError(f"there is no class {choice!r}: choose from {', '.join(classes)}")
@@ -51,7 +54,9 @@ def intervals(
     for _ in range(RESAMPLES // RESAMPLES_AT_ONCE):
         draws = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES_AT_ONCE)
         samples.append(_weighted_scores(labels, probabilities, positive, draws[:, groups]))
-    bounds = np.nanpercentile(np.vstack(samples), [2.5, 97.5], axis=0)
+    with warnings.catch_warnings():  # A test set of one class has no AUC.
+        warnings.filterwarnings("ignore", "All-NaN")
+        bounds = np.nanpercentile(np.vstack(samples), [2.5, 97.5], axis=0)
     return dict(zip(METRICS, bounds.T.tolist(), strict=True))
 
 
@@ -65,7 +70,7 @@ def _weighted_scores(
     right = (weights * (labels == predicted)) @ classes[labels]
     total = actual.sum(1)
     others = total[:, np.newaxis] - actual
-    chosen = list(range(len(classes))) if positive is None else [positive]
+    chosen = np.unique(labels).tolist() if positive is None else [positive]
     with np.errstate(invalid="ignore", divide="ignore"):
         per_class = [
             right / actual,

@@ -8,8 +8,10 @@ import jinja2
 import numpy as np
 
 from ..images.thumbnails import thumbnail
+from ..rows import Row
 from ..version import __version__
 from . import figures
+from .dataset import ROW, ROW_KEYS
 from .metrics import METRICS, confusion
 from .results import Evaluation
 
@@ -23,17 +25,21 @@ def render_report(evaluation: Evaluation) -> str:
     main = [result for result in evaluation.results if result.features == first.features]
     kept = Counter(data.names[k] for selection in evaluation.selections for k in selection.kept)
 
-    def card(row: int) -> dict[str, Any]:
-        about, shares = data.rows[row], first.probabilities[row]
+    def card(about: Row, label: str) -> dict[str, Any]:
         source = data.sources.get(about.get("source", ""))
         picture = source and thumbnail(source, about, data.settings or {})
+        # A plain table's identifiers stay out of a page that may be passed on.
+        keys = [ROW] if ROW in about else [key for key in ROW_KEYS if key in about]
         return {
-            "name": ", ".join(f"{v}" if k == "source" else f"{k} {v}" for k, v in about.items()),
-            "label": data.classes[data.labels[row]],
-            "predicted": data.classes[shares.argmax()],
-            "confidence": shares.max(),
+            "name": ", ".join(str(about[k]) if k == "source" else f"{k} {about[k]}" for k in keys),
+            "label": label,
             "picture": picture and _data_url("image/jpeg", picture),
         }
+
+    def mistake(row: int) -> dict[str, Any]:
+        shares = first.probabilities[row]
+        called = {"predicted": data.classes[shares.argmax()], "confidence": shares.max()}
+        return card(data.rows[row], data.classes[data.labels[row]]) | called
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -48,12 +54,12 @@ def render_report(evaluation: Evaluation) -> str:
         data=data,
         metrics=METRICS,
         roc=figures.roc_curves(evaluation, main),
-        boxes=figures.fold_accuracies(evaluation, main),
+        boxes=not data.split and figures.fold_accuracies(evaluation, main),
         lasso=evaluation.selections and figures.lasso_curves(evaluation),
         kept=kept.most_common(FEATURES_SHOWN),
         confusions={r.classifier: confusion(data.labels, r.probabilities).tolist() for r in main},
-        mistakes=[card(row) for row in _worst_mistakes(evaluation)],
-        conflicts=[[card(row) for row in rows[:6]] for rows in data.conflicts[:CONFLICTS_SHOWN]],
+        mistakes=[mistake(row) for row in _worst_mistakes(evaluation)],
+        conflicts=[[card(*row) for row in rows[:6]] for rows in data.conflicts[:CONFLICTS_SHOWN]],
     )
 
 

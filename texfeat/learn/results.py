@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ from .metrics import METRICS, confusion
 from .recipe import Recipe
 
 OUTPUT_FILES = ("report.html", "predictions.csv", "metrics.json")
+ALL_FEATURES = "all"
+# What stands for the classifier where the training set has one class.
+NOVELTY = "novelty"
 
 
 class Selection(NamedTuple):
@@ -52,6 +55,7 @@ class Evaluation:
 
     results: list[Result]
     dataset: Dataset
+    """The rows that were scored. Of a given split, those are its test rows."""
     recipe: Recipe
     folds: Array
     """The fold that held out each row."""
@@ -60,6 +64,7 @@ class Evaluation:
     choices: dict[str, Counter[str]]
     """What fusion and voting chose, and in how many folds."""
     notes: list[str]
+    more_facts: dict[str, str] = field(default_factory=dict)
 
     @property
     def baseline(self) -> float:
@@ -69,11 +74,16 @@ class Evaluation:
     def facts(self) -> dict[str, str]:
         """How the study was done, in words."""
         data = self.dataset
-        sizes = zip(data.classes, np.bincount(data.labels), strict=True)
+        sizes = zip(
+            data.classes, np.bincount(data.labels, minlength=len(data.classes)), strict=True
+        )
+        folds = "" if data.split else f" in {self.folds.max() + 1} folds"
         facts = {
             "Rows": f"{len(data.labels):,} with {len(data.names):,} features: "
             + ", ".join(f"{name} ({size:,})" for name, size in sizes),
-            "Groups": f"{data.groups.max() + 1:,} in {self.folds.max() + 1} folds: {data.grouping}",
+            **({"Tested on": data.split} if data.split else {}),
+            "Groups": f"{data.groups.max() + 1:,}{folds}: {data.grouping}",
+            **self.more_facts,
             "Positive class": "each in turn, averaged"
             if self.positive is None
             else data.classes[self.positive],
@@ -117,6 +127,8 @@ class Evaluation:
             "positive": None if self.positive is None else data.classes[self.positive],
             "groups": int(data.groups.max()) + 1,
             "grouping": data.grouping,
+            "split": data.split,
+            "facts": self.facts(),
             "folds": int(self.folds.max()) + 1,
             "baseline": self.baseline,
             "recipe": asdict(self.recipe),
@@ -158,4 +170,6 @@ class Evaluation:
         with replacing(*(Path(folder, name) for name in OUTPUT_FILES)) as (report, table, metrics):
             report.write_text(render_report(self), encoding="utf-8")
             write_records(table, self.predictions())
-            metrics.write_text(json.dumps(self.to_dict(), indent=1) + "\n", encoding="utf-8")
+            # JSON has no NaN, which is the AUC of a test set of one class.
+            found = json.loads(json.dumps(self.to_dict()), parse_constant=lambda _: None)
+            metrics.write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")

@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..array_type import Array
+from ..errors import several
 from ..families import ColourFamily, resolve_families
 from ..hardware import thread_count
-from ..measuring import OnCrop
-from .dataset import build_dataset
-from .image_inputs import extract_images
-from .inputs import Inputs, read_table
+from .assembly import Choices, build_dataset
+from .inputs import Dialect
+from .reading import Reader
 from .recipe import Recipe, Training
 from .systems import STACKING, is_tuned
 
 if TYPE_CHECKING:
     from ..deep import Deep
+
+NO_TEST = "none"
 
 
 class Study:
@@ -31,7 +33,8 @@ class Study:
         n_jobs: int | None,
         progress: bool,
         *,
-        columns: str | Sequence[str] | None = None,
+        test: Any = NO_TEST,
+        columns: str | Sequence[str | int] | None = None,
         decimal: str | None = None,
         sheet: str | None = None,
     ) -> None:
@@ -53,8 +56,13 @@ class Study:
 
             self._views = Views(self.networks)
             on_crop = self._views.add
-        inputs = read_inputs(source, extraction, n_jobs, progress, target, on_crop)
-        self.data = data = build_dataset(inputs, target, groups, STACKING in classifiers)
+        pools = isinstance(test, str) and test.lower() == NO_TEST
+        listed = None if columns is None else several("columns", columns)
+        choices = Choices(target, groups, listed, STACKING in classifiers, pools)
+        reader = Reader(choices, Dialect(decimal, sheet), extraction, n_jobs, progress, on_crop)
+        inputs = reader.training_set(source)
+        tested = None if pools or test is None else reader.test_set(test, inputs, self.networks)
+        self.data = data = build_dataset(inputs, choices, tested)
         self.frozen = Training(data.features, data.labels, data.groups, data.blocks)
 
     def tuned_on(self, rows: Array) -> "Tuning":
@@ -85,23 +93,3 @@ class Study:
 class Tuning(NamedTuple):
     rows: Training
     networks: list["Deep"]
-
-
-def read_inputs(
-    source: Any,
-    options: dict[str, Any],
-    n_jobs: int | None,
-    progress: bool,
-    target: Any,
-    on_crop: OnCrop | None,
-) -> Inputs:
-    """Read a table, or else extract features from images with `options`."""
-    inputs = read_table(source, target)
-    if inputs is None:
-        return extract_images(source, options, n_jobs, progress, on_crop)
-    if given := [name for name, value in options.items() if value is not None]:
-        raise ValueError(
-            f"{given[0]} applies to images, and this is a table of features already (a manifest of"
-            " images must be CSV or Excel)"
-        )
-    return inputs

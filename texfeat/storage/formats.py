@@ -10,7 +10,7 @@ import xxhash
 
 from ..array_type import Array
 from ..rows import FIELDS, Row, in_order
-from ..spreadsheets import Line, read_lines, unescape
+from ..spreadsheets import unescape
 from .records import write_csv
 
 Header: TypeAlias = dict[str, Any]
@@ -76,39 +76,35 @@ def _write_csv(header: Header, contents: Contents, file: Path, sidecar: Path) ->
 
 def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
     """Rows come from the file itself, so they stay right if it is sorted in a spreadsheet."""
+    from ..cells import read_numbers, shown_mark
+    from ..sheets import read_sheet
+
     names = header["names"]
-    columns, lines = _split_csv(read_lines(file), names)
-    records = [dict(zip(columns, line.cells, strict=False)) for line in lines]
-    # A spreadsheet may have saved it with decimal commas. Any other comma is refused.
-    has_points = any("." in record.get(name, "") for record in records for name in names)
-    values, rows = np.empty((len(lines), len(names))), []
-    for line, record, numbers in zip(lines, records, values, strict=True):
+    sheet = read_sheet(file, names)
+    # A manifest's own "Source" or "Note" keeps its spelling.
+    spelling = {name.lower(): name for name in (*FIELDS, *names) if name not in sheet.frame}
+    frame = sheet.frame.rename(columns=lambda name: spelling.pop(name.lower(), name))
+    if not set(names) <= set(frame):
+        raise ValueError("it lacks some of the feature columns that the .json beside it lists")
+    if sheet.is_cut and frame.iloc[-1][names[-1]] == "":
+        raise ValueError(f"row {frame.index[-1]}: it is cut short")
+
+    columns = {name: read_numbers(frame[name].to_numpy()) for name in names}
+    for name, column in columns.items():
+        for number, cell in frame[name][column.stray].items():
+            raise ValueError(f"row {number}: {name} is {cell!r}, which is not a number")
+    mark = shown_mark(columns.values())
+    values = np.column_stack([column.under(mark) for column in columns.values()])
+
+    about, rows = frame.drop(columns=names), []
+    for number, cells in zip(about.index, about.to_numpy(), strict=True):
         try:
-            if names[-1] not in record:
-                raise ValueError("it is cut short")
-            cells = (record.pop(name).strip() or "nan" for name in names)
-            numbers[:] = [cell if has_points else cell.replace(",", ".") for cell in cells]
-            rows.append(_typed({key: unescape(text) for key, text in record.items()}, header))
-            if "pixels" in columns and not {"pixels", "note"} & set(rows[-1]):
+            rows.append(_typed(dict(zip(about, map(unescape, cells), strict=True)), header))
+            if "pixels" in about and not {"pixels", "note"} & set(rows[-1]):
                 raise ValueError("it describes no image: take out any totals")
         except ValueError as error:
-            raise ValueError(f"row {line.number}: {error}") from error
+            raise ValueError(f"row {number}: {error}") from error
     return values, rows
-
-
-def _split_csv(lines: list[Line], names: list[str]) -> tuple[list[str], list[Line]]:
-    """The column names as texfeat spells them, and the lines under them."""
-    spelling = {name.lower(): name for name in (*FIELDS, *names)}
-    for start, line in enumerate(lines, 1):
-        cells = [unescape(cell) for cell in line.cells]
-        columns = [spelling.get(cell.strip().lower(), cell) for cell in cells]
-        if set(names) <= set(columns):
-            # A manifest's own "Source" or "Note" keeps its spelling.
-            own = [
-                cell if name in cells else name for cell, name in zip(cells, columns, strict=True)
-            ]
-            return own, lines[start:]
-    raise ValueError("it lacks some of the feature columns that the .json beside it lists")
 
 
 def _write_parquet(header: Header, contents: Contents, file: Path) -> None:
