@@ -182,3 +182,9 @@ def test_a_folder_is_measured_without_pandas():
     code = "import sys; sys.modules['pandas'] = None; from texfeat.cli import main; main()"
     subprocess.run([sys.executable, "-c", code, "extract", "in", "-o", "t.csv"], check=True)
     assert len(texfeat.load("t.csv")) == 1
+
+
+def test_an_accent_may_be_stored_apart_from_its_letter():
+    save("e\u0301.png")
+    Path("list.csv").write_text("path\n\u00e9.png\n", "utf-8")
+    assert len(texfeat.extract("list.csv")) == 1

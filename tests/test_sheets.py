@@ -151,3 +151,18 @@ def test_a_report_names_a_tables_rows_by_number():
     evaluate(WARD.drop(columns="crp")).save("out")
     page = Path("out/report.html").read_text("utf-8")
     assert "<small>row " in page and "Smith" not in page
+
+
+def test_a_sheet_of_remarks_before_the_table_is_passed_over():
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"Ward": ["Exported"], "7": ["today"]}).to_excel(book, sheet_name="About")
+        WARD.to_excel(book, sheet_name="Data", index=False)
+    assert dataset("t.xlsx").features.shape == (40, 2)
+
+
+def test_a_saved_table_with_a_total_of_every_column_is_refused():
+    texfeat.extract([texture(k) for k in range(4)], "glrlm").save("t.csv")
+    frame = pd.read_csv("t.csv")
+    pd.concat([frame, frame.sum().to_frame().T]).to_csv("t.csv", index=False)
+    with pytest.raises(ValueError, match="row 6: it describes no image"):
+        texfeat.load("t.csv")

@@ -12,7 +12,7 @@ import itertools
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,8 @@ from .spreadsheets import PATH_LIKE, WORKBOOK_SUFFIXES, column_names, unescape
 SEPARATORS = "\t;,|"
 # The separator and the header are found from this many rows.
 HEAD_ROWS = 200
+# A header with a known name in it is looked for in this many.
+TITLE_ROWS = 20
 # A column holds categories if it has at least this many rows to each.
 ROWS_PER_CATEGORY = 5
 END = "end"
@@ -52,9 +54,9 @@ def read_sheet(
     usual_separator: str | None = None,
 ) -> Sheet:
     """`known` has names that the header may hold. Without one, the columns are column_1 and on."""
-    path, known = Path(path), {plain(name) for name in known}
+    path, known = Path(path), {plain(name) for name in known} - {""}
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        rows: Sequence[Sequence[object]] = _workbook_rows(path, sheet)
+        rows: Sequence[Sequence[object]] = _workbook_rows(path, known, sheet)
         separator = None
     elif sheet is not None:
         raise NoSuchSheet(f"{path} is not a workbook, so it has no sheet {sheet!r}")
@@ -123,7 +125,7 @@ def _count_known(texts: list[str], known: set[str]) -> int:
     """Names that are numbers, such as wavelengths, count only if all are there."""
     if len(texts) > 3 and texts == [str(k) for k in range(len(texts))]:  # pandas's own names.
         return len(texts)
-    found = known.intersection(texts) - {""}
+    found = known.intersection(texts)
     words = [text for text in found if not read_number(text)]
     if len(words) < len(found) and all(name in found for name in known if read_number(name)):
         return len(found)
@@ -162,7 +164,7 @@ def _text_rows(path: Path, known: set[str], usual: str | None) -> tuple[list[lis
     def merit(separator: str) -> tuple[int, bool, int]:
         """The known names that it sets apart, and the rows that it splits into as many cells."""
         head = rows(separator, HEAD_ROWS)
-        names = len(known.intersection(plain(cell) for row in head[:10] for cell in row) - {""})
+        names = len(known.intersection(plain(cell) for row in head[:TITLE_ROWS] for cell in row))
         widths = Counter(len(row) for row in head if len(row) > 1)
         is_one_column = not widths and separator == usual and names > 0
         return names, is_one_column, max(widths.values(), default=0)
@@ -178,8 +180,8 @@ def _text_rows(path: Path, known: set[str], usual: str | None) -> tuple[list[lis
     return found, separator
 
 
-def _workbook_rows(path: Path, wanted: str | None) -> list[list[object]]:
-    """Those of the sheet of this name, or else of the first that is visible and not empty."""
+def _workbook_rows(path: Path, known: set[str], wanted: str | None) -> list[list[object]]:
+    """Those of the sheet of this name, or else of the first visible one that looks like a table."""
     calamine = import_extra("python_calamine", "excel", "reading a workbook")
     has_merges = path.suffix.lower() != ".ods"
     try:
@@ -191,9 +193,14 @@ def _workbook_rows(path: Path, wanted: str | None) -> list[list[object]]:
             if not names:
                 choices = ", ".join(book.sheet_names)
                 raise NoSuchSheet(f"{path} has no sheet {wanted!r}: choose from {choices}")
-            for name in names:
-                if (sheet := book.get_sheet_by_name(name, load_merged_cells=has_merges)).height:
-                    break
+
+            def merit(sheet: Any) -> tuple[bool, bool, bool]:
+                head = {plain(cell) for row in sheet.to_python(nrows=TITLE_ROWS) for cell in row}
+                is_grid = min(sheet.height, sheet.width) > 1
+                return sheet.height > 1 and bool(head & known), is_grid, sheet.height > 0
+
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names)
+            sheet = max(sheets, key=merit)
             cells = sheet.to_python(skip_empty_area=False)
             merges = sheet.merged_cell_ranges if has_merges else None
     except calamine.CalamineError as error:

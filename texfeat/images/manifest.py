@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -104,7 +105,12 @@ def find_roles(frame: "DataFrame", origin: str) -> Roles:
 def locate(cell: str, origin: str) -> str:
     """The file that a cell names."""
     written = unescape(cell).replace("\\", "/")
-    return os.path.join(os.path.dirname(origin), os.path.expanduser(written))
+    path = os.path.join(os.path.dirname(origin), os.path.expanduser(written))
+    if path.isascii():
+        return path
+    # Files that came from macOS may have each accent apart from its letter.
+    spellings = path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)
+    return next(filter(os.path.exists, spellings), path)
 
 
 def _named(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:

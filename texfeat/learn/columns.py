@@ -114,7 +114,7 @@ def why_no_feature(name: str, cells: Array, numbers: Array | None) -> str | None
     kinds = [kind for kind in categories_of(cells) if kind not in MISSING_NUMBER]
     if len(kinds) > min(MAX_CATEGORIES, len(cells) / 2) or any(map(has_image_suffix, kinds)):
         return "text that mostly differs from row to row"
-    return None
+    return "always the same" if len(categories_of(cells)) < 2 else None
 
 
 def categories_of(cells: Array) -> list[str]:

@@ -55,6 +55,7 @@ class Judge:
         while verdicts := [v for key in remaining if (v := self._judge(key, groups, least))]:
             enough = NEARLY_BEST * max(verdict.gain for verdict in verdicts)
             best = [verdict for verdict in verdicts if verdict.gain >= enough]
+            best = [verdict for verdict in best if verdict.key.has_gaps] or best
             fewest = NEARLY_FINEST * max(verdict.groups.max() for verdict in best)
             key, _, groups = min(best, key=lambda v: (v.groups.max() < fewest, v.groups.max()))
             chosen = [each for each in chosen if not _is_within(each.codes, key.codes)] + [key]

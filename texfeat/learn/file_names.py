@@ -18,8 +18,9 @@ DIGITS = re.compile(r"\d+")
 MAX_WORDS = 10
 # The numbers of a name that are tried for runs, from its end.
 MAX_NUMBERS = 3
-# Between runs, gaps this many times those within them do not come from numbers drawn at random.
-WIDE_GAP = 10
+# Numbers fall apart where every gap between runs is this many times the usual gap within them, or
+# this many times the widest.
+WIDE_GAP, STEEP_GAP = 10, 2
 RUN_LENGTHS = np.unique(np.round(2 * 1.25 ** np.arange(30))).astype(int)
 RUNS = "runs of neighbouring numbers in the file names"
 
@@ -110,7 +111,8 @@ def run_keys(files: Sequence[str], labels: Array, points: Array) -> Iterator[Key
             cuts[widest[:count]] = True
             codes = np.empty(len(order), np.int32)
             codes[order] = np.append(0, np.cumsum(cuts))
-            has_gaps = np.median(gaps[widest[:count]]) > WIDE_GAP * np.median(gaps[widest[count:]])
+            least, uncut = gaps[widest[count - 1]], gaps[widest[count:]]
+            has_gaps = least > min(WIDE_GAP * np.median(uncut), STEEP_GAP * uncut[0])
             yield Key(codes, RUNS, series=series, has_gaps=bool(has_gaps))
 
 

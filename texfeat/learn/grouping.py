@@ -18,6 +18,8 @@ from .file_names import Key, path_keys, run_keys
 from .inputs import Columns
 
 MAX_SHARE_UNGROUPED = 0.25
+# Joining fewer of the rows cannot change a score enough to be worth finding it a second time.
+SHARE_THAT_MATTERS = 0.01
 # A column is tried as a key if it has at most this many values to a row.
 MAX_VALUES_PER_ROW = 0.9
 
@@ -72,7 +74,9 @@ def find_groups(cases: Cases, choice: Any) -> Grouping:
     keys = _given_keys(cases.about, files, choice)
     wholes = [pd.factorize(np.array(files, object))[0]] if files else []
     with threadpool_limits(1):  # Rounding must not depend on the machine's cores.
-        copies = _copies(cases, by_pixels=not is_off)
+        copies = identical = _identical(cases)
+        if cases.images and not is_off:
+            copies = connect([identical, near_copies(cases.sketches, cases.images)], count)
         groups = connect([*wholes, copies, *(key.codes for key in keys)], count)
         if choice is None:
             judge = Judge(cases.features, cases.origins, cases.labels, cases.is_test)
@@ -93,13 +97,16 @@ def find_groups(cases: Cases, choice: Any) -> Grouping:
     if groups.max() < keyed.max():
         together = "copies, and the rows of one image," if files else "identical rows"
         description += f"; {together} stay together"
-    unaided = connect([*wholes, copies] if keys else wholes, count)
-    is_aided = choice is None and unaided.max() > groups.max()
+    # As with groups of "none", unless identical rows are all that was found.
+    unaided = connect([*wholes, identical], count)
+    if unaided.max() == groups.max():
+        unaided = connect(wholes, count)
+    is_aided = choice is None and groups.max() < (1 - SHARE_THAT_MATTERS) * unaided.max()
     names = [key.column for key in keys if key.column and not is_measured(cases.about[key.column])]
     return Grouping(groups, description, names, copies, unaided if is_aided else None)
 
 
-def _copies(cases: Cases, by_pixels: bool) -> Array:
+def _identical(cases: Cases) -> Array:
     about, features = cases.about, cases.features
     keys = [encode(about["hash"])[1]] if "hash" in about else []
     if cases.images is None:
@@ -107,7 +114,6 @@ def _copies(cases: Cases, by_pixels: bool) -> Array:
     else:
         hashes = about.get("pixel_hash", np.array([])).tolist()
         keys.append(identical_images(features[:, cases.origins == ""], hashes, cases.images))
-        keys += [near_copies(cases.sketches, cases.images)] if by_pixels else []
     return connect(keys, len(features))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..array_type import Array
 from ..cells import Numbers, as_cells, encode, plain
+from ..footers import TOTAL, rows_without_data
 from ..rows import FIELDS
 from ..spreadsheets import name_words
 from .columns import (
@@ -22,7 +23,6 @@ from .columns import (
     why_no_feature,
 )
 from .decimals import find_marks
-from .footers import TOTAL, rows_without_data
 from .inputs import OWN_COLUMN, Inputs
 from .labels import TARGET_NAMES, Labels
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..array_type import Array
 from ..cells import Numbers, as_cells, read_numbers
+from ..footers import rows_without_data
 from ..sheets import NoSuchSheet
 from ..spreadsheets import column_names
 from .columns import Schema, column_named, feature_matrix, find_column, stray_cell
 from .decimals import find_marks, marks_as_in_training
-from .footers import rows_without_data
 from .inputs import Columns, Dialect, Inputs, as_plain_table, read_source
 
 # The training table's "columns", "target" and "classes", its "separator" and "sheet", and the

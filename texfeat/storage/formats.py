@@ -16,6 +16,7 @@ from .records import write_csv
 Header: TypeAlias = dict[str, Any]
 
 PARQUET_KEY = b"texfeat"
+NO_IMAGE = "it describes no image: take out any totals or units"
 
 
 class Contents(NamedTuple):
@@ -77,6 +78,7 @@ def _write_csv(header: Header, contents: Contents, file: Path, sidecar: Path) ->
 def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
     """Rows come from the file itself, so they stay right if it is sorted in a spreadsheet."""
     from ..cells import read_numbers, shown_mark
+    from ..footers import rows_without_data
     from ..sheets import read_sheet
 
     names = header["names"]
@@ -90,6 +92,10 @@ def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
         raise ValueError(f"row {frame.index[-1]}: it is cut short")
 
     columns = {name: read_numbers(frame[name].to_numpy()) for name in names}
+    sources = {"source": frame["source"].to_numpy()} if "source" in frame else {}
+    for row in rows_without_data(sources, columns, {}) if len(frame) else ():
+        if "hash" not in frame or not frame["hash"].iloc[row]:
+            raise ValueError(f"row {frame.index[row]}: {NO_IMAGE}")
     for name, column in columns.items():
         for number, cell in frame[name][column.stray].items():
             raise ValueError(f"row {number}: {name} is {cell!r}, which is not a number")
@@ -101,7 +107,7 @@ def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
         try:
             rows.append(_typed(dict(zip(about, map(unescape, cells), strict=True)), header))
             if "pixels" in about and not {"pixels", "note"} & set(rows[-1]):
-                raise ValueError("it describes no image: take out any totals")
+                raise ValueError(NO_IMAGE)
         except ValueError as error:
             raise ValueError(f"row {number}: {error}") from error
     return values, rows

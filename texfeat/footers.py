@@ -1,13 +1,12 @@
 """Rows of a sheet that describe no case: totals, units and remarks."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from ..array_type import Array
-from ..cells import Numbers, encode, plain
-from .inputs import Columns
+from .array_type import Array
+from .cells import Numbers, encode, plain
 
 SUMMARY = re.compile(
     r"((grand|sub)[- ]?)?(totals?|totale|sum|summe|gesamt|mean|average|avg|median|std?|sd|stdev"
@@ -21,7 +20,9 @@ MIN_ADDENDS = 3
 
 
 def rows_without_data(
-    about: Columns, numbers: Mapping[str, Numbers], categories: Mapping[str, Collection[str]]
+    about: Mapping[str, Sequence[object] | Array],
+    numbers: Mapping[str, Numbers],
+    categories: Mapping[str, Collection[str]],
 ) -> dict[int, str]:
     """Each such row, and what it is. A word among its column's `categories` marks no total."""
     found: dict[int, str] = {}
