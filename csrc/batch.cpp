@@ -1,5 +1,6 @@
 #include "batch.h"
 
+#include "dispatch.h"
 #include "objects.h"
 #include "parallel.h"
 #include "region.h"
@@ -21,9 +22,15 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
   tight.intensity = image.intensity =
       choose_intensity(tight, options.range, plan.needs_levels(), scratch);
 
+  // An image's own range leaves out a thousandth at each end, which may all lie in one of its parts.
+  const bool has_parts = source.labels || options.tile_rows;
+  const bool is_trimmed = options.range.kind == ValueRange::kUnset && plan.needs_levels();
+  const bool may_clip = !image.intensity.plain_bytes &&
+                        (options.range.kind == ValueRange::kGiven || (is_trimmed && has_parts));
+
   Rows rows;
   const auto measure_each = [&](Index count, auto region_of) {
-    rows.info.resize(count, {number, 0, 0, 0, 0, 0, {}});
+    rows.info.resize(count, {number, 0, 0, 0, 0, 0, 0, {}});
     rows.values.resize(count * plan.columns());
     // Many regions get a thread each. A lone one is shared out in bands.
     scratch.team = count == 1 ? scratches : std::span<Scratch>();
@@ -32,6 +39,8 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
       const Region region = region_of(k, info, own);
       info.pixels = region.count;
       info.bounds = {region.top, region.left, region.pixels.rows, region.pixels.cols};
+      if (may_clip && region.count)
+        info.clipped = kernels().count_outside(region, region.intensity.levels);
       info.gaps = plan.measure(region, own, rows.values.data() + k * plan.columns());
     });
   };

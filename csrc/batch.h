@@ -22,7 +22,7 @@ struct BatchOptions {
 
 // What a row of features describes.
 struct RowInfo {
-  int64_t image, label, top, left, pixels, gaps;
+  int64_t image, label, top, left, pixels, gaps, clipped;
   Box bounds;
 };
 

@@ -90,6 +90,8 @@ def shared(*parts):
     """A path in the folder of public data, which is not part of the project."""
     root = Path(os.environ.get("TEXFEAT_TEST_DATA", Path(__file__).parents[2] / "shared"))
     path = root.joinpath(*parts)
-    if not path.exists():
-        pytest.skip(f"outside data is absent: {'/'.join(parts)} (see TEXFEAT_TEST_DATA)")
+    if not root.exists():
+        pytest.skip("outside data is absent (see TEXFEAT_TEST_DATA)")
+    # Where the folder is there, a test that found nothing in it must not pass unseen.
+    assert path.exists(), f"{path} is missing from the outside data"
     return path

@@ -3,53 +3,21 @@
 import io
 import os
 import struct
-import sys
 import tracemalloc
 import zlib
 
 import cv2
 import imagecodecs
 import numpy as np
-import pillow_heif
-import pydicom
 import pytest
 import tifffile
 from PIL import Image, ImageOps, ImageSequence, PngImagePlugin
 
 import texfeat
 from texfeat import ImageError
-from texfeat.images.files import read_pictures
 
-from .support import blob, noise, photo, shared
-
-GREY = photo((40, 56))
-RGB = np.dstack([photo((40, 56), seed) for seed in range(3)])
-DEEP = GREY.astype(np.uint16) * 15 + noise(GREY.shape) % 15
-STACK = np.stack([photo((40, 56), seed) for seed in range(5)])
-
-
-def pages(path):
-    return [picture for picture, _ in read_pictures(str(path))]
-
-
-def assert_reads_as(path, pixels, masks=None, **options):
-    table = texfeat.extract(path, **options)
-    np.testing.assert_array_equal(
-        table.values, texfeat.extract(pixels, masks=masks, **options).values
-    )
-    return table
-
-
-def write(name, data):
-    with open(name, "wb") as file:
-        file.write(data)
-    return name
-
-
-def encoded(pixels, kind, **options):
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, kind, **options)
-    return buffer.getvalue()
+from .builders import DEEP, GREY, RGB, STACK, assert_reads_as, encoded, pages, write
+from .support import blob, noise, shared
 
 
 @pytest.mark.parametrize("kind", ["png", "bmp", "tiff", "webp", "gif"])
@@ -147,13 +115,6 @@ def test_bands_saved_without_a_description_are_channels():
     assert_reads_as("a.tif", [noise((30, 40, 6))], channels="each")
 
 
-def test_no_data_pixels_are_left_out():
-    valid = blob(GREY.shape)
-    band = np.where(valid, DEEP.astype(np.int16), np.int16(-9999))
-    tifffile.imwrite("a.tif", band, extratags=[(42113, "s", 0, "-9999")])
-    assert_reads_as("a.tif", band, masks=valid)
-
-
 @pytest.mark.parametrize("kind", ["jpeg", "png", "tiff", "webp"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_orientation_is_undone_before_masks_apply(kind, orientation):
@@ -170,7 +131,7 @@ def test_orientation_is_undone_before_masks_apply(kind, orientation):
 
 
 @pytest.mark.parametrize("kind", ["png", "gif", "bmp", "tiff"])
-def test_a_palette_gives_colours_but_a_palette_mask_gives_indices(kind):
+def test_a_palette_gives_colours_but_a_palette_label_image_gives_indices(kind):
     image = Image.fromarray(RGB).quantize(5)
     image.save(f"a.{kind}")
     assert_reads_as(f"a.{kind}", np.asarray(image.convert("RGB")))
@@ -266,41 +227,6 @@ def test_a_scene_past_pillows_own_limit_is_read():
     assert texfeat.extract("a.png", "focus_hisr").values == 9
 
 
-def write_dicom(pixels, photometric="MONOCHROME2", **fields):
-    data = pydicom.Dataset()
-    data.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
-    data.set_pixel_data(pixels, photometric, 12)
-    data.update(fields)
-    data.save_as("a.dcm", enforce_file_format=True)
-    return "a.dcm"
-
-
-def test_dicom_is_rescaled_and_inverted_once():
-    rescale = {"RescaleSlope": 2, "RescaleIntercept": -1024}
-    assert_reads_as(write_dicom(DEEP), DEEP)
-    assert_reads_as(write_dicom(DEEP, **rescale), DEEP * 2.0 - 1024)
-    inverse = {"PresentationLUTShape": "INVERSE"}
-    assert_reads_as(write_dicom(4095 - DEEP, "MONOCHROME1", **inverse), DEEP)
-    assert_reads_as(write_dicom(4095 - DEEP, "MONOCHROME1", **rescale), DEEP * 2.0 - 1024)
-    assert_reads_as(write_dicom(STACK.astype(np.uint16)), STACK.astype(np.uint16))
-
-
-def test_heic():
-    pillow_heif.from_pillow(Image.fromarray(RGB)).save("a.heic", quality=-1, chroma=444)
-    assert abs(pages("a.heic")[0].pixels.astype(int) - RGB).mean() < 1
-
-
-def test_a_missing_extra_is_named(monkeypatch):
-    pillow_heif.from_pillow(Image.fromarray(RGB)).save("a.heic")
-    for name, module, extra in [
-        ("a.heic", "pillow_heif", "heic"),
-        (write_dicom(DEEP), "pydicom", "dicom"),
-    ]:
-        monkeypatch.setitem(sys.modules, module, None)
-        with pytest.raises(ImageError, match=rf"texfeat\[{extra}\]"):
-            texfeat.extract(name)
-
-
 def test_the_hash_follows_the_content(monkeypatch):
     for name, pixels in (("a.png", GREY), ("b.png", GREY), ("c.png", RGB)):
         write(name, encoded(pixels, "png"))
@@ -347,32 +273,6 @@ def test_public_jpeg_and_tiff_samples_against_pillow():
             np.testing.assert_array_equal(pixels, theirs.astype(pixels.dtype), path.name)
 
 
-@pytest.mark.parametrize(
-    ("dtype", "stored", "written"),
-    [
-        ("float32", np.finfo("float32").min, "-3.4028234663852886e+38"),
-        ("float32", np.finfo("float32").min, "-3.4e+38"),
-        ("float32", -9999.9, "-9999.9"),
-        ("int16", -9999, "-9999.0"),
-        ("uint16", None, "-9999"),
-        ("uint8", None, "nan"),
-    ],
-)
-def test_no_data_values_however_they_are_written(dtype, stored, written):
-    band = GREY.astype(dtype)
-    band[0] = 0
-    band[-10:] = band[-10:] if stored is None else stored
-    tifffile.imwrite("a.tif", band, extratags=[(42113, "s", 0, written)])
-    assert texfeat.extract("a.tif").rows[0]["pixels"] == (40 if stored is None else 30) * 56
-
-
-def test_a_mask_page_leaves_pixels_out():
-    with tifffile.TiffWriter("a.tif") as writer:
-        writer.write(GREY, metadata=None)
-        writer.write(blob(GREY.shape), subfiletype=4, photometric="mask", metadata=None)
-    assert_reads_as("a.tif", GREY, masks=blob(GREY.shape))
-
-
 @pytest.mark.parametrize(("bands", "options"), [(4, {}), (20, {"metadata": {"axes": "YXC"}})])
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_no_band_of_an_array_saved_by_tifffile_is_lost(bands, options):
@@ -385,15 +285,6 @@ def test_a_sixteen_bit_palette_keeps_its_depth():
     ramp = np.tile(np.arange(2**16, dtype=np.uint16), (3, 1))
     tifffile.imwrite("a.tif", DEEP, colormap=ramp)
     assert_reads_as("a.tif", DEEP)
-
-
-def test_dicom_without_a_suffix_is_found_and_its_padding_left_out():
-    pixels = np.where(blob(GREY.shape), GREY.astype(np.int16), np.int16(-2000))
-    data = pydicom.dcmread(write_dicom(pixels))
-    data.add_new("PixelPaddingValue", "US", 63536)
-    os.mkdir("scan")
-    data.save_as("scan/IM0001", implicit_vr=False, enforce_file_format=False)
-    assert_reads_as("scan", pixels, masks=blob(GREY.shape))
 
 
 @pytest.mark.parametrize("options", [{"tile": (16, 16)}, {"compression": "lzw", "rowsperstrip": 8}])

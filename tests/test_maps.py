@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ import texfeat
 from texfeat import GLCM, LBP, texture_map
 
 from . import oracle
+from .builders import geotiff
 from .support import CONTENTS, blob, clouds, noise, photo
 
 SCENE = (clouds((70, 83)) * 4000 + noise((70, 83))).astype(np.uint16)
@@ -58,6 +60,7 @@ def test_sliding_equals_counting_each_window(targets, make, shape, window, step,
     image, mask = make(shape), noise(shape, 1) >= 60 * masked
     parts = [part & mask for part in windows(shape, window, step)]
     expected = texfeat.extract([image] * len(parts), family, masks=parts).values
+    expected[~mask[::step, ::step].ravel()] = np.nan
     for _ in targets():
         assert_cells(stacked(image, family, window, step, mask=mask), expected)
 
@@ -87,6 +90,7 @@ def test_blocks_and_threads_change_nothing(monkeypatch, value_range, step):
     options = {"features": ["glcm", "focus_hise", LBP(4)], "step": step, "mask": blob(SCENE.shape)}
     whole = stacked(SCENE, value_range=value_range, n_jobs=1, **options)
     monkeypatch.setattr("texfeat.maps.job.BLOCK_PIXELS", 500)
+    monkeypatch.setattr("texfeat.images.scenes.PART_PIXELS", 500)
     np.testing.assert_array_equal(
         stacked(SCENE, value_range=value_range, n_jobs=3, **options), whole
     )
@@ -144,7 +148,7 @@ def test_a_geotiff_keeps_its_place_and_leaves_out_no_data(run, features):
         assert result.xy(5, 7) == scene.xy(20, 28)
         assert np.isnan(result.nodata)
         np.testing.assert_array_equal(result.read(), list(expected.values()))
-    assert np.isnan(expected["glcm_contrast"]).all(0).tolist() == [False] * 16 + [True] * 5
+    assert np.isnan(expected["glcm_contrast"]).all(0).tolist() == [False] * 15 + [True] * 6
     assert sorted(os.listdir()) == ["a.tif", "m.tif", "m.tif.json"]
 
 
@@ -196,3 +200,48 @@ def test_a_map_that_cannot_be_made_says_why(run, words, status, message):
     result = run("map", *words.split())
     assert (result.exit_code, len(os.listdir())) == (status, 4)
     assert message in result.stderr
+
+
+def test_control_points_without_a_coordinate_system(run):
+    points = [GroundControlPoint(*each) for each in ((0, 0, 1, 1), (0, 64, 2, 1), (48, 0, 1, 0))]
+    geotiff("a.tif", SCENE, gcps=points, crs=rasterio.CRS(), transform=None)
+    assert run("map", "a.tif", "-o", "m.tif", "--features", "glcm_contrast").exit_code == 0
+    with rasterio.open("m.tif") as result:
+        assert [(p.x, p.y) for p in result.gcps[0]] == [(1, 1), (2, 1), (1, 0)]
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_cell_is_nan_just_where_its_own_pixel_has_no_value(step):
+    holes = noise(SCENE.shape) < 10
+    for image in (np.where(holes, np.nan, SCENE), np.ma.array(SCENE, mask=holes)):
+        planes = stacked(image, ["glcm_contrast", "focus_glva"], step=step)
+        np.testing.assert_array_equal(np.isnan(planes), [holes[::step, ::step]] * 2)
+
+
+def test_the_range_is_reported_and_recorded(run):
+    tifffile.imwrite("a.tif", SCENE)
+    low, high = np.sort(SCENE, axis=None)[[5, -6]].tolist()  # Without a thousandth at each end.
+    assert texture_map("a.tif", "glcm_contrast").value_ranges == [(low, high)]
+    said = run("map", "a.tif", "-o", "m.npy").stderr
+    assert f"range {low} to {high}" in said and "came from the image itself" in said
+    assert json.loads(Path("m.npy.json").read_text())["value_ranges"] == [[low, high]]
+    said = run("map", "a.tif", "-o", "m.npy", "--range", 0, 2000).stderr
+    assert f"clips {(SCENE > 2000).mean():.1%}" in said and "range 0 to 2000" in said
+
+
+@pytest.mark.parametrize("kind", ["lossy", "upside down", "plain"])
+def test_a_mask_means_to_a_map_what_it_means_to_extract(monkeypatch, kind):
+    mask = np.zeros(SCENE.shape, np.uint8)
+    mask[41:60, 11:50] = 255
+    if kind == "lossy":
+        tifffile.imwrite("m.tif", mask, compression="jpeg", tile=(16, 16))
+    elif kind == "plain":
+        geotiff("m.tif", mask)
+    else:
+        geotiff("m.tif", mask[::-1], transform=rasterio.Affine(10, 0, 5e5, 0, 10, 4e6 - 700))
+    monkeypatch.setattr("texfeat.maps.job.BLOCK_PIXELS", 500)
+    monkeypatch.setattr("texfeat.images.scenes.PART_PIXELS", 500)
+    np.testing.assert_array_equal(
+        stacked(geotiff("a.tif", SCENE), "glcm_contrast", window=3, mask="m.tif"),
+        stacked(SCENE, "glcm_contrast", window=3, mask=mask),
+    )

@@ -137,7 +137,7 @@ def test_negative_values_leave_only_the_ratios_nan():
 
 
 def test_mixed_types_are_noted():
-    table = texfeat.extract([photo((9, 9)), deep("uint16", (9, 9))], value_range=(0, 4095))
+    table = texfeat.extract([photo((9, 9)), deep("uint16", (9, 9))], value_range=(0, 65535))
     assert [note.partition(")")[0] for note in table.notes] == [
         "the images mix pixel types (uint16, uint8"
     ]

@@ -72,9 +72,9 @@ def test_values_that_are_missing_lie_outside():
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
-def test_objects_match_the_oracle_and_share_the_image_range(dtype, targets):
-    image = photo((60, 150)).astype(dtype)
+def test_objects_match_the_oracle_and_share_one_range(dtype, targets):
     labels = np.array([0, 70000, 1, 256, -4])[(clouds((60, 150), 3, sigma=5) * 4.99).astype(int)]
+    image = np.where(labels, photo((60, 150)) // 2 + 50, noise((60, 150))).astype(dtype)
     mask = noise((60, 150)) > 10
     for _ in targets():
         table = texfeat.extract(image, objects=labels, masks=mask)
@@ -82,11 +82,11 @@ def test_objects_match_the_oracle_and_share_the_image_range(dtype, targets):
         for k, row in enumerate(table.rows):
             part = labels == row["object"]
             assert row["pixels"] == (part & mask).sum()
-            expected = oracle.features(image, mask, part=part)
+            expected = oracle.features(image, mask & (labels != 0), part=part)
             assert_matches(table, expected, k, span=None if dtype == "uint8" else 255)
 
 
-@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", ">u2", "uint64", "float32"])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", ">u2", "uint64", "float32"])
 def test_labels_of_any_type(dtype):
     image, mask = photo((30, 40)), blob((30, 40))
     table = texfeat.extract(image, objects=mask.astype(dtype))

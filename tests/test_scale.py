@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -123,7 +124,7 @@ def contents(name):
 @pytest.mark.parametrize("suffix", ["npy", "csv", "parquet"])
 def test_a_killed_run_continues_and_redoes_a_changed_file(run, suffix, monkeypatch):
     Path(f"f.{suffix}").write_text("an earlier output")
-    kill_a_run("-o", f"f.{suffix}")
+    kill_a_run("-o", f"f.{suffix}", "--overwrite")
     assert Path(f"f.{suffix}").read_text() == "an earlier output"
     before = os.stat("in/005.bmp")
     Image.fromarray(photo((20, 20), 999)).save("in/005.bmp")
@@ -132,7 +133,8 @@ def test_a_killed_run_continues_and_redoes_a_changed_file(run, suffix, monkeypat
 
     add, measured = Journal.add, []
     monkeypatch.setattr(Journal, "add", lambda j, b, k: measured.extend(b.rows) or add(j, b, k))
-    assert "had finished 46 files" in run("extract", "in", "-o", f"f.{suffix}").stderr
+    result = run("extract", "in", "-o", f"f.{suffix}", "--overwrite")
+    assert "had finished 46 files" in result.stderr
     assert len(measured) == COUNT - 1 - 46
     texfeat.extract("in").save(f"g.{suffix}")
     assert contents("f.") == contents("g.")
@@ -159,7 +161,7 @@ def test_two_runs_cannot_write_one_output(run):
 def test_a_disk_that_fills_gets_a_clear_error(words):
     Path("f.npy").write_text("an earlier output")
     result = subprocess.run(
-        [sys.executable, "-B", "-m", "texfeat", *words.split()],
+        [sys.executable, "-B", "-m", "texfeat", *words.split(), "--overwrite"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000)),
         capture_output=True,
         text=True,
@@ -211,3 +213,26 @@ def test_a_continued_parquet_file_has_the_bytes_of_a_fresh_one(run, monkeypatch)
     for name in "fg":
         assert run("extract", "in", "--tile", 7, "-o", f"{name}.parquet").exit_code == 0
     assert contents("f.") == contents("g.")
+
+
+def test_n_jobs_binds_opencv_and_leaves_its_setting_alone(monkeypatch):
+    resize, seen, own = cv2.resize, [], cv2.getNumThreads()
+    monkeypatch.setattr(
+        cv2, "resize", lambda *a, **k: seen.append(cv2.getNumThreads()) or resize(*a, **k)
+    )
+    cv2.setNumThreads(5)
+    try:
+        texfeat.extract(photo((30, 30)), size=20, n_jobs=1)
+        texfeat.extract(photo((30, 30)), size=20, n_jobs=3)
+        assert (seen, cv2.getNumThreads()) == ([1, 3], 5)
+    finally:
+        cv2.setNumThreads(own)
+
+
+def test_a_new_sidecar_makes_a_continued_run_measure_its_image_again(run):
+    Path("in/000.bmp.aux.xml").write_text("<PAMDataset/>")
+    kill_a_run("-o", "f.npy")
+    band = '<PAMRasterBand band="1"><NoDataValue>0</NoDataValue></PAMRasterBand>'
+    Path("in/000.bmp.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+    assert "had finished 47 files" in run("extract", "in", "-o", "f.npy").stderr
+    np.testing.assert_array_equal(np.load("f.npy"), texfeat.extract("in"))

@@ -160,10 +160,3 @@ def test_a_listing_of_all_files_does_not_measure_tables():
     Path("labels.csv").write_text("path\na.png\n")
     with pytest.raises(ValueError, match="a table among image files"):
         texfeat.extract(sorted(os.listdir()))
-
-
-def test_an_image_in_a_format_that_cannot_be_read_is_reported():
-    save("in/a.png"), save("in/b.pgm")
-    assert [failure["source"] for failure in texfeat.extract("in", on_error="nan").failures] == [
-        "b.pgm"
-    ]

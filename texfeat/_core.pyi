@@ -65,7 +65,7 @@ def texture_map(
 ) -> NDArray[np.float32]: ...
 
 # For each row of the first array, the second has the image, the label, a tile's top and left, the
-# pixels, the gap bits, and the bounding box's top, left, rows and columns.
+# pixels, the gap bits, the clipped pixels, and the bounding box's top, left, rows and columns.
 def measure(
     plan: Plan,
     images: Sequence[_Array],

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .array_type import Array
-from .rows import Row
+from .rows import CLIPPED_SHARE, Row
 from .settings import Settings
 
 
@@ -16,7 +16,12 @@ class Tally:
 
     sources: int = 0
     rows: int = 0
+    measured_rows: int = 0
+    """Those with any pixels."""
     rows_with_gaps: int = 0
+    clipped_rows: int = 0
+    most_clipped: float = 0
+    """The largest share of a row's pixels."""
     without_objects: int = 0
     pixel_types: list[str] = field(default_factory=list)
     regions: list[str] = field(default_factory=list)
@@ -26,7 +31,10 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.sources += other.sources
         self.rows += other.rows
+        self.measured_rows += other.measured_rows
         self.rows_with_gaps += other.rows_with_gaps
+        self.clipped_rows += other.clipped_rows
+        self.most_clipped = max(self.most_clipped, other.most_clipped)
         self.without_objects += other.without_objects
         self.failures += other.failures
         if other.pixel_types != self.pixel_types:
@@ -37,10 +45,13 @@ class Tally:
     def describe(self, settings: Settings) -> dict[str, Any]:
         """The fields of a table, other than its values and rows."""
         used = {kind: kind in self.regions for kind in ("masks", "objects")}
+        stored = settings.to_dict() | used
+        if self._took_range_from_objects(settings):
+            stored["object_range"] = "objects"
         return {
             "names": settings.names.copy(),
             "failures": self.failures,
-            "settings": settings.to_dict() | used,
+            "settings": stored,
             "notes": self.notes(settings),
             "pixel_types": self.pixel_types,
         }
@@ -48,13 +59,20 @@ class Tally:
     def notes(self, settings: Settings) -> list[str]:
         notes = []
         value_range = settings.preparation.value_range
-        deep = [name for name in self.pixel_types if name not in ("uint8", "bool")]
+        deep = self._deep_types()
         if value_range == "image":
             notes.append("the value range came from each image's own minimum and maximum")
         elif deep and value_range is None:
+            whose = "'s objects" if self._took_range_from_objects(settings) else " itself"
             notes.append(
-                f"the range of grey levels came from each {' or '.join(deep)} image itself:"
+                f"the range of grey levels came from each {' or '.join(deep)} image{whose}:"
                 " give a value range (--range, value_range=) to put the images on one scale"
+            )
+        if self.clipped_rows:
+            notes.append(
+                f"the range clips over {CLIPPED_SHARE:.0%} of the pixels in {self.clipped_rows:,}"
+                f" of {self.rows:,} rows, and {self.most_clipped:.1%} at most: give a wider one"
+                " (--range, value_range=) to keep their texture"
             )
         if len(self.pixel_types) > 1:
             notes.append(
@@ -65,6 +83,13 @@ class Tally:
             many = "image has" if self.without_objects == 1 else "images have"
             notes.append(f"{self.without_objects:,} label {many} no objects, and so no rows")
         return notes
+
+    def _deep_types(self) -> list[str]:
+        return [name for name in self.pixel_types if name not in ("uint8", "bool")]
+
+    def _took_range_from_objects(self, settings: Settings) -> bool:
+        has_deep_objects = "objects" in self.regions and bool(self._deep_types())
+        return has_deep_objects and settings.preparation.objects_decide_range
 
 
 @dataclass

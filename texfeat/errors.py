@@ -2,6 +2,7 @@
 
 import importlib
 import operator
+import os
 from collections.abc import Collection, Iterable
 from types import ModuleType
 from typing import Any
@@ -9,6 +10,11 @@ from typing import Any
 
 class ImageError(ValueError):
     """One image, or its mask, cannot be read or measured."""
+
+
+def storable(text: str) -> str:
+    """Bytes of a file name that are not UTF-8 become escapes, so that every format can hold it."""
+    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:

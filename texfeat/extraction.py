@@ -1,11 +1,13 @@
 """`extract`: images in, a table of features out."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, Literal
 
 import numpy as np
 
+from .array_type import Array
 from .blocks import Block, Tally
 from .errors import ImageError, one_of
 from .families import DEFAULT_FEATURES, Features
@@ -13,8 +15,9 @@ from .hardware import thread_count
 from .images.arrays import as_batch
 from .images.collecting import collect_sources
 from .images.picture import admit
+from .images.search import describe_passed_over
 from .images.sources import Source, pictures_of
-from .measuring import Run, Stack
+from .measuring import Run, Stack, failure_of
 from .scheduling import measure_in_order, measure_stack_in_order, with_progress
 from .settings import Settings, check_settings
 from .table import FeatureTable
@@ -49,10 +52,10 @@ def extract(
         ``"focus_lapv"``, or `GLCM`, `GLRLM`, `LBP` and `Focus` objects. By default all 116. With
         the ``deep`` extra, also a network: ``"deep:resnet50"``, or a `texfeat.deep.Deep`.
     masks : array, image, path, folder, or iterable of them, optional
-        Only pixels where the mask is not zero count. Give one per image, one for all, or a folder
+        Only pixels where the mask is not black count. Give one per image, one for all, or a folder
         whose files are named like the images.
     objects : like `masks`, optional
-        Label images. Each label but 0 gives a row.
+        Label images. Each label but 0 gives a row, as does each piece of a black-and-white image.
     tile : int or (rows, columns), optional
         Each tile gives a row. Those at the right and bottom edges may be smaller.
     channels : "gray", "each", or channel numbers
@@ -114,8 +117,14 @@ def extract(
     if stack is not None:
         blocks = measure_stack_in_order(stack, settings, threads)
         return _assemble(blocks, settings, len(stack.images), progress)
-    sources = collect_sources(images, masks, objects, settings.channel_axis)
-    return extract_sources(sources, settings, Run(threads, keep_going, progress, executor))
+    passed_over = Counter[str]()
+    sources = collect_sources(images, masks, objects, settings.channel_axis, passed_over)
+    for source in sources if isinstance(sources, list) and not keep_going else ():
+        if isinstance(source.image, ImageError):  # Known already, so there is no need to wait.
+            raise failure_of(source, source.image)
+    table = extract_sources(sources, settings, Run(threads, keep_going, progress, executor))
+    table.notes += describe_passed_over(passed_over)
+    return table
 
 
 def extract_sources(sources: Iterable[Source], settings: Settings, run: Run) -> FeatureTable:
@@ -140,9 +149,15 @@ def _plain_stack(images: Any, masks: Any, settings: Settings) -> Stack | None:
     if masks is None:
         return Stack(stack, None)
     fits = type(masks) is np.ndarray and masks.shape in (stack.shape[:3], stack.shape[1:3])
-    if fits and masks.dtype in (np.bool_, np.uint8):
+    if fits and (masks.dtype == np.bool_ or (masks.dtype == np.uint8 and _are_clear(masks))):
         return Stack(stack, np.broadcast_to(masks, stack.shape[:3]))
     return None
+
+
+def _are_clear(masks: Array) -> bool:
+    """Whether each has some black or is all of one value, so that it is taken just as it is."""
+    darkest = masks.min((-2, -1))
+    return not darkest.any() or bool(((darkest == 0) | (darkest == masks.max((-2, -1)))).all())
 
 
 def with_channel_count(
@@ -155,7 +170,7 @@ def with_channel_count(
     for source in stream:
         seen.append(source)
         try:
-            count = next(iter(pictures_of(source, settings.channel_axis)))[0].channel_count
+            count = next(iter(pictures_of(source, settings.reading)))[0].channel_count
             break
         except ImageError:
             continue

@@ -10,7 +10,8 @@ from .errors import ImageError
 from .families import GLCM, GLRLM, LBP
 from .families.base import ANGLES
 from .images.collecting import collect_sources
-from .images.partners import Partner
+from .images.masks import MaskReader
+from .images.picture import Reading
 from .images.prepare import Plane, Preparation, ValueRange
 from .images.sources import pictures_of
 from .settings import check_range
@@ -55,7 +56,7 @@ def glcm_matrix(
     family = GLCM(levels, (distance,), (angle,), symmetric=symmetric)
     plane, value_range = _one_plane(image, mask, value_range)
     settings = family.kernel_settings(family.distances[0])
-    return _core.glcm_matrix(*plane, value_range, settings, ANGLES.index(angle))
+    return _core.glcm_matrix(plane.pixels, plane.mask, value_range, settings, ANGLES.index(angle))
 
 
 def glrlm_matrix(
@@ -91,7 +92,9 @@ def glrlm_matrix(
     """
     family = GLRLM(levels, relative, (angle,))
     plane, value_range = _one_plane(image, mask, value_range)
-    return _core.glrlm_matrix(*plane, value_range, family.kernel_settings(), ANGLES.index(angle))
+    return _core.glrlm_matrix(
+        plane.pixels, plane.mask, value_range, family.kernel_settings(), ANGLES.index(angle)
+    )
 
 
 def lbp_codes(
@@ -136,9 +139,11 @@ def lbp_codes(
 def _one_plane(image: Any, mask: Any, value_range: Any) -> tuple[Plane, ValueRange]:
     preparation = Preparation(value_range=check_range(value_range))
     sources = list(collect_sources([image], mask))
-    pages = iter(pictures_of(sources[0], None))
+    pages = iter(pictures_of(sources[0], Reading()))
     picture, _ = next(pages)
     if len(sources) > 1 or picture.page is not None:
         raise ImageError("this takes one image, not a folder or a file of several pages")
-    inside = None if sources[0].mask is None else Partner(sources[0].mask, "mask").next_for(picture)
+    inside = (
+        None if sources[0].mask is None else MaskReader(sources[0].mask, "mask").next_for(picture)
+    )
     return preparation.planes(picture, inside)[0], preparation.value_range

@@ -8,21 +8,21 @@ import numpy as np
 from . import _core
 from .array_type import Array
 from .blocks import Block, Tally
-from .errors import ImageError
+from .errors import ImageError, storable
 from .images.arrays import kernel_pixels
 from .images.crops import Crop, colour_pixels
-from .images.partners import Partner
+from .images.masks import MaskReader
 from .images.picture import Picture
-from .images.prepare import Plane
+from .images.prepare import Plane, ValueRange, both
 from .images.sources import Source, pictures_of
-from .rows import NO_PIXELS, Row, carried, note_for
+from .rows import CLIPPED_SHARE, NO_PIXELS, Row, carried, clipping_note, note_for
 from .settings import Settings
 
 # Pixels per thread in one native call: long enough to hide its cost, and short enough for Ctrl-C.
 BATCH_PIXELS = 8 << 20
 MAX_TILES = 10_000_000
 # The columns of what the kernels say about each row.
-IMAGE, LABEL, TOP, LEFT, PIXELS, GAPS, BOX = range(7)
+IMAGE, LABEL, TOP, LEFT, PIXELS, GAPS, CLIPPED, BOX = range(8)
 
 
 OnCrop: TypeAlias = Callable[[Row, Crop], None]
@@ -85,22 +85,27 @@ def measure_sources(
         if source.metadata:
             head |= carried(source.metadata, settings.names)
         try:
-            for job in _jobs(source, head, settings, run, tally, folder):
+            for job in _jobs(source, head, settings, run, tally, folder, threads):
                 waiting.append(job)
                 waiting_pixels += job.size
                 if waiting_pixels >= BATCH_PIXELS * threads():
                     flush()
         except ImageError as error:
             if not run.keep_going:
-                name = source.name if isinstance(source.name, str) else f"image {source.name}"
-                raise ImageError(f"{name}: {error}") from error.__cause__
+                raise failure_of(source, error) from error.__cause__
             flush()
+            reason = storable(str(error))
             block.pieces.append(np.full((1, len(settings.names)), np.nan))
-            block.rows.append(head | {"note": str(error)})
+            block.rows.append(head | {"note": reason})
             tally.rows += 1
-            tally.failures.append({"source": source.name, "reason": str(error)})
+            tally.failures.append({"source": source.name, "reason": reason})
     flush()
     return block
+
+
+def failure_of(source: Source, error: ImageError) -> ImageError:
+    name = source.name if isinstance(source.name, str) else f"image {source.name}"
+    return ImageError(f"{name}: {error}")
 
 
 class Stack(NamedTuple):
@@ -117,44 +122,60 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
     none = [None] * len(images)
     masks = none if stack.masks is None else list(stack.masks[part])
     values, info = _core.measure(settings.plan, images, masks, none, value_range, None, threads)
+    regions = [] if stack.masks is None else ["masks"]
+    tally = Tally(len(images), pixel_types=[_type_name(stack.images)], regions=regions)
     rows = [
-        _row({"source": image}, pixels, gaps)
-        for image, (pixels, gaps) in enumerate(info[:, PIXELS:BOX].tolist(), first)
+        _row({"source": image}, pixels, gaps, clipped, tally)
+        for image, (pixels, gaps, clipped) in enumerate(info[:, PIXELS:BOX].tolist(), first)
     ]
-    gapped, regions = int(np.count_nonzero(info[:, GAPS])), [] if stack.masks is None else ["masks"]
-    tally = Tally(len(rows), len(rows), gapped, 0, [_type_name(stack.images)], regions)
     return Block([values], rows, [tally])
 
 
 def _jobs(
-    source: Source, head: Row, settings: Settings, run: Run, tally: Tally, folder: str
+    source: Source,
+    head: Row,
+    settings: Settings,
+    run: Run,
+    tally: Tally,
+    folder: str,
+    threads: Callable[[], int],
 ) -> Iterator[Job]:
     preparation = settings.preparation
-    masks = None if source.mask is None else Partner(source.mask, "mask", folder)
-    objects = None if source.objects is None else Partner(source.objects, "label image", folder)
+    masks = None if source.mask is None else MaskReader(source.mask, "mask", folder)
+    objects = None if source.objects is None else MaskReader(source.objects, "label image", folder)
     tally.regions = ["masks"] * bool(masks) + ["objects"] * bool(objects)
     settings.check_objects(objects)
-    for picture, digest in pictures_of(source, settings.channel_axis, folder):
+    for picture, digest in pictures_of(source, settings.reading, folder):
         if settings.each_channel and picture.channel_count != len(preparation.channels or ()):
             raise ImageError(
                 f"it has {picture.channel_count} channels, and the first image has"
                 f" {len(preparation.channels or ())}: measure them apart, or choose channel numbers"
             )
-        planes = preparation.planes(picture, masks.next_for(picture) if masks else None)
+        mask = masks.next_for(picture) if masks else None
+        labels = objects.next_for(picture) if objects else None
+        in_objects = None
+        if labels is not None and preparation.takes_range_from_objects(picture):
+            in_objects = labels != 0
+        try:
+            planes = preparation.planes(picture, both(mask, in_objects), threads())
+        except MemoryError:
+            raise ImageError("there is not enough memory to prepare it") from None
         if settings.tile:
             _check_tile_count(planes[0].pixels.shape, settings.tile)
         about = head if picture.page is None else head | {"page": picture.page}
         if digest:
             height, width = picture.pixels.shape[:2]
             about = about | {"height": height, "width": width, "hash": digest}
-        job = Job(tally, about, planes, objects.next_for(picture) if objects else None)
+        job = Job(tally, about, planes, labels)
         if job.labels is not None and preparation.size:
             resized = preparation.resize_nearest(job.labels)
             lost = np.setdiff1d(job.labels, resized)
             job = job._replace(labels=resized, lost_labels=tuple(lost[lost != 0].tolist()))
         if settings.colour_families:
             is_region = bool(masks or objects or settings.tile)
-            job = job._replace(colour=Crop(colour_pixels(picture, preparation), is_region))
+            job = job._replace(
+                colour=Crop(colour_pixels(picture, preparation, in_objects), is_region)
+            )
         if picture.page is None:
             _check_used_up(masks, objects)
         if _type_name(picture.pixels) not in tally.pixel_types:
@@ -165,10 +186,10 @@ def _jobs(
     _check_used_up(masks, objects)
 
 
-def _check_used_up(*partners: Partner | None) -> None:
-    for partner in partners:
-        if partner:
-            partner.check_used_up()
+def _check_used_up(*readers: MaskReader | None) -> None:
+    for reader in readers:
+        if reader:
+            reader.check_used_up()
 
 
 def _check_tile_count(shape: tuple[int, ...], tile: tuple[int, int]) -> None:
@@ -180,17 +201,8 @@ def _check_tile_count(shape: tuple[int, ...], tile: tuple[int, int]) -> None:
 def _measure_jobs(
     jobs: list[Job], settings: Settings, run: Run, threads: int, block: Block
 ) -> None:
-    labels = [job.labels for job in jobs]
     by_channel = [
-        _core.measure(
-            settings.plan,
-            [job.planes[channel].pixels for job in jobs],
-            [job.planes[channel].mask for job in jobs],
-            labels,
-            settings.preparation.kernel_range,
-            settings.tile,
-            threads,
-        )
+        _measure_planes([job.planes[channel] for job in jobs], jobs, settings, threads)
         for channel in range(len(jobs[0].planes))
     ]
     values, info = by_channel[0]
@@ -198,8 +210,9 @@ def _measure_jobs(
         values = np.hstack([each for each, _ in by_channel])
         for _, other in by_channel[1:]:  # Channels can differ in which pixels hold data.
             other[:, GAPS] = info[:, GAPS] = info[:, GAPS] | other[:, GAPS]
+            other[:, CLIPPED] = info[:, CLIPPED] = np.maximum(info[:, CLIPPED], other[:, CLIPPED])
             info = np.where(other[:, [PIXELS]] > info[:, [PIXELS]], other, info)
-    empty = 0, 0, 0, NO_PIXELS, 0, 0, 0, 0
+    empty = 0, 0, 0, NO_PIXELS, 0, 0, 0, 0, 0
     if lost := [(k, label, *empty) for k, job in enumerate(jobs) for label in job.lost_labels]:
         info = np.vstack([info, lost])
         values = np.vstack([values, np.full((len(lost), values.shape[1]), np.nan)])
@@ -210,15 +223,13 @@ def _measure_jobs(
         info[info[:, PIXELS] == 0, GAPS] = NO_PIXELS
 
     unmeasured, first_row = set(range(len(jobs))), len(block.rows)
-    for image, label, top, left, pixels, gaps in info[:, :BOX].tolist():
+    for image, label, top, left, pixels, gaps, clipped in info[:, :BOX].tolist():
         row = jobs[image].head.copy()
         if label:
             row["object"] = label
         elif settings.tile:
             row["tile_row"], row["tile_col"] = top, left
-        block.rows.append(_row(row, pixels, gaps))
-        jobs[image].tally.rows += 1
-        jobs[image].tally.rows_with_gaps += gaps != 0
+        block.rows.append(_row(row, pixels, gaps, clipped, jobs[image].tally))
         unmeasured.discard(image)
     for image in unmeasured:
         jobs[image].tally.without_objects += 1
@@ -228,12 +239,27 @@ def _measure_jobs(
     block.pieces.append(values)
 
 
+def _measure_planes(
+    planes: list[Plane], jobs: list[Job], settings: Settings, threads: int
+) -> tuple[Array, Array]:
+    masks, labels = [plane.mask for plane in planes], [job.labels for job in jobs]
+
+    def measure(plan: _core.Plan, pixels: list[Array], span: ValueRange) -> tuple[Array, Array]:
+        return _core.measure(plan, pixels, masks, labels, span, settings.tile, threads)
+
+    preparation = settings.preparation
+    values, info = measure(settings.plan, [p.pixels for p in planes], preparation.kernel_range)
+    if unclipped := [plane.unclipped for plane in planes if plane.unclipped is not None]:
+        info[:, CLIPPED] = measure(_core.Plan(), unclipped, preparation.value_range)[1][:, CLIPPED]
+    return values, info
+
+
 def _measure_colour(
     jobs: list[Job], info: Array, rows: list[Row], settings: Settings, run: Run
 ) -> Iterator[Array]:
     """Each colour family's columns, for the regions that the kernels found."""
     crops = {}
-    for k, (image, _, _, _, pixels, _, *box) in enumerate(info.tolist()):
+    for k, (image, _, _, _, pixels, _, _, *box) in enumerate(info.tolist()):
         if pixels and (colour := jobs[image].colour):
             crops[k] = colour.part(box, jobs[image].planes[0].pixels.shape)
             # A network's rounding depends on the batch, so its features cannot tell copies.
@@ -247,10 +273,17 @@ def _measure_colour(
         yield values
 
 
-def _row(row: Row, pixels: int, gaps: int) -> Row:
+def _row(row: Row, pixels: int, gaps: int, clipped: int, tally: Tally) -> Row:
     row["pixels"] = pixels
+    tally.rows += 1
+    tally.measured_rows += pixels > 0
     if gaps:
         row["note"] = note_for(gaps)
+        tally.rows_with_gaps += 1
+    if clipped > CLIPPED_SHARE * pixels:
+        row["note"] = "; ".join(filter(None, [row.get("note"), clipping_note(clipped / pixels)]))
+        tally.clipped_rows += 1
+        tally.most_clipped = max(tally.most_clipped, clipped / pixels)
     return row
 
 

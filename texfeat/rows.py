@@ -31,6 +31,13 @@ GAPS = {
     16: "dcte, dctr, glvn and helm need values that are not negative",
 }
 
+# A range that cuts off more of a region than this gets a note.
+CLIPPED_SHARE = 0.01
+
+
+def clipping_note(share: float) -> str:
+    return f"the range clips {share:.1%} of the pixels"
+
 
 @functools.cache
 def note_for(gaps: int) -> str:

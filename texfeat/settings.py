@@ -5,7 +5,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from . import _core
 from .errors import one_of, several, whole_number
@@ -20,6 +20,7 @@ from .families import (
     names_a_network,
     resolve_families,
 )
+from .images.picture import Reading
 from .images.prepare import STEPS, Preparation, ValueRange
 
 MAX_CHANNEL = 65_535
@@ -66,6 +67,11 @@ class Settings:
             family.add_to(plan)
         return plan
 
+    @functools.cached_property
+    def reading(self) -> Reading:
+        by_channel = self.each_channel or self.preparation.channels is not None
+        return Reading("image", self.channel_axis, by_channel)
+
     def check_objects(self, objects: object) -> None:
         if objects is not None and self.tile:
             raise ValueError("objects and tiles cannot be combined: a row is one or the other")
@@ -80,7 +86,8 @@ class Settings:
         def plain(options: dict[str, Any]) -> dict[str, Any]:
             return {k: list(v) if isinstance(v, tuple) else v for k, v in options.items()}
 
-        return plain(vars(self.preparation)) | {
+        prepared = {k: v for k, v in vars(self.preparation).items() if k != "object_range"}
+        return plain(prepared) | {
             "channels": list(self.preparation.channels or ()) or "gray",
             "channel_axis": self.channel_axis,
             "tile": self.tile and list(self.tile),
@@ -95,7 +102,7 @@ class Settings:
 
 
 def settings_from_dict(stored: dict[str, Any], made: Sequence[Family] = ()) -> dict[str, Any]:
-    """The arguments of `extract` that repeat a table's extraction, but for its regions.
+    """The arguments of `check_settings` that repeat a table's extraction, but for its regions.
 
     `made` stand in, in order, for the first families of their kind.
     """
@@ -105,6 +112,8 @@ def settings_from_dict(stored: dict[str, Any], made: Sequence[Family] = ()) -> d
         for each in stored["features"]
     ]
     options = {name: value for name, value in stored.items() if name not in ("masks", "objects")}
+    if stored.get("objects"):  # Settings without the key are from when there was only this rule.
+        options.setdefault("object_range", "image")
     return options | {"features": families}
 
 
@@ -117,6 +126,7 @@ def check_settings(
     value_range: Any = None,
     size: Any = None,
     preprocess: Any = None,
+    object_range: Literal["objects", "image"] = "objects",
 ) -> Settings:
     by_name = None
     if isinstance(channels, str):
@@ -124,12 +134,16 @@ def check_settings(
     if tile is not None:
         tile = _sides("tile", tile, _core.MAX_PIXELS)
     features = several("features", features)
+    preparation = Preparation(
+        channels=None if by_name else _channel_numbers(channels),
+        value_range=check_range(value_range),
+        size=None if size is None or str(size) == "keep" else _sides("size", size, MAX_SIDE),
+        preprocess=_steps(preprocess),
+        object_range=object_range,
+    )
     return (_remembered_settings if _is_cacheable(features) else _settings)(
         features,
-        None if by_name else _channel_numbers(channels),
-        check_range(value_range),
-        None if size is None or str(size) == "keep" else _sides("size", size, MAX_SIDE),
-        _steps(preprocess),
+        preparation,
         (tile, tile) if isinstance(tile, int) else tile,
         None if channel_axis is None else whole_number("channel_axis", channel_axis, -4, 3),
         by_name == "each",
@@ -138,17 +152,14 @@ def check_settings(
 
 def _settings(
     features: Features,
-    channels: tuple[int, ...] | None,
-    value_range: ValueRange,
-    size: int | tuple[int, int] | None,
-    preprocess: tuple[str, ...],
+    preparation: Preparation,
     tile: tuple[int, int] | None,
     channel_axis: int | None,
     each_channel: bool,
 ) -> Settings:
+    size, preprocess = preparation.size, preparation.preprocess
     families = resolve_families(features)
     column_names(families)
-    preparation = Preparation(channels, value_range, size, preprocess)
     settings = Settings(families, preparation, tile, channel_axis, each_channel)
     if not settings.texture_families and (preprocess or (size and not tile)):
         raise ValueError(

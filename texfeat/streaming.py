@@ -10,6 +10,7 @@ import xxhash
 from .blocks import Tally
 from .extraction import with_channel_count
 from .hardware import simd_target
+from .images.files import files_behind
 from .images.sources import Source
 from .measuring import Run
 from .scheduling import measure_in_order, with_progress
@@ -25,10 +26,15 @@ class Outcome(NamedTuple):
     settings: Settings
     resumed: int
     """The sources that an earlier run had finished."""
+    notes: list[str]
+    is_written: bool
+    """A run that measured nothing leaves an earlier table as it was."""
 
 
-def extract_to_file(sources: list[Source], settings: Settings, run: Run, output: Path) -> Outcome:
-    """The sources are files."""
+def extract_to_file(
+    sources: list[Source], settings: Settings, run: Run, output: Path, notes: list[str]
+) -> Outcome:
+    """The sources are files. `notes` are added to the run's own."""
     _, settings = with_channel_count(sources, settings)
     identity = json.dumps([__version__, simd_target(), settings.to_dict(), settings.each_channel])
     keys = [_key(source) for source in sources]
@@ -45,13 +51,25 @@ def extract_to_file(sources: list[Source], settings: Settings, run: Run, output:
 
         tally, fields, spans = journal.summary(keys)
         contents = Contents(tally.rows, fields, {str}, journal.parts(spans))
-        write_table(output, tally.describe(settings), contents)
-    return Outcome(tally, settings, resumed)
+        about = tally.describe(settings)
+        about["notes"] += notes
+        has_old_table = output.exists() and output.stat().st_size > 0
+        is_written = tally.measured_rows > 0 or not has_old_table
+        if is_written:
+            write_table(output, about, contents)
+    return Outcome(tally, settings, resumed, about["notes"], is_written)
 
 
 def _key(source: Source) -> bytes:
     """Changes with anything that the source's rows depend on."""
-    files = [part for part in (source.image, source.mask, source.objects) if isinstance(part, str)]
+    files = [
+        file
+        for part in (source.mask, source.objects)
+        if isinstance(part, str)
+        for file in files_behind(part)
+    ]
+    if isinstance(source.image, str):
+        files += files_behind(source.image, source.may_have_sidecars)
     return xxhash.xxh3_128_digest(ascii((source, [_stamp(file) for file in files])).encode())
 
 

@@ -162,6 +162,8 @@ struct Kernels {
   Index (*find_run_ends)(const Pixels& labels, Index row, uint32_t* ends);
   // Writes the mask of the pixels in `box` that have `label` and are inside `within`.
   void (*match_label)(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t*);
+  // Counts the region's stored values that are below or above the range.
+  Index (*count_outside)(const Region&, Range);
   Survey (*survey)(const Region&, bool moments, Scratch&);
 
   // Each family writes all its statistics once per set of directions, and returns its Gap bits.

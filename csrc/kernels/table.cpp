@@ -15,6 +15,7 @@ extern constinit const Kernels kKernels{
     .fill = fill,
     .find_run_ends = find_run_ends,
     .match_label = match_label,
+    .count_outside = count_outside,
     .survey = survey,
     .glcm = glcm,
     .glrlm = glrlm,

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from .options import (
     family_options,
     image_options,
     jobs_option,
+    overwrite_option,
     refuse_overwriting,
     region_options,
     tile_option,
@@ -41,6 +43,7 @@ CLUSTER_WAIT_SECONDS = 15
 @tile_option
 @image_options
 @jobs_option
+@overwrite_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def extract(
     paths: Sequence[str],
@@ -49,6 +52,7 @@ def extract(
     objects: str | None,
     n_jobs: int,
     scheduler: str | None,
+    overwrite: bool,
     **options: Any,
 ) -> None:
     """Compute features for images, and save them as a table.
@@ -58,6 +62,7 @@ def extract(
     was stopped continues when the same command is given again.
     """
     from ..images.collecting import collect_sources
+    from ..images.search import describe_passed_over
     from ..measuring import Run
     from ..spreadsheets import is_spreadsheet
     from ..storage import output_files
@@ -72,19 +77,24 @@ def extract(
         settings.check_objects(objects)
     for file in outputs:
         check_writable(file)
-    sources = list(collect_sources(paths, masks, objects))
+    passed_over = Counter[str]()
+    sources = list(collect_sources(paths, masks, objects, passed_over=passed_over))
+    notes = describe_passed_over(passed_over)
     if not sources:
-        raise ValueError("there are no images among the sources, only saved tables")
+        raise ValueError("; ".join(["there are no images among the sources", *notes]))
     files = (p for s in sources for p in (s.image, s.mask, s.objects) if isinstance(p, str))
-    refuse_overwriting(outputs, itertools.chain(filter(is_spreadsheet, paths), files))
+    refuse_overwriting(outputs, itertools.chain(filter(is_spreadsheet, paths), files), overwrite)
 
     with _cluster(scheduler) as client:
         run = Run(threads, keep_going=True, progress=sys.stderr.isatty(), executor=client)
-        tally, settings, resumed = extract_to_file(sources, settings, run, Path(output))
+        outcome = extract_to_file(sources, settings, run, Path(output), notes)
+    tally, settings, resumed = outcome.tally, outcome.settings, outcome.resumed
 
-    report_failures(tally.failures, str(outputs[-1]))
-    for note in tally.notes(settings):
+    report_failures(tally.failures, str(outputs[-1]) if outcome.is_written else None)
+    for note in outcome.notes:
         say(f"Note: {note}.")
+    if not outcome.is_written:
+        raise ValueError(f"nothing was measured, so {output} is left as it was")
     if resumed:
         say(f"Continued an earlier run, which had finished {count(resumed, 'file')}.")
     means = "on the cluster" if scheduler else f"{simd_target()}, {count(threads, 'thread')}"

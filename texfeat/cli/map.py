@@ -15,6 +15,7 @@ from .options import (
     extraction_from,
     family_options,
     jobs_option,
+    overwrite_option,
     pixel_options,
     refuse_overwriting,
     wrong_usage,
@@ -28,12 +29,20 @@ FILE = click.Path(exists=True, dir_okay=False)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .tif, .npy or .png file.")
 @click.option("--window", default=7, show_default=True, help="The side of the window, odd.")
 @click.option("--step", default=1, show_default=True, help="The distance between windows.")
-@click.option("--mask", "--masks", type=FILE, help="Only pixels where this is not zero count.")
+@click.option("--mask", "--masks", type=FILE, help="Only pixels where this is not black count.")
 @family_options("glcm")
 @pixel_options
 @jobs_option
+@overwrite_option
 def map_command(
-    image: str, output: str, window: int, step: int, mask: str | None, n_jobs: int, **options: Any
+    image: str,
+    output: str,
+    window: int,
+    step: int,
+    mask: str | None,
+    n_jobs: int,
+    overwrite: bool,
+    **options: Any,
 ) -> None:
     """Compute features in a window round every pixel of IMAGE.
 
@@ -51,12 +60,16 @@ def map_command(
         threads = thread_count(n_jobs)
         check_window(window, step)
         files = map_files(Path(output))
-    refuse_overwriting(files, filter(None, [image, mask]))
+    refuse_overwriting(files, filter(None, [image, mask]), overwrite)
     for file in files:
         check_writable(file)
     with open_map(image, mask, settings, window, step) as job:
         save_map(job, image, Path(output), threads, progress=sys.stderr.isatty())
+    for note in job.notes:
+        say(f"Note: {note}.")
+    ranges = ", ".join(dict.fromkeys(f"{low:.7g} to {high:.7g}" for low, high in job.ranges))
     contents = (
         f"{count(len(job.settings.names), 'feature')} of {job.shape[0]:,}×{job.shape[1]:,} cells"
     )
-    say(f"Wrote {output}: {contents} in {time.perf_counter() - started:.1f} s.")
+    seconds = time.perf_counter() - started
+    say(f"Wrote {output}: {contents}, over the range {ranges}, in {seconds:.1f} s.")

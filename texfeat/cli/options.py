@@ -2,65 +2,99 @@
 
 import contextlib
 import dataclasses
+import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import click
 
-from ..families import DEFAULT_FEATURES, Family, resolve_families
+from ..families import DEEP, DEFAULT_FEATURES, Family, names_a_network, resolve_families
+from ..images.prepare import STEPS
 from ..settings import check_settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+Continues: TypeAlias = Callable[[Sequence[Any], Any], bool]
 
 EXISTING = click.Path(exists=True, readable=False)
 IMAGE_OPTIONS = ("channels", "channel_axis", "value_range", "size", "preprocess", "tile")
 
 
 class Values(click.ParamType[tuple[Any, ...]]):
-    """Words or numbers with a separator between them."""
+    """Words or numbers with a separator between them.
+
+    `continues` says, from the values so far, whether the next word typed is one more. It goes by
+    the word alone, so that a command means the same in any folder.
+    """
 
     name = "list"
 
-    def __init__(self, separator: str = r"[,\s]+") -> None:
-        self.separator = separator
+    def __init__(self, continues: Continues | None = None, separator: str = r"[,\s]+") -> None:
+        continues = continues or words(_classifier_names)
+        self.continues, self.separator = continues, separator
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[Any, ...]:
         return tuple(_number(word) for word in re.split(self.separator, value) if word)
+
+    def takes(self, typed: list[str], word: str) -> bool:
+        values = self.convert(",".join(typed), None, None)
+        more = self.convert(word, None, None)
+        return bool(more) and (typed[-1].endswith(",") or self.continues(values, more[0]))
+
+
+def numbers(most: float = math.inf) -> Continues:
+    return lambda values, word: (
+        len(values) < most and not any(isinstance(each, str) for each in (*values, word))
+    )
+
+
+def words(choices: Callable[[], Iterable[str]]) -> Continues:
+    """`choices` is called only when it is needed, as it may have to load the learning stage."""
+    return lambda _, word: str(word).lower().replace("_", "-") in choices()
+
+
+def _classifier_names() -> Iterable[str]:
+    from ..learn.systems import NAMES
+
+    return NAMES
+
+
+def _is_feature(_: Sequence[Any], word: Any) -> bool:
+    if str(word).lower().startswith(f"{DEEP}:"):
+        return True
+    try:
+        return not names_a_network(word) and bool(resolve_families(word))
+    except ValueError:
+        return False
 
 
 class ListCommand(click.Command):
     """Takes a list typed as "--angles 0 90" or "--angles 0 --angles 90" for "--angles 0,90"."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
-        options = {name: param for param in self.params for name in param.opts}
+        kinds = {name: param.type for param in self.params for name in param.opts}
         lists: dict[str, list[str]] = {}
         rest: list[str] = []
-        values: list[str] | None = None
-        words = iter(arguments)
-        for word in words:
+        current: str | None = None
+        typed = iter(arguments)
+        for word in typed:
             name, has_value, value = word.partition("=")
+            kind = kinds.get(current or "")
             if word == "--":
-                rest += [word, *words]
-            elif name in options and isinstance(options[name].type, Values):
-                values = lists.setdefault(name, [])
-                values.append(value if has_value else next(words, ""))
-            elif values and _continues_list(word):
-                values.append(word)
+                rest += [word, *typed]
+            elif isinstance(kinds.get(name), Values):
+                current = name
+                lists.setdefault(name, []).append(value if has_value else next(typed, ""))
+            elif current and isinstance(kind, Values) and kind.takes(lists[current], word):
+                lists[current].append(word)
             else:
-                values = None
+                current = None
                 rest.append(word)
         joined = [f"{name}={','.join(values)}" for name, values in lists.items()]
         return super().parse_args(context, joined + rest)
-
-
-def _continues_list(word: str) -> bool:
-    is_word = re.fullmatch(r"[a-zA-Z][\w:,]*|(.*,)?deep:.*", word)
-    return bool(is_word or not isinstance(_number(word.rstrip(",")), str)) and not os.path.exists(
-        word
-    )
 
 
 def combine(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -78,14 +112,18 @@ def family_options(default: str) -> Callable[[Command], Command]:
         option(
             "--features",
             # A space within the name of a network's folder separates nothing.
-            type=Values(rf"\s*,\s*|\s+(?=(?i:{'|'.join(DEFAULT_FEATURES)}|deep:))"),
+            type=Values(_is_feature, rf"\s*,\s*|\s+(?=(?i:{'|'.join(DEFAULT_FEATURES)}|deep:))"),
             metavar="NAMES",
             help="Families (glcm,glrlm,lbp,focus), columns (focus_lapv) or networks"
             f" (deep:resnet50).  [default: {default}]",
         ),
         option("--levels", type=int, help="Grey levels of GLCM and GLRLM.  [default: 8 and 16]"),
-        option("--distances", type=Values(), metavar="D...", help="GLCM steps.  [default: 1]"),
-        option("--angles", type=Values(), metavar="A...", help="Of 0, 45, 90 and 135 degrees."),
+        option(
+            "--distances", type=Values(numbers()), metavar="D...", help="GLCM steps.  [default: 1]"
+        ),
+        option(
+            "--angles", type=Values(numbers()), metavar="A...", help="Of 0, 45, 90 and 135 degrees."
+        ),
         option("--per-angle", is_flag=True, default=None, help="Give each angle its own columns."),
         option("--points", type=int, help="LBP samples.  [default: 8]"),
         option("--radius", type=float, help="LBP radius.  [default: 1]"),
@@ -98,7 +136,7 @@ def pixel_options(command: Command) -> Command:
     return combine(
         option(
             "--channels",
-            type=Values(),
+            type=Values(numbers()),
             metavar="gray|each|N...",
             help="Measure the grey image, or channels one by one.  [default: gray]",
         ),
@@ -106,7 +144,7 @@ def pixel_options(command: Command) -> Command:
         option(
             "--range",
             "value_range",
-            type=Values(),
+            type=Values(numbers(2)),
             metavar="LO HI|image",
             help="The values that stand for black and white.  [default: 0 255 for 8 bits]",
         ),
@@ -119,13 +157,13 @@ def image_options(command: Command) -> Command:
         pixel_options,
         option(
             "--size",
-            type=Values("[x×,]"),
+            type=Values(numbers(2), "[x×,]"),
             metavar="N|ROWSxCOLS",
             help="Resize first: the shorter side to N, or to an exact shape. 'keep' never does.",
         ),
         option(
             "--preprocess",
-            type=Values(),
+            type=Values(words(lambda: ("paper", *STEPS))),
             metavar="STEPS",
             help="'paper', or any of gaussian,median,clahe,minmax.",
         ),
@@ -141,7 +179,7 @@ def region_options(command: Command) -> Command:
 
 
 def tile_option(command: Command) -> Command:
-    sides = Values("[x×,]")
+    sides = Values(numbers(2), "[x×,]")
     return click.option("--tile", type=sides, metavar="N|ROWSxCOLS", help="A row per tile.")(
         command
     )
@@ -152,7 +190,17 @@ def jobs_option(command: Command) -> Command:
     return click.option("-j", "--jobs", "n_jobs", default=-1, help=explanation)(command)
 
 
-def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
+def overwrite_option(command: Command) -> Command:
+    explanation = "Replace an output that texfeat did not write."
+    return click.option("--overwrite", is_flag=True, help=explanation)(command)
+
+
+def refuse_overwriting(
+    outputs: Iterable[Path], inputs: Iterable[str], overwrite: bool = False
+) -> None:
+    """An input is never replaced, and any other file of the user's only with `overwrite`."""
+    from ..storage.ownership import is_own_output
+
     existing = {output: output.stat() for output in outputs if output.exists()}
     for path in inputs if existing else ():
         with contextlib.suppress(OSError):
@@ -160,6 +208,12 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
             for output, status in existing.items():
                 if os.path.samestat(status, found):
                     raise click.UsageError(f"{output} is also an input: choose another output")
+    for output in () if overwrite else existing:
+        if output.is_file() and not is_own_output(output):
+            raise click.UsageError(
+                f"{output} exists, and is not as texfeat wrote it: choose another output, or"
+                " give --overwrite to replace it"
+            )
 
 
 @contextlib.contextmanager

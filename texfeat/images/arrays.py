@@ -1,7 +1,7 @@
 """Arrays as images: which axis is which, and the pixel types that the kernels read."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from .picture import Picture, admit
 
 # An axis this short could as well hold channels as columns.
 MAX_AMBIGUOUS_AXIS = 16
+# What an xarray calls the axis of its channels, and its no-data value.
+CHANNEL_AXES = ("channel", "channels", "c", "band", "bands")
+NO_DATA_ATTRIBUTES = ("_FillValue", "nodata", "nodatavals", "missing_value")
 
 
 def is_array(value: Any) -> bool:
@@ -24,9 +27,14 @@ def is_array(value: Any) -> bool:
     return hasattr(value, "__array__") and is_array(np.asarray(value))
 
 
-def as_array(value: Any) -> Array:
-    # Subclasses such as np.matrix index differently, but a masked array's mask is needed.
-    return value if type(value).__name__ == "MaskedArray" else np.asarray(value)
+def split_batch(value: Any, channel_axis: int | None) -> list[Any]:
+    """The images of an array, each with any channels last."""
+    named_axis = _named_channel_axis(value)
+    if named_axis is None:
+        return list(as_batch(with_holes_masked(value), channel_axis)[0])
+    # Slices of an xarray keep their names and their no-data value.
+    value = value.transpose(..., value.dims[named_axis])
+    return [value] if as_batch(np.asarray(value), -1)[1] else list(value)
 
 
 def as_batch(array: Array, channel_axis: int | None) -> tuple[Array, bool]:
@@ -48,8 +56,14 @@ def as_batch(array: Array, channel_axis: int | None) -> tuple[Array, bool]:
     return (array[np.newaxis] if single else array), single
 
 
-def from_array(array: Array, channel_axis: int | None = None) -> Picture:
-    """One image. A masked array's masked values are invalid."""
+def from_array(value: Any, channel_axis: int | None = None) -> Picture:
+    """One image. Masked values, and an xarray's no-data value, are invalid."""
+    array, is_rgb = value, True
+    if type(value) is not np.ndarray:
+        array = with_holes_masked(value)
+        if (named_axis := _named_channel_axis(value)) is not None:
+            names = [str(name).lower()[:1] for name in value[value.dims[named_axis]].values]
+            channel_axis, is_rgb = named_axis, names == ["r", "g", "b"]
     if channel_axis is not None and array.ndim != 2:
         array = _channels_last(array, channel_axis, allowed=(3,))
     if array.ndim not in (2, 3):
@@ -58,8 +72,8 @@ def from_array(array: Array, channel_axis: int | None = None) -> Picture:
         )
     admit(array.shape)
     if type(array) is np.ndarray:
-        return Picture(array)
-    return Picture(np.ma.getdata(array, subok=False), ~np.ma.getmaskarray(array))
+        return Picture(array, is_rgb=is_rgb)
+    return Picture(np.ma.getdata(array, subok=False), ~np.ma.getmaskarray(array), is_rgb=is_rgb)
 
 
 def kernel_pixels(array: Array, has_range: bool) -> Array:
@@ -74,6 +88,30 @@ def kernel_pixels(array: Array, has_range: bool) -> Array:
     if dtype.byteorder not in "=|" or not array.flags.aligned:
         return array.astype(dtype.newbyteorder("="))
     return array
+
+
+def has_channel_axis(value: Any) -> bool:
+    return _named_channel_axis(value) is not None
+
+
+def _named_channel_axis(value: Any) -> int | None:
+    names = [str(name).lower() for name in getattr(value, "dims", ())]
+    return next((k for k, name in enumerate(names) if name in CHANNEL_AXES), None)
+
+
+def with_holes_masked(value: Any) -> Array:
+    """A plain array or a masked one. Other subclasses, such as np.matrix, index differently."""
+    if type(value).__name__ == "MaskedArray":
+        return cast(Array, value)
+    array = np.asarray(value)
+    attributes = value.attrs if hasattr(value, "dims") else {}
+    listed = (each for name in NO_DATA_ATTRIBUTES for each in np.ravel(attributes.get(name, ())))
+    no_data = [float(each) for each in listed if _is_number(each)]
+    if not no_data:
+        return array
+    # As Python floats, they are rounded to the array's own precision.
+    masked: Array = np.ma.array(array, mask=np.any([array == each for each in no_data], axis=0))
+    return masked
 
 
 def _is_number(value: Any) -> bool:

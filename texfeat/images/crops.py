@@ -11,7 +11,7 @@ from ..array_type import Array
 from ..errors import ImageError
 from .arrays import kernel_pixels
 from .picture import Picture
-from .prepare import Preparation, to_bytes
+from .prepare import Preparation, both, to_bytes
 
 
 class Crop(NamedTuple):
@@ -34,8 +34,8 @@ class Crop(NamedTuple):
         return self._replace(pixels=self.pixels[rows, cols])
 
 
-def colour_pixels(picture: Picture, preparation: Preparation) -> Array:
-    """Pixels that are transparent or hold no data become black."""
+def colour_pixels(picture: Picture, preparation: Preparation, in_objects: Array | None) -> Array:
+    """Pixels without a value become black. With `in_objects`, only those decide the range."""
     value_range = preparation.value_range
     pixels = np.atleast_3d(kernel_pixels(picture.pixels, has_range=value_range is not None))
     valid = None
@@ -51,7 +51,10 @@ def colour_pixels(picture: Picture, preparation: Preparation) -> Array:
         pixels, valid = pixels[..., chosen], None if valid is None else valid[..., chosen]
     if pixels.dtype != np.uint8 or value_range is not None:
         # One range for all the channels keeps the colours.
-        side_by_side = None if valid is None else valid.reshape(len(valid), -1)
+        counted = valid
+        if in_objects is not None:
+            counted = both(valid, np.broadcast_to(np.atleast_3d(in_objects), pixels.shape))
+        side_by_side = None if counted is None else counted.reshape(len(counted), -1)
         span = _core.level_range(pixels.reshape(len(pixels), -1), side_by_side, value_range)
         pixels = to_bytes(pixels, *span)
     if valid is not None:

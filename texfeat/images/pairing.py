@@ -4,7 +4,6 @@ import errno
 import itertools
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
@@ -13,40 +12,33 @@ import numpy as np
 
 from ..errors import ImageError
 from .arrays import is_array
-from .partners import Role
-from .picture import Picture
-from .search import find_images
+from .mask_names import ANY_SUFFIX, SUFFIXES, loose, stem_of
+from .picture import Picture, Role
+from .search import list_folder
 from .sources import Source, is_path, is_pillow, picture_in_memory
 
-SUFFIXES: dict[Role, str] = {
-    "mask": "(cp_)?masks?|roi|gt",
-    "label image": "(cp_)?masks|seg|segm|segmentation|labels?|lbl|objects?",
-}
-ANY_SUFFIX = re.compile(rf"[-_. ]({'|'.join(SUFFIXES.values())})$", re.IGNORECASE)
 
-
-class PartnerFolder:
+class MaskFolder:
     """A folder of masks or label images, paired with images by relative path and stem."""
 
     def __init__(self, folder: str, role: Role, image_folders: Iterable[str]) -> None:
         self.folder, self.role = folder, role
         self._inside = os.path.join(os.path.realpath(folder), "")
-        self._users: dict[str, str] = {}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for relative in find_images(folder, image_folders):
-            stem = _stem(relative)
-            for key in {_loose(stem), _loose(ANY_SUFFIX.sub("", stem))}:
+        for relative in list_folder(folder, image_folders).images:
+            stem = stem_of(relative)
+            for key in {loose(stem), loose(ANY_SUFFIX.sub("", stem))}:
                 self._by_stem[key].append(relative)
 
     def beside_their_images(self, paths: Collection[str]) -> set[str]:
         """Those of `paths` that lie in this folder and are named as another one's partner."""
-        stems = {_loose(name) for path in paths for name in (path, _stem(path))}
-        named = ((path, ANY_SUFFIX.subn("", _stem(path))) for path in paths)
+        stems = {loose(name) for path in paths for name in (path, stem_of(path))}
+        named = ((path, ANY_SUFFIX.subn("", stem_of(path))) for path in paths)
         return {
             path
             for path, (stem, has_suffix) in named
             if has_suffix
-            and _loose(stem) in stems
+            and loose(stem) in stems
             and os.path.realpath(path).startswith(self._inside)
         }
 
@@ -57,35 +49,60 @@ class PartnerFolder:
             if found := self._candidates(path, "/".join(parts[start:])):
                 break
         else:
-            stem = _stem(shortest)
-            raise ValueError(
+            stem = stem_of(shortest)
+            raise ImageError(
                 f"{shortest} has no {self.role} in {self.folder}: expected an image file named"
                 f" {stem}, or {stem}_mask or {stem}_labels"
             )
         if len(found) > 1:
-            raise ValueError(
+            raise ImageError(
                 f"{shortest} has more than one {self.role} in {self.folder}: keep one of "
                 + ", ".join(found)
             )
-        other = self._users.setdefault(found[0], path)
-        if _stem(os.path.abspath(other)) != _stem(os.path.abspath(path)):
-            raise ValueError(
-                f"{other} and {path} would share the {self.role} {found[0]}: give {self.folder}"
-                " the same subfolders as the images"
-            )
         return os.path.join(self.folder, found[0])
 
+    def pair(self, sources: list[Source]) -> list[Source]:
+        """An image without one of its own fails by itself, unless none has any."""
+        found: dict[int, str | ImageError] = {}
+        users: dict[str, dict[str, str]] = defaultdict(dict)
+        for k, source in enumerate(sources):
+            if isinstance(path := source.image, str):
+                try:
+                    found[k] = mask = self.partner_of(
+                        path, source.pairing_name or os.path.basename(path)
+                    )
+                    users[mask][stem_of(os.path.abspath(path))] = path
+                except ImageError as error:
+                    found[k] = error.with_traceback(None)
+        for k, partner in found.items():
+            if isinstance(partner, str) and len(users[partner]) > 1:
+                first, second = itertools.islice(users[partner].values(), 2)
+                found[k] = ImageError(
+                    f"{first} and {second} would share the {self.role} {partner}: give"
+                    f" {self.folder} the same subfolders as the images"
+                )
+        errors = [each for each in found.values() if isinstance(each, ImageError)]
+        if errors and len(errors) == len(found):
+            raise errors[0]
+        paired = sources.copy()
+        for k, partner in found.items():
+            if isinstance(partner, ImageError):
+                paired[k] = sources[k]._replace(image=partner)
+            else:
+                paired[k] = _with_partner(sources[k], self.role, partner)
+        return paired
+
     def _candidates(self, path: str, relative: str) -> list[str]:
-        stem = _stem(relative)
-        names = self._by_stem.get(_loose(stem), []) + self._by_stem.get(_loose(relative), [])
+        stem = stem_of(relative)
+        names = self._by_stem.get(loose(stem), []) + self._by_stem.get(loose(relative), [])
         found = [name for name in names if not _same_path(os.path.join(self.folder, name), path)]
         if len(found) > 1:  # Names that differ only in case can each have their own.
             found = [name for name in found if name.startswith(stem)] or found
             # Cellpose leaves its own state beside its labels.
             found = [name for name in found if not name.endswith("_seg.npy")] or found
-        if len(found) > 1 and all(ANY_SUFFIX.search(_stem(name)) for name in found):
+        if len(found) > 1 and all(ANY_SUFFIX.search(stem_of(name)) for name in found):
             own = re.compile(rf"[-_. ]({SUFFIXES[self.role]})$", re.IGNORECASE)
-            found = [name for name in found if own.search(_stem(name))] or found
+            found = [name for name in found if own.search(stem_of(name))] or found
         return found
 
 
@@ -93,23 +110,18 @@ def pair_by_name(
     sources: list[Source], partners: Mapping[Role, Any], image_folders: list[str]
 ) -> list[Source]:
     folders = [
-        PartnerFolder(os.fspath(given), role, image_folders)
+        MaskFolder(os.fspath(given), role, image_folders)
         for role, given in partners.items()
         if is_path(given) and os.path.isdir(given)
     ]
-    if not all(isinstance(source.image, str) for source in sources):
+    if any(isinstance(source.name, int) for source in sources):
         raise ValueError("a folder of masks or labels pairs by file name: give the images as files")
-    paths = [str(source.image) for source in sources]
+    paths = [source.image for source in sources if isinstance(source.image, str)]
     beside = set().union(*(folder.beside_their_images(paths) for folder in folders))
-    paired = []
-    for source, path in zip(sources, paths, strict=True):
-        if path in beside:
-            continue
-        name = source.pairing_name or os.path.basename(path)
-        for folder in folders:
-            source = _with_partner(source, folder.role, folder.partner_of(path, name))
-        paired.append(source)
-    return paired
+    sources = [source for source in sources if source.image not in beside]
+    for folder in folders:
+        sources = folder.pair(sources)
+    return sources
 
 
 def pair_by_position(
@@ -118,7 +130,7 @@ def pair_by_position(
     def partner(item: Any, keep: bool, whose: object = "the images") -> str | Picture:
         if is_path(item):
             return str(os.fspath(item))
-        picture = picture_in_memory(item, None, keep, indices=True)
+        picture = picture_in_memory(item, None, keep)
         if isinstance(picture, ImageError):
             raise ImageError(f"the {role} of {whose}: {picture}")
         return picture
@@ -152,14 +164,6 @@ def pair_by_position(
 
 def _with_partner(source: Source, role: Role, partner: str | Picture) -> Source:
     return source._replace(mask=partner) if role == "mask" else source._replace(objects=partner)
-
-
-def _stem(relative: str) -> str:
-    return os.path.splitext(relative)[0].removesuffix(".ome")
-
-
-def _loose(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _same_path(first: str, second: str) -> bool:

@@ -11,6 +11,7 @@ from .. import _core
 from ..array_type import Array
 from ..errors import ImageError
 from .arrays import kernel_pixels
+from .opencv import opencv
 from .picture import Picture, admit
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
@@ -29,6 +30,8 @@ class Plane(NamedTuple):
 
     pixels: Array
     mask: Array | None
+    unclipped: Array | None = None
+    """The grey pixels before preprocessing, if that has cut them to a given range."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Preparation:
     value_range: ValueRange = None
     size: int | tuple[int, int] | None = None
     preprocess: tuple[str, ...] = ()
+    object_range: Literal["objects", "image"] = "objects"
+    """Whose pixels give objects their default range. Stored models can ask for the image's."""
 
     @property
     def reshapes(self) -> bool:
@@ -48,12 +53,20 @@ class Preparation:
         """Preprocessing has already applied the range."""
         return None if self.preprocess else self.value_range
 
-    def planes(self, picture: Picture, mask: Array | None) -> list[Plane]:
+    @property
+    def objects_decide_range(self) -> bool:
+        return self.value_range is None and self.object_range == "objects"
+
+    def planes(self, picture: Picture, mask: Array | None, threads: int = 1) -> list[Plane]:
         pixels = kernel_pixels(picture.pixels, has_range=self.value_range is not None)
-        chosen = self._choose_channels(pixels, picture.valid)
+        chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
         if self.reshapes:
-            return [self._reshape(plane, mask) for plane in chosen]
-        return chosen if mask is None else [Plane(p.pixels, _both(p.mask, mask)) for p in chosen]
+            with opencv(threads) as cv2:
+                return [self._reshape(cv2, plane, mask) for plane in chosen]
+        return chosen if mask is None else [Plane(p.pixels, both(p.mask, mask)) for p in chosen]
+
+    def takes_range_from_objects(self, picture: Picture) -> bool:
+        return self.objects_decide_range and picture.pixels.dtype not in (np.uint8, np.bool_)
 
     def resize_nearest(self, array: Array) -> Array:
         """Resize a mask or labels: each new pixel takes the old one under its centre."""
@@ -62,19 +75,19 @@ class Preparation:
                 array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
         return array
 
-    def _choose_channels(self, pixels: Array, valid: Array | None) -> list[Plane]:
+    def _choose_channels(self, pixels: Array, valid: Array | None, is_rgb: bool) -> list[Plane]:
         if pixels.ndim == 2 and self.channels is None:
             return [Plane(pixels, valid)]
         pixels = np.atleast_3d(pixels)
         count = pixels.shape[2]
-        if self.channels is None and count == 3:
+        if self.channels is None and count == 3 and is_rgb:
             if valid is not None and valid.ndim == 3:
                 # In an 8-bit photo the no-data value is a colour, and in deeper data a hole.
                 valid = np.asarray(valid.any(2) if pixels.dtype == np.uint8 else valid.all(2))
             return [Plane(pixels, valid)]
         if self.channels is None and count != 1:
             raise ImageError(
-                f"it has {count} channels, so it is neither grey nor colour:"
+                f"it has {count} channels, which are not red, green and blue:"
                 " set channels to 'each', or to the channel numbers to measure"
             )
         if self.channels and max(self.channels) >= count:
@@ -91,25 +104,24 @@ class Preparation:
         scale = self.size / min(rows, cols)
         return round(rows * scale), round(cols * scale)
 
-    def _reshape(self, plane: Plane, mask: Array | None) -> Plane:
-        import cv2
-
+    def _reshape(self, cv2: ModuleType, plane: Plane, mask: Array | None) -> Plane:
         grey, valid = _core.grey(plane.pixels), plane.mask
         if grey.dtype.kind == "f" and not (finite := np.isfinite(grey)).all():
-            valid = _both(valid, finite)
+            valid = both(valid, finite)
         if valid is not None:
             grey = _core.filled(grey, valid)
-        if (inside := _both(valid, mask)) is not None:
+        if (inside := both(valid, mask)) is not None:
             inside = self.resize_nearest(inside)
         grey = _resize(cv2, grey, self._target(grey))
+        unclipped = grey if self.preprocess and isinstance(self.value_range, tuple) else None
         if self.preprocess and (grey.dtype != np.uint8 or self.value_range is not None):
             grey = to_bytes(grey, *_core.level_range(grey, inside, self.value_range))
         for step in self.preprocess:
             grey = STEPS[step](cv2, grey)
-        return Plane(grey, inside)
+        return Plane(grey, inside, unclipped)
 
 
-def _both(first: Array | None, second: Array | None) -> Array | None:
+def both(first: Array | None, second: Array | None) -> Array | None:
     if first is None or second is None:
         return second if first is None else first
     return np.asarray(np.logical_and(first, second))

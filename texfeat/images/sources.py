@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import ImageError
-from .arrays import as_array, from_array
+from .arrays import from_array
 from .files import read_pictures
-from .picture import Picture
+from .picture import Picture, Reading, each_array
 
 
 class Source(NamedTuple):
@@ -23,16 +23,18 @@ class Source(NamedTuple):
     metadata: Mapping[str, str] | None = None
     pairing_name: str | None = None
     """Its path within the folder that was searched."""
+    may_have_sidecars: bool = True
+    """A folder search has seen the listing, and so can spare each file the look for them."""
 
 
 def pictures_of(
-    source: Source, channel_axis: int | None, folder: str = "", indices: bool = False
+    source: Source, reading: Reading, folder: str = ""
 ) -> Iterable[tuple[Picture, str | None]]:
     """The pages, each with a hash if they come from a file. Relative paths start at `folder`."""
     if isinstance(source.image, ImageError):
         raise source.image
     if isinstance(source.image, str):
-        return read_pictures(os.path.join(folder, source.image), channel_axis, indices)
+        return read_pictures(os.path.join(folder, source.image), reading, source.may_have_sidecars)
     return [(source.image, None)]
 
 
@@ -44,19 +46,17 @@ def is_data_frame(value: object) -> bool:
     return hasattr(value, "columns") and hasattr(value, "notna")
 
 
-def picture_in_memory(
-    item: Any, channel_axis: int | None, keep: bool, indices: bool = False
-) -> Picture | ImageError:
+def picture_in_memory(item: Any, channel_axis: int | None, keep: bool) -> Picture | ImageError:
     """With `keep` the pixels are copied, since a generator may fill the same buffer again."""
     try:
         if type(item) is np.ndarray or not is_pillow(item):
             if not (hasattr(item, "__array__") or isinstance(item, list | tuple)):
                 raise ImageError(f"this is not an array, an image or a path: {type(item).__name__}")
-            array = as_array(item)
-            return from_array(array.copy() if keep else array, channel_axis)
-        from .photos import from_pillow
+            picture = from_array(item, channel_axis)
+            return each_array(picture, np.copy) if keep else picture
+        from .formats.pillow import from_pillow
 
-        return from_pillow(item, indices)
+        return from_pillow(item)
     except (ValueError, OSError) as error:
         return ImageError(str(error))
 

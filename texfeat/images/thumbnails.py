@@ -10,7 +10,8 @@ from PIL import Image
 from ..array_type import Array
 from ..errors import ImageError
 from .crops import Crop
-from .partners import Partner
+from .masks import MaskReader
+from .picture import Reading
 from .sources import Source, pictures_of
 
 SIDE = 224
@@ -36,8 +37,10 @@ def picture_of_row(
 ) -> Array | None:
     """A small picture of the page, and the object or tile, that a row describes."""
     try:
-        objects = source.objects and Partner(source.objects, "label image")
-        for picture, _ in pictures_of(source, settings.get("channel_axis")):
+        objects = source.objects and MaskReader(source.objects, "label image")
+        by_channel = settings.get("channels", "gray") != "gray"
+        reading = Reading("image", settings.get("channel_axis"), by_channel)
+        for picture, _ in pictures_of(source, reading):
             labels = objects.next_for(picture) if objects else None
             if picture.page == row.get("page"):
                 break

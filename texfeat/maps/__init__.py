@@ -12,6 +12,21 @@ from ..settings import check_settings
 from .job import open_map
 
 
+class Maps(dict[str, NDArray[np.float32]]):
+    """A plane for each column name.
+
+    Attributes
+    ----------
+    value_ranges : list of (low, high)
+        For each channel, the values that the first and the last grey level stand for.
+    notes : list of str
+        Whether that range came from the image, or clips it.
+    """
+
+    value_ranges: list[tuple[float, float]]
+    notes: list[str]
+
+
 def texture_map(
     image: Any,
     features: Features = "glcm",
@@ -24,7 +39,7 @@ def texture_map(
     value_range: ValueRange = None,
     n_jobs: int | None = -1,
     progress: bool = False,
-) -> dict[str, NDArray[np.float32]]:
+) -> Maps:
     """Compute features in a sliding window.
 
     Cell (i, j) holds the features of the window centred on pixel (i × step, j × step), cut to the
@@ -46,7 +61,8 @@ def texture_map(
     Returns
     -------
     dict of ndarray of float32, shape (⌈rows / step⌉, ⌈columns / step⌉)
-        By column name. A window with nothing to count is NaN.
+        By column name, with the attributes ``value_ranges`` and ``notes``. A cell is NaN if its own
+        pixel has no value or is outside the mask, or if its window has nothing to count.
 
     Examples
     --------
@@ -68,4 +84,6 @@ def texture_map(
             planes = np.empty((len(block), *job.shape), np.float32) if planes is None else planes
             planes[:, first : first + block.shape[1]] = block
         assert planes is not None
-        return dict(zip(job.settings.names, planes, strict=True))
+        maps = Maps(zip(job.settings.names, planes, strict=True))
+        maps.value_ranges, maps.notes = job.ranges, job.notes
+        return maps

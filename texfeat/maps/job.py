@@ -1,7 +1,8 @@
 """Computing a map in blocks of rows, so that neither the scene nor the map is ever held whole."""
 
 import contextlib
-import os
+import functools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,30 +12,29 @@ from .. import _core
 from ..array_type import Array
 from ..errors import ImageError, whole_number
 from ..images.collecting import collect_sources
-from ..images.partners import as_mask
-from ..images.picture import describe_shape
+from ..images.picture import Reading
 from ..images.prepare import Plane
-from ..images.scenes import Scene, open_scene
-from ..images.sources import is_path
+from ..images.scenes import Scene, mask_for, open_scene
+from ..measuring import CLIPPED, PIXELS
+from ..rows import CLIPPED_SHARE, clipping_note
 from ..settings import Settings
 
 BLOCK_BYTES = 48 << 20
 BLOCK_PIXELS = 8 << 20
+BYTE_RANGE = 0.0, 255.0
 
 
 class MapJob:
     def __init__(
         self, scene: Scene, mask: Scene | None, settings: Settings, window: int, step: int
     ) -> None:
-        if mask and mask.shape != scene.shape:
-            raise ImageError(
-                f"the image is {describe_shape(scene.shape)} (rows × columns), but the mask is"
-                f" {describe_shape(mask.shape)}"
-            )
+        """`mask` is on the scene's grid, with one byte per pixel."""
         if settings.each_channel:
             settings = settings.with_channel_count(scene.read(0, 1).channel_count)
         self.scene, self.mask, self.settings = scene, mask, settings
         self.window, self.step = window, step
+        self.notes: list[str] = []
+        """What to know about the ranges, once they are found."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -45,7 +45,7 @@ class MapJob:
         from tqdm import tqdm
 
         (rows, cols), (height, width), half = self.shape, self.scene.shape, self.window // 2
-        ranges, levels_only = self._ranges(), self.settings.preparation.value_range is None
+        ranges, levels_only = self.ranges, self.settings.preparation.value_range is None
         fitting = BLOCK_BYTES // (4 * cols * len(self.settings.names))
         per_block = max(1, min(fitting, BLOCK_PIXELS // (width * self.step)))
         with tqdm(total=rows, unit=" rows", leave=False, disable=not progress) as bar:
@@ -54,30 +54,68 @@ class MapJob:
                 top = max(0, centre - half)
                 end = min(height, centre + (count - 1) * self.step + half + 1)
                 grid = self.window, self.step, centre - top, count
-                by_channel = [
-                    _core.texture_map(self.settings.plan, *plane, span, levels_only, *grid, threads)
-                    for plane, span in zip(self._planes(top, end), ranges, strict=True)
-                ]
+                by_channel = []
+                for plane, span in zip(self._planes(top, end), ranges, strict=True):
+                    cells = _core.texture_map(
+                        self.settings.plan,
+                        plane.pixels,
+                        plane.mask,
+                        span,
+                        levels_only,
+                        *grid,
+                        threads,
+                    )
+                    centres = np.s_[centre - top :: self.step, :: self.step]
+                    if (holes := _holes(plane, centres)[:count]).any():
+                        cells[:, holes] = np.nan
+                    by_channel.append(cells)
                 yield first, by_channel[0] if len(by_channel) == 1 else np.vstack(by_channel)
                 bar.update(count)
 
+    @functools.cached_property
+    def ranges(self) -> list[tuple[float, float]]:
+        """Each channel's range, which takes a pass over the scene unless it is that of bytes."""
+        planes, given = self._planes(0, 1), self.settings.preparation.value_range
+        if planes[0].pixels.dtype == np.uint8 and given in (None, BYTE_RANGE):
+            return [BYTE_RANGE] * len(planes)
+        if isinstance(given, tuple):
+            self._check_clipping(given)
+            return [given] * len(planes)
+        finders = [_core.RangeFinder(math.prod(self.scene.shape)) for _ in planes]
+        for rows in self.scene.row_ranges():
+            for finder, plane in zip(finders, self._planes(*rows), strict=True):
+                finder.add(plane.pixels, plane.mask)
+        found = [finder.extremes() if given else finder.trimmed() for finder in finders]
+        self.notes.append(
+            "the range of grey levels came from the image itself: give one (--range, value_range=)"
+            " to put several maps on one scale"
+        )
+        return found
+
     def _planes(self, first: int, end: int) -> list[Plane]:
-        inside = as_mask(self.mask.read(first, end)) if self.mask else None
+        inside = self.mask.read(first, end).pixels if self.mask else None
         return self.settings.preparation.planes(self.scene.read(first, end), inside)
 
-    def _ranges(self) -> list[tuple[float, float]]:
-        """Each channel's range, which takes a pass over the scene if it must come from there."""
-        planes, given = self._planes(0, 1), self.settings.preparation.value_range
-        if isinstance(given, tuple) or (given is None and planes[0].pixels.dtype == np.uint8):
-            return [given or (0, 255)] * len(planes)
-        height, width = self.scene.shape
-        finders = [_core.RangeFinder(height * width) for _ in planes]
-        for first in range(0, height, step := max(1, BLOCK_PIXELS // width)):
-            for finder, plane in zip(
-                finders, self._planes(first, min(height, first + step)), strict=True
-            ):
-                finder.add(*plane)
-        return [finder.extremes() if given else finder.trimmed() for finder in finders]
+    def _check_clipping(self, span: tuple[float, float]) -> None:
+        counts = np.zeros((1, 2), np.int64)
+        for rows in self.scene.row_ranges():
+            planes = self._planes(*rows)
+            pixels, masks = [each.pixels for each in planes], [each.mask for each in planes]
+            _, info = _core.measure(
+                _core.Plan(), pixels, masks, [None] * len(planes), span, None, 1
+            )
+            counts = counts + info[:, [CLIPPED, PIXELS]]
+        if (share := (counts[:, 0] / counts[:, 1].clip(1)).max()) > CLIPPED_SHARE:
+            self.notes.append(clipping_note(share))
+
+
+def _holes(plane: Plane, centres: tuple[slice, slice]) -> Array:
+    """The windows whose own pixel has no value."""
+    pixels = plane.pixels[centres]
+    holes = np.zeros(pixels.shape[:2], bool) if plane.mask is None else plane.mask[centres] == 0
+    if pixels.dtype.kind == "f":
+        holes |= ~np.isfinite(np.atleast_3d(pixels)).all(2)
+    return holes
 
 
 def check_window(window: Any, step: Any) -> tuple[int, int]:
@@ -92,17 +130,20 @@ def open_map(image: Any, mask: Any, settings: Settings, window: Any, step: Any) 
     window, step = check_window(window, step)
     if settings.colour_families:
         raise ValueError("a map takes texture features only: for a network, extract with tiles")
-    if mask is None and is_path(image) and os.path.isfile(external := f"{os.fspath(image)}.msk"):
-        mask = external  # Where GDAL keeps a mask that is not inside the file.
     sources = list(collect_sources(image, mask, None, settings.channel_axis))
     if len(sources) != 1:
         raise ValueError(f"a map is of one image, and this is {len(sources)}")
     with contextlib.ExitStack() as stack:
         source = sources[0]
         try:
-            scene = stack.enter_context(open_scene(source.image, settings.channel_axis))
-            inside = source.mask and stack.enter_context(open_scene(source.mask, None, True))
-            yield MapJob(scene, inside or None, settings, window, step)
+            scene, inside = stack.enter_context(open_scene(source.image, settings.reading)), None
+            if source.mask is not None:
+                try:
+                    whole_mask = stack.enter_context(open_scene(source.mask, Reading("mask")))
+                    inside = mask_for(scene, whole_mask)
+                except ImageError as error:
+                    raise ImageError(f"with its mask: {error}") from error.__cause__
+            yield MapJob(scene, inside, settings, window, step)
         except ImageError as error:
             if isinstance(source.name, int):
                 raise

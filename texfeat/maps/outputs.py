@@ -1,6 +1,7 @@
 """Saving a map: as a TIFF, as a .npy array, or as a picture to look at."""
 
 import errno
+import glob
 import json
 import shutil
 from collections.abc import Iterator
@@ -9,10 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from ..array_type import Array
-from ..images.search import sidecar_of
+from ..images.files import has_image_suffix
+from ..images.formats.georeferenced import sidecars_of
+from ..sidecars import add_seal, sidecar_of
 from ..storage.atomic import replacing
 from ..version import __version__
-from .georeference import copy_georeference, has_georeference
+from .georeference import copy_georeference
 from .job import MapJob
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -29,23 +32,38 @@ def save_map(job: MapJob, source: str, path: Path, threads: int, progress: bool)
     names, suffix = job.settings.names, path.suffix.lower()
     shape = len(names), *job.shape
     about = {"texfeat": __version__, "bands": names, "window": job.window, "step": job.step}
-    about["settings"] = job.settings.to_dict()
-    georeferenced = suffix in TIFF_SUFFIXES and has_georeference(source)
+    about |= {"settings": job.settings.to_dict(), "value_ranges": job.ranges, "notes": job.notes}
+    stale = stale_sidecars(path)
     with replacing(*map_files(path)) as (draft, sidecar):
-        sidecar.write_text(json.dumps(about) + "\n")
         if suffix == ".png":
             from .sheet import draw_sheet
 
             draw_sheet(job, draft, threads, progress)
-            return
-        _check_room(draft, shape)
-        if suffix == ".npy":
-            start = np.lib.format.open_memmap(draft, "w+", "<f4", shape).offset
         else:
-            start = _start_tiff(draft, shape, about)
-        _fill(draft, start, shape, job.blocks(threads, progress))
-        if georeferenced:
-            copy_georeference(source, draft, job.step)
+            _check_room(draft, shape)
+            if suffix == ".npy":
+                start = np.lib.format.open_memmap(draft, "w+", "<f4", shape).offset
+            else:
+                start = _start_tiff(draft, shape, about)
+            _fill(draft, start, shape, job.blocks(threads, progress))
+        if suffix in TIFF_SUFFIXES and job.scene.driver:
+            copy_georeference(source, job.scene.driver, draft, job.step)
+        sidecar.write_text(json.dumps(about) + "\n")
+        add_seal(draft, sidecar)
+    for name in stale:
+        Path(name).unlink(missing_ok=True)
+
+
+def stale_sidecars(path: Path) -> list[str]:
+    """GDAL would go on showing an earlier map's overviews, statistics, mask and place."""
+    if path.suffix.lower() == ".npy":
+        return []
+    names = [*sidecars_of(str(path)), f"{path}.msk.ovr"]
+    # A world file is named by the stem alone, so it may belong to a raster of another suffix.
+    namesakes = path.parent.glob(f"{glob.escape(path.stem)}.*")
+    if any(other.name != path.name and has_image_suffix(other.name) for other in namesakes):
+        return [name for name in names if name.startswith(f"{path}.")]
+    return names
 
 
 def _check_room(path: Path, shape: tuple[int, int, int]) -> None:

@@ -1,5 +1,6 @@
 """A contact sheet: the image, and each feature's map with a colour bar."""
 
+import copy
 import math
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..array_type import Array
+from ..images.picture import each_array
 from ..images.thumbnails import for_display
 from .job import MapJob
 
@@ -20,7 +22,8 @@ def draw_sheet(job: MapJob, path: Path, threads: int, progress: bool) -> None:
     if len(names) > MAX_PANELS:
         raise ValueError(f"a sheet shows up to {MAX_PANELS} features: choose fewer, or save a .tif")
     step = job.step * math.ceil(max(job.shape) / MAX_CELLS)
-    job = MapJob(job.scene, job.mask, job.settings, job.window, step)
+    job = copy.copy(job)
+    job.step = step
     planes = np.hstack([block for _, block in job.blocks(threads, progress)])
     height, width = job.scene.shape
     preview = np.vstack([_preview_row(job, r) for r in range(0, height, step)])
@@ -48,6 +51,11 @@ def draw_sheet(job: MapJob, path: Path, threads: int, progress: bool) -> None:
 def _preview_row(job: MapJob, row: int) -> Array:
     picture = job.scene.read(row, row + 1)
     pixels = np.atleast_3d(picture.pixels[:, :: job.step])
+    if pixels.shape[2] > 1 and not (picture.is_rgb and pixels.shape[2] == 3):
+        # Bands are not colours, so the first that is measured stands for them all.
+        shown = (job.settings.preparation.channels or (0,))[0]
+        picture = each_array(picture, lambda a: a[..., shown : shown + 1] if a.ndim == 3 else a)
+        pixels = picture.pixels[:, :: job.step]
     if picture.valid is None or pixels.dtype == np.uint8:
         return pixels.copy()  # A view would keep the whole row alive.
     return np.where(np.atleast_3d(picture.valid[:, :: job.step]), pixels, np.nan)

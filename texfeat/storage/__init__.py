@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import import_extra
-from ..images.search import has_sidecar, sidecar_of
+from ..sidecars import add_seal, has_sidecar, sidecar_of
 from ..version import __version__
 from . import formats
 from .atomic import check_writable, replacing
@@ -14,6 +14,7 @@ from .atomic import check_writable, replacing
 FORMAT = 1
 ABOUT = ("names", "failures", "settings", "notes", "pixel_types")
 SUFFIXES = (".npy", ".csv", ".parquet")
+LONGEST_NUMBER = len("-1.2345678901234567e-308")
 
 
 def output_files(path: str | os.PathLike[str]) -> list[Path]:
@@ -51,9 +52,12 @@ def write_table(
         check_writable(file)
     # The folder search knows a sidecar by its first key.
     header = {"texfeat": __version__, "format": FORMAT} | about
+    header["row_count"] = contents.row_count
     header["numbered_sources"] = int in contents.source_types
     with replacing(*files) as drafts:
         formats.WRITERS[files[0].suffix.lower()](header, contents, *drafts)
+        if len(drafts) > 1:
+            add_seal(*drafts)
 
 
 def load_table(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -65,9 +69,24 @@ def load_table(path: str | os.PathLike[str]) -> dict[str, Any]:
         if header["format"] > FORMAT:
             raise ValueError(f"texfeat {header['texfeat']} wrote it in a newer format, so upgrade")
         values, rows = formats.READERS[file.suffix.lower()](file, header)
+        _check_whole(file, header, len(values))
         about = {key: header[key] for key in ABOUT}
     except (KeyError, TypeError, EOFError, json.JSONDecodeError) as error:
         raise ValueError(f"{file} is damaged, or is not a texfeat table ({error!r})") from error
     except ValueError as error:
         raise ValueError(f"cannot load {file}: {error}") from error
     return about | {"values": values, "rows": rows}
+
+
+def _check_whole(file: Path, header: formats.Header, row_count: int) -> None:
+    """The earliest tables did not record their size."""
+    written = header.get("row_count", 0)
+    if row_count < written:
+        raise ValueError(
+            f"it has {row_count:,} of the {written:,} rows that were written: extract it again, or"
+            " if rows were taken out on purpose, read it with pandas"
+        )
+    # An editor may drop the last line break, but any more is a part of the last number.
+    lost_bytes = header.get("file_bytes", 0) - file.stat().st_size - len("\r\n")
+    if 0 < lost_bytes <= LONGEST_NUMBER and not file.read_bytes().endswith(b"\n"):
+        raise ValueError("its last row is cut short: extract it again")

@@ -35,7 +35,8 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
             if target.exists():
-                draft.chmod(target.stat().st_mode)
+                with contextlib.suppress(PermissionError):  # Some file systems have no modes.
+                    draft.chmod(target.stat().st_mode)
         for draft, target in zip(drafts, targets, strict=True):
             draft.replace(target)
     except OSError as error:

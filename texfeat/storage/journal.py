@@ -8,6 +8,7 @@ import itertools
 import json
 import operator
 import sqlite3
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -136,7 +137,7 @@ def open_journal(output: Path, identity: str, columns: int) -> Iterator[Journal]
     """The journal of an earlier run of the same job, or a new one. It goes when the job is done."""
     path = journal_path(output)
     try:
-        with contextlib.closing(_connect(path, SCHEMA + identity)) as database:
+        with contextlib.closing(_connect(path, f"{SCHEMA}{tally_fields}{identity}")) as database:
             journal = Journal(database, columns)
             try:
                 yield journal
@@ -158,8 +159,9 @@ def open_journal(output: Path, identity: str, columns: int) -> Iterator[Journal]
 
 
 def _connect(path: Path, identity: str) -> sqlite3.Connection:
+    address = path.absolute().as_uri() + ("" if _has_locks(path.parent) else "?nolock=1")
     for _ in range(2):
-        database = sqlite3.connect(path, timeout=0)
+        database = sqlite3.connect(address, timeout=0, uri=True)
         try:
             database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;" + SCHEMA)
             if database.execute("SELECT identity FROM job").fetchall() in ([], [(identity,)]):
@@ -173,3 +175,16 @@ def _connect(path: Path, identity: str) -> sqlite3.Connection:
         database.close()
         path.unlink()  # It is another job's, or is damaged.
     raise sqlite3.DatabaseError
+
+
+def _has_locks(folder: Path) -> bool:
+    """Many clusters' file systems have none, which SQLite cannot tell from another's lock."""
+    with (
+        tempfile.NamedTemporaryFile(dir=folder, prefix=".texfeat-") as private,
+        contextlib.closing(sqlite3.connect(private.name, timeout=0)) as database,
+    ):
+        try:
+            database.execute("PRAGMA user_version")
+        except sqlite3.OperationalError:
+            return False
+    return True

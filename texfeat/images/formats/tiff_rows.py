@@ -1,37 +1,37 @@
 """Reading some rows of a TIFF file, by decoding only the tiles or strips that hold them."""
 
-from typing import Any
-
 import numpy as np
 import tifffile
 
-from ..array_type import Array
-from ..errors import ImageError
-from .picture import Picture, admit
-from .tiff import check_whole, interpret, needs_pillow
+from ...array_type import Array
+from ...errors import ImageError
+from ..picture import Picture, Reading, admit
+from .tiff import check_stack_whole, has_pages_for_samples
+from .tiff_samples import interpret, needs_pillow
 
 # Uncompressed rows can be read from anywhere, so their strips are of no account.
 PLAIN_ROWS_AT_ONCE = 64
 
 
-def can_read_rows(tiff: tifffile.TiffFile) -> bool:
+def can_read_rows(tiff: tifffile.TiffFile, reading: Reading) -> bool:
     """Whether the file is one upright image, with nothing else in it but overviews."""
-    check_whole(tiff)
+    check_stack_whole(tiff)
     page = tiff.pages.first
     others = (other.aspage() for other in tiff.pages[1:])
     return (
-        all(other.is_reduced and not other.is_mask for other in others)
+        all(other.is_reduced for other in others)
         and not (page.is_reduced or page.imagedepth > 1 or needs_pillow(page))
         and page.tags.valueof("Orientation", 1) == 1
         and tiff.series[0].size == page.size
+        and not has_pages_for_samples(tiff.series[0], reading)
     )
 
 
 class RowReader:
-    def __init__(self, page: Any, indices: bool) -> None:
+    def __init__(self, page: tifffile.TiffPage, reading: Reading) -> None:
         admit((page.imagelength, page.imagewidth, page.samplesperpixel))
         self.shape: tuple[int, int] = page.imagelength, page.imagewidth
-        self._page, self._indices = page, indices
+        self._page, self._reading = page, reading
         self._plain = page.is_final
         strip = page.tilelength if page.is_tiled else page.rowsperstrip
         self._height = PLAIN_ROWS_AT_ONCE if self._plain else min(strip, page.imagelength)
@@ -51,7 +51,7 @@ class RowReader:
         rows = np.concatenate(parts, axis=1).transpose(1, 2, 0, 3)
         pixels = rows.reshape(*rows.shape[:2], -1)
         return interpret(
-            pixels[..., 0] if pixels.shape[2] == 1 else pixels, self._page, self._indices
+            pixels[..., 0] if pixels.shape[2] == 1 else pixels, self._page, self._reading
         )
 
     def _decode(self, number: int) -> Array:
@@ -64,7 +64,7 @@ class RowReader:
         for plane, target in enumerate(slab):
             if self._plain:
                 file.seek(page.dataoffsets[0] + (plane * length + top) * target[0].nbytes)
-                stored = file.read_array(page.parent.byteorder + page.dtype.char, target.size)
+                stored = file.read_array(page.parent.byteorder + slab.dtype.char, target.size)
                 target[...] = stored.reshape(target.shape)
                 continue
             start = plane * len(page.dataoffsets) // planes + number * per_slab
@@ -75,8 +75,6 @@ class RowReader:
                     raise ImageError("the TIFF file is truncated")
                 tile, place, shape = page.decode(data or None, index, jpegtables=page.jpegtables)
                 window = target[:, place[3] : place[3] + shape[2]]
-                # A sparse file leaves out the tiles that hold no data.
-                window[...] = (
-                    page.nodata if tile is None else tile[0, : len(window), : window.shape[1]]
-                )
+                # A sparse file leaves out the tiles that are all zero.
+                window[...] = 0 if tile is None else tile[0, : len(window), : window.shape[1]]
         return slab

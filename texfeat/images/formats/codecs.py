@@ -1,0 +1,65 @@
+"""The formats that imagecodecs reads at their full depth: JPEG 2000, XL and XR, AVIF, Radiance."""
+
+import struct
+from collections.abc import Iterator
+
+import imagecodecs
+from PIL import AvifImagePlugin
+
+from ...array_type import Array
+from ...errors import ImageError
+from ..picture import Loss, OpenFile, Picture, admit, as_pages, upright, with_any_alpha
+from .pillow import orientation_of
+
+CODESTREAM_START = b"\xff\x4f\xff\x51"
+# The box of a JP2 file that names its colour space, when that is grey.
+GREY_COLOUR_SPACE = b"colr\x01\0\0\0\0\0\x11"
+CHANNEL_DEFINITIONS = b"cdef"
+XR_WIDTH, XR_HEIGHT, XR_OFFSET, XR_BYTES = 0xBC80, 0xBC81, 0xBCC0, 0xBCC1
+
+
+def read_jpeg_2000(file: OpenFile) -> Iterator[Picture]:
+    data = file.stream.read()
+    start = data.index(CODESTREAM_START)
+    right, bottom, left, top = struct.unpack_from(">4I", data, start + 8)
+    admit((bottom - top, right - left))
+    pixels, boxes = imagecodecs.jpeg2k_decode(data), data[:start]
+    # Without definitions, further components are bands.
+    picture = with_any_alpha(pixels) if CHANNEL_DEFINITIONS in boxes else Picture(pixels)
+    yield picture._replace(loss=Loss.POSSIBLE, is_rgb=GREY_COLOUR_SPACE not in boxes)
+
+
+def read_avif(file: OpenFile) -> Iterator[Picture]:
+    header = AvifImagePlugin.AvifImageFile(file.stream)
+    admit((header.height, header.width, header.n_frames))
+    file.stream.seek(0)
+    pixels = imagecodecs.avif_decode(file.stream.read())
+    for picture in _frames(pixels if header.n_frames > 1 else pixels[None], Loss.CERTAIN):
+        yield upright(picture, orientation_of(header))
+
+
+def read_jpeg_xl(file: OpenFile) -> Iterator[Picture]:
+    pixels = imagecodecs.jpegxl_decode(file.stream.read())
+    is_animation = pixels.ndim == 4 or (pixels.ndim == 3 and pixels.shape[2] > 4)
+    return _frames(pixels if is_animation else pixels[None], Loss.POSSIBLE)
+
+
+def read_jpeg_xr(file: OpenFile) -> Iterator[Picture]:
+    data = file.stream.read()
+    # Its header is a TIFF's directory. The decoder would make up what a cut file lacks.
+    (start,) = struct.unpack_from("<I", data, 4)
+    (count,) = struct.unpack_from("<H", data, start)
+    tags = dict(struct.iter_unpack("<H6xI", data[start + 2 : start + 2 + 12 * count]))
+    admit((tags[XR_HEIGHT], tags[XR_WIDTH]))
+    if tags[XR_OFFSET] + tags[XR_BYTES] > len(data):
+        raise ImageError("the JPEG XR file is truncated")
+    return _frames(imagecodecs.jpegxr_decode(data)[None], Loss.POSSIBLE)
+
+
+def read_radiance(file: OpenFile) -> Iterator[Picture]:
+    return _frames(imagecodecs.rgbe_decode(file.stream.read())[None], Loss.NONE)
+
+
+def _frames(stack: Array, loss: Loss) -> Iterator[Picture]:
+    admit(stack.shape[1:])
+    return as_pages((with_any_alpha(frame)._replace(loss=loss) for frame in stack), len(stack))

@@ -1,0 +1,145 @@
+"""DICOM files."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+
+from ...array_type import Array
+from ...errors import ImageError, import_extra
+from ..picture import Loss, OpenFile, Picture, admit, as_pages
+from ..places import Numbers, PatientPlace
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+# By whether the encoding is implicit, and whether it is little-endian.
+PLAIN_SYNTAXES = {
+    (True, True): "1.2.840.10008.1.2",
+    (False, True): "1.2.840.10008.1.2.1",
+    (False, False): "1.2.840.10008.1.2.2",
+}
+LOSSY_JPEG_SYNTAXES = ("1.2.840.10008.1.2.4.50", "1.2.840.10008.1.2.4.51")
+
+
+def read_dicom(file: OpenFile) -> Iterator[Picture]:
+    """One picture per frame, in the modality's units, with higher values brighter."""
+    pydicom = import_extra("pydicom", "dicom", "reading DICOM")
+    header = _read(file.stream, stop_before_pixels=True)
+    if "Rows" not in header:
+        raise ImageError("this DICOM file holds no image")
+    admit((header.Rows, header.Columns))
+    syntax = header.file_meta.TransferSyntaxUID
+    if not pydicom.pixels.get_decoder(syntax).is_available:
+        raise ImageError(f"no decoder is installed for its compression ({syntax.name})")
+    data = _read(file.stream, stop_before_pixels=False)
+    count = int(data.get("NumberOfFrames") or 1)
+    frames = pydicom.pixels.iter_pixels(data) if count > 1 else [data.pixel_array]
+    is_image = file.reading.role == "image"
+    pictures = (
+        (_as_image if is_image else _as_region)(stored, data, number)._replace(
+            valid=_not_padding(stored, data), loss=_loss_of(data), place=_place_of(data, number)
+        )
+        for number, stored in enumerate(frames)
+    )
+    return as_pages(pictures, count)
+
+
+def _read(stream: BinaryIO, stop_before_pixels: bool) -> "Dataset":
+    import pydicom
+
+    stream.seek(0)
+    data = pydicom.dcmread(stream, stop_before_pixels=stop_before_pixels, force=True)
+    if "TransferSyntaxUID" not in data.file_meta:
+        implicit, little_endian = data.original_encoding
+        syntax = PLAIN_SYNTAXES[bool(implicit), bool(little_endian)]
+        data.file_meta.TransferSyntaxUID = pydicom.uid.UID(syntax)
+    return data
+
+
+def _as_image(stored: Array, data: "Dataset", frame: int) -> Picture:
+    from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
+
+    if data.PhotometricInterpretation == "PALETTE COLOR":
+        return Picture(apply_color_lut(stored, data)[..., :3], numbers=stored)
+    is_inverted = data.PhotometricInterpretation == "MONOCHROME1"
+    rescale = _group_of(data, frame, "PixelValueTransformationSequence")
+    if rescale.get("ModalityLUTSequence"):
+        values = apply_modality_lut(stored, rescale)
+        if not is_inverted:
+            return Picture(values)
+        # A table need not be straight, so inverting before it would change the contrast.
+        ends = apply_modality_lut(np.array([-(1 << 20), 1 << 20]), rescale)
+        return Picture(ends.max() - values + ends.min())
+    values = _inverted(stored, data) if is_inverted else stored
+    slope = float(rescale.get("RescaleSlope") or 1)
+    intercept = float(rescale.get("RescaleIntercept") or 0)
+    if (slope, intercept) == (1, 0):
+        return Picture(values)
+    return Picture(values.astype(np.float64) * slope + intercept)
+
+
+def _as_region(stored: Array, data: "Dataset", frame: int) -> Picture:
+    """A mask is often a copy of its image's header, whose rescale is not meant for it."""
+    if data.PhotometricInterpretation == "PALETTE COLOR":
+        return _as_image(stored, data, frame)
+    if data.PhotometricInterpretation == "MONOCHROME1":
+        return Picture((stored.max() or 1) - stored, numbers=stored)
+    if most := data.get("MaximumFractionalValue"):
+        stored = stored / most
+    segment = _segment_of(data, frame)
+    return Picture(stored, numbers=stored * np.uint16(segment) if segment else None)
+
+
+def _inverted(stored: Array, data: "Dataset") -> Array:
+    if stored.dtype.kind == "u":
+        top: int = 2**data.BitsStored - 1
+        return top - stored
+    return -1 - stored
+
+
+def _group_of(data: "Dataset", frame: int, sequence: str) -> "Dataset":
+    """The data set with some tags of a frame. Enhanced objects keep them in functional groups."""
+    per_frame = data.get("PerFrameFunctionalGroupsSequence") or []
+    groups = [*per_frame[frame : frame + 1], *data.get("SharedFunctionalGroupsSequence", [])]
+    return next((item for group in groups for item in group.get(sequence, [])), data)
+
+
+def _segment_of(data: "Dataset", frame: int) -> int:
+    group = _group_of(data, frame, "SegmentIdentificationSequence")
+    return int(group.get("ReferencedSegmentNumber") or 0)
+
+
+def _place_of(data: "Dataset", frame: int) -> PatientPlace | None:
+    def numbers(sequence: str, tag: str, count: int) -> Numbers:
+        values = np.ravel(_group_of(data, frame, sequence).get(tag) or ())
+        return tuple(map(float, values)) if len(values) == count else ()
+
+    if not (position := numbers("PlanePositionSequence", "ImagePositionPatient", 3)):
+        return None
+    return PatientPlace(
+        str(data.get("FrameOfReferenceUID") or ""),
+        position,
+        numbers("PlaneOrientationSequence", "ImageOrientationPatient", 6),
+        numbers("PixelMeasuresSequence", "PixelSpacing", 2),
+        _segment_of(data, frame),
+    )
+
+
+def _loss_of(data: "Dataset") -> Loss:
+    # A mask inherits the tag for lossy compression from its image, so that proves nothing.
+    syntax = data.file_meta.TransferSyntaxUID
+    if syntax in LOSSY_JPEG_SYNTAXES:
+        return Loss.CERTAIN
+    was_lossy = data.get("LossyImageCompression") == "01"
+    return Loss.POSSIBLE if was_lossy or syntax.is_compressed else Loss.NONE
+
+
+def _not_padding(stored: Array, data: "Dataset") -> Array | None:
+    padding = data.get("PixelPaddingValue")
+    if not isinstance(padding, int):
+        return None
+    # Files often give a negative value as unsigned, so it is cast to the pixels' own type.
+    ends = np.array([padding, data.get("PixelPaddingRangeLimit", padding)])
+    low, high = np.sort(ends.astype(stored.dtype))
+    return np.asarray((stored < low) | (stored > high))

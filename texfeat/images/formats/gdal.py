@@ -1,0 +1,208 @@
+"""Rasters as GDAL reads them, with its masks, no-data values and coordinates."""
+
+import contextlib
+import os
+import threading
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+import numpy as np
+
+from ...array_type import Array
+from ...errors import ImageError, import_extra
+from ..picture import (
+    Loss,
+    Picture,
+    Reading,
+    admit,
+    as_pages,
+    as_shown,
+    split_alpha,
+    through_palette,
+    upright,
+)
+from ..places import GroundPlace
+from .table import START_BYTES, VRT, format_of
+
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
+
+OPTIONS = {
+    "GDAL_CACHEMAX": 128 << 20,  # By default it grows to a twentieth of all memory.
+    "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # Or else each file would list its whole folder.
+    "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # Or else half a JPEG would be filled in.
+    "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",  # No file may send texfeat to the network.
+}
+RGB = ("red", "green", "blue")
+# In these, GDAL tags the fourth of four byte bands as alpha unless it is told otherwise.
+BAND_DRIVERS = ("GTiff", "JP2OpenJPEG", "VRT")
+MAX_VRT_DEPTH = 8
+
+_opening = threading.Lock()
+
+
+def read_raster(path: str, driver: str, reading: Reading) -> Iterator[Picture]:
+    with open_dataset(path, driver) as first:
+        pages = [name for key, name in first.tags(ns="SUBDATASETS").items() if key.endswith("NAME")]
+        if not pages:
+            yield Raster(first, reading).whole()
+            return
+
+    def page(name: str) -> Picture:
+        with contextlib.closing(_open(name, driver, "r")) as dataset:
+            return Raster(dataset, reading).whole()
+
+    yield from as_pages(map(page, pages), len(pages))
+
+
+def open_dataset(
+    path: str | Path, driver: str, mode: str = "r"
+) -> "contextlib.closing[DatasetReader]":
+    """The driver is named, so that a file is never taken for one that refers to other places."""
+    import_extra("rasterio", "geo", "a raster with coordinates, GDAL's tags or its sidecars")
+    if driver == VRT.driver:
+        vrt_sources(os.fspath(path))
+    try:
+        return contextlib.closing(_open(Path(path).absolute(), driver, mode))
+    except UnicodeEncodeError:
+        raise ImageError("GDAL cannot open a path that is not UTF-8: rename it") from None
+
+
+def vrt_sources(path: str, depth: int = 0) -> list[str]:
+    """The files that a VRT draws on. It could also name a server, which is refused."""
+    if depth > MAX_VRT_DEPTH:
+        raise ImageError("the VRT refers to itself")
+    found = []
+    for element in ElementTree.parse(path).iter():
+        if element.tag.lower() not in ("sourcefilename", "sourcedataset"):
+            continue
+        name = (element.text or "").strip()
+        is_relative = any(k.lower() == "relativetovrt" and v != "0" for k, v in element.items())
+        source = os.path.join(os.path.dirname(path), name) if is_relative else name
+        if not os.path.isfile(source):
+            raise ImageError(f"the VRT draws on {name}, which is not a file on this machine")
+        with open(source, "rb") as file:
+            kind = format_of(file.read(START_BYTES))
+        if kind.driver is None:
+            raise ImageError(f"the VRT draws on {name}, which is not a raster that texfeat reads")
+        found += [source, *(vrt_sources(source, depth + 1) if kind is VRT else ())]
+    return found
+
+
+class Raster:
+    def __init__(self, dataset: "DatasetReader", reading: Reading) -> None:
+        admit((*dataset.shape, dataset.count))
+        self.shape: tuple[int, int] = dataset.shape
+        self.place = _place_of(dataset)
+        self.orientation = None if self.place else _orientation_of(dataset)
+        self._dataset = dataset
+        self._bands: list[int] = list(dataset.indexes)
+        meanings = [meaning.name for meaning in dataset.colorinterp]
+        self._alpha = None
+        keeps_alpha = not (reading.by_channel and dataset.driver in BAND_DRIVERS)
+        if keeps_alpha and "alpha" in meanings[1:]:
+            position = meanings.index("alpha", 1)
+            self._alpha = self._bands.pop(position)
+            del meanings[position]
+        self._is_rgb = sorted(meanings) == sorted(RGB)
+        if self._is_rgb and not reading.by_channel:
+            self._bands = [self._bands[meanings.index(colour)] for colour in RGB]
+        self._palette = _palette_of(dataset) if meanings == ["palette"] else None
+
+    def whole(self) -> Picture:
+        return upright(self.read(0, self.shape[0]), self.orientation)
+
+    def read(self, first: int, end: int) -> Picture:
+        import rasterio
+
+        dataset, window = self._dataset, ((first, end), (0, self.shape[1]))
+        with rasterio.Env(**OPTIONS):
+            pixels = self._pixels([*self._bands, *filter(None, [self._alpha])], window)
+            has_data = self._has_data(window)
+        if self._alpha:
+            picture = split_alpha(pixels)
+        else:
+            picture = Picture(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+        if has_data is not None:
+            visible = True if picture.valid is None else np.atleast_3d(picture.valid)
+            valid = has_data & visible
+            picture = picture._replace(valid=valid[..., 0] if valid.shape[2] == 1 else valid)
+        picture = picture._replace(is_rgb=self._is_rgb, loss=_loss_of(dataset), place=self.place)
+        if self._palette is not None:
+            return _through_palette_with_alpha(picture, self._palette)
+        if picture.pixels.dtype.kind != "u":
+            return picture
+        bits = dataset.tags(1, "IMAGE_STRUCTURE").get("NBITS", 8 * picture.pixels.itemsize)
+        is_inverted = dataset.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES"
+        return as_shown(picture, int(bits), is_inverted)
+
+    def _pixels(self, bands: list[int], window: object) -> Array:
+        dataset = self._dataset
+        if len(set(dataset.dtypes)) > 1:  # A VRT can join bands of different types.
+            return np.dstack([dataset.read(band, window=window) for band in bands])
+        return np.moveaxis(np.asarray(dataset.read(bands, window=window)), 0, -1)
+
+    def _has_data(self, window: object) -> Array | None:
+        """Rows × columns × bands, or × 1 if they share a mask. Alpha is dealt with apart."""
+        flags = [{f.name for f in self._dataset.mask_flag_enums[k - 1]} for k in self._bands]
+        if all(each & {"all_valid", "alpha"} for each in flags):
+            return None
+        bands = self._bands[:1] if all("per_dataset" in each for each in flags) else self._bands
+        return np.asarray(np.moveaxis(self._dataset.read_masks(bands, window=window), 0, -1) != 0)
+
+
+def _open(name: str | Path, driver: str, mode: str) -> "DatasetReader":
+    import rasterio
+
+    # The filters of warnings are shared by all threads.
+    unplaced = rasterio.errors.NotGeoreferencedWarning
+    with (
+        _opening,
+        warnings.catch_warnings(action="ignore", category=unplaced),
+        rasterio.Env(**OPTIONS),
+    ):
+        return rasterio.open(name, mode, driver=driver)
+
+
+def _place_of(dataset: "DatasetReader") -> GroundPlace | None:
+    points, system = dataset.gcps
+    if not dataset.transform.is_identity:
+        return GroundPlace(dataset.crs, dataset.transform)
+    if points:
+        return GroundPlace(
+            system, dataset.transform, tuple((p.row, p.col, p.x, p.y) for p in points)
+        )
+    return None
+
+
+def _orientation_of(dataset: "DatasetReader") -> int | None:
+    """A photo gets a sidecar just from being opened in a GIS, and must still be upright."""
+    return int(dataset.tags().get("EXIF_Orientation", 0)) or None
+
+
+def _palette_of(dataset: "DatasetReader") -> Array:
+    """Red, green, blue and alpha. An index that the file leaves out is black."""
+    colours = dataset.colormap(1)
+    size = max(len(colours), 2 ** (8 * min(2, np.dtype(dataset.dtypes[0]).itemsize)))
+    return np.array([colours.get(index, (0, 0, 0, 255)) for index in range(size)], np.uint8)
+
+
+def _through_palette_with_alpha(picture: Picture, palette: Array) -> Picture:
+    visible = palette[:, 3].take(picture.pixels) != 0
+    if not visible.all():
+        picture = picture._replace(
+            valid=visible if picture.valid is None else visible & picture.valid
+        )
+    return through_palette(picture, palette[:, :3])
+
+
+def _loss_of(dataset: "DatasetReader") -> Loss:
+    structure = dataset.tags(ns="IMAGE_STRUCTURE")
+    compression = structure.get("COMPRESSION", dataset.driver)
+    if compression.endswith("JPEG") and dataset.driver != "JP2OpenJPEG":
+        return Loss.CERTAIN
+    is_either = compression.startswith(("JPEG2000", "JP2", "WEBP", "JXL", "LERC", "VRT"))
+    return Loss.POSSIBLE if is_either else Loss.NONE

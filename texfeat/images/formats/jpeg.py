@@ -1,0 +1,83 @@
+"""JPEG files: the usual 8 bits, and also 12-bit, lossless and JPEG-LS ones."""
+
+import re
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import simplejpeg
+from PIL import JpegImagePlugin
+
+from ...errors import ImageError
+from ..picture import Loss, OpenFile, Picture, admit, upright
+from .pillow import from_pillow, orientation_of
+
+COLOURS = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}
+HEADER_BYTES = 16 << 20
+# The decoder's complaints that mean it would have to make pixels up.
+DAMAGE = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
+# The markers that start a frame.
+LOSSY_FRAMES, LOSSLESS_FRAME, JPEG_LS_FRAME = b"\xc0\xc1\xc2\xc9\xca", 0xC3, 0xF7
+END_OF_IMAGE = b"\xff\xd9"
+
+
+class Frame(NamedTuple):
+    marker: int
+    bits: int
+    rows: int
+    cols: int
+
+
+def read_jpeg(file: OpenFile) -> Iterator[Picture]:
+    """simplejpeg gives Pillow's pixels in less time, and does not fill damage in with grey."""
+    stream = file.stream
+    start = stream.read(HEADER_BYTES)
+    stream.seek(0)
+    frame = _frame_of(start)
+    if frame and (frame.bits != 8 or frame.marker not in LOSSY_FRAMES):
+        admit((frame.rows, frame.cols))
+        yield _read_rare_kind(stream.read(), frame)
+        return
+    pixels, colours = None, None
+    try:
+        rows, cols, colours, _ = simplejpeg.decode_jpeg_header(start)
+        admit((rows, cols))
+        pixels = simplejpeg.decode_jpeg(stream.read(), COLOURS.get(colours, "RGB"))
+    except ImageError:
+        raise
+    except ValueError as error:
+        if colours and DAMAGE.search(str(error)):
+            raise
+    stream.seek(0)
+    if pixels is None or pixels.shape[2] == 4:
+        # Inks, a rare layout, or a harmless quirk such as many cameras leave.
+        yield from_pillow(JpegImagePlugin.JpegImageFile(stream))
+        return
+    # Pillow reads the header in Python, so it is only asked when there may be an orientation.
+    has_metadata = b"Exif\0" in start or b"tiff:Orientation" in start
+    orientation = orientation_of(JpegImagePlugin.JpegImageFile(stream)) if has_metadata else 1
+    pixels = pixels[..., 0] if colours == "Gray" else pixels
+    yield upright(Picture(pixels, loss=Loss.CERTAIN), orientation)
+
+
+def _frame_of(start: bytes) -> Frame | None:
+    position = 2
+    while position + 9 <= len(start) and start[position] == 0xFF:
+        marker, length, bits, rows, cols = struct.unpack_from(">xBHBHH", start, position)
+        if marker in LOSSY_FRAMES or marker in (LOSSLESS_FRAME, JPEG_LS_FRAME):
+            return Frame(marker, bits, rows, cols)
+        position += 2 + length
+        if start[position : position + 2] == b"\xff\xd8":  # JPEG-LS starts again after its header.
+            position += 2
+    return None
+
+
+def _read_rare_kind(data: bytes, frame: Frame) -> Picture:
+    import imagecodecs
+
+    if not data.rstrip(b"\0").endswith(END_OF_IMAGE):  # The decoder would fill the rest in.
+        raise ImageError("the JPEG file is truncated")
+    if frame.marker == JPEG_LS_FRAME:
+        return Picture(imagecodecs.jpegls_decode(data), loss=Loss.POSSIBLE)
+    loss = Loss.NONE if frame.marker == LOSSLESS_FRAME else Loss.CERTAIN
+    return Picture(imagecodecs.jpeg_decode(data), loss=loss)

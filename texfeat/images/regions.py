@@ -1,0 +1,165 @@
+"""What a picture means as a mask, and as a label image."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..array_type import Array
+from ..errors import ImageError
+from .arrays import kernel_pixels
+from .picture import Loss, Picture
+
+# After lossy compression, what was black stays under this share of the brightest value on average.
+FAINT = 1 / 8
+# The share of a mask's coloured pixels that have the same colour to their right. In photos it is
+# under a half.
+SOLID_SHARE = 0.75
+FEW_VALUES = 8
+PAINT_IT = "make the outside black, or pass an array that is True inside"
+
+
+def as_mask(picture: Picture) -> Array:
+    """One byte per pixel, not zero inside. Black is outside, and so is what has no value."""
+    if picture.pixels.dtype.kind not in "buif":
+        raise ImageError(f"it must hold numbers, not {picture.pixels.dtype}")
+    if _is_damaged(picture):
+        picture = _cut_at_half(picture)
+    if _has_fractions(picture):
+        raise ImageError(
+            "it holds fractions, such as probabilities, so it has no clear outside: cut it at a"
+            " threshold, as in mask > 0.5"
+        )
+    inside = not_black(picture)
+    if picture.has_alpha and picture.valid is not None and not inside.any():
+        return picture.valid  # A shape painted in black on a transparent ground is still a shape.
+    if not inside.all():
+        return inside
+    is_one_grey = picture.pixels.min() == picture.pixels.max()
+    if is_one_grey:
+        return inside
+    if picture.numbers is not None and (not picture.numbers.all() or _is_uniform(picture.numbers)):
+        return np.asarray(picture.numbers != 0)
+    raise ImageError(f"none of it is black, so it has no clear outside: {PAINT_IT}")
+
+
+def as_labels(picture: Picture) -> Array:
+    """One integer per pixel. In a colour image, each colour 0xRRGGBB is a label."""
+    if _is_damaged(picture):
+        raise ImageError("lossy compression has changed its labels: save it as PNG or TIFF")
+    if _is_black_and_white(picture.pixels):
+        from scipy import ndimage
+
+        return np.asarray(ndimage.label(not_black(picture))[0])
+    stored = picture.pixels if picture.numbers is None else picture.numbers
+    labels = kernel_pixels(stored, has_range=True)
+    if picture.valid is not None:
+        labels = np.where(np.atleast_3d(picture.valid), np.atleast_3d(labels), 0)
+    if labels.dtype.kind == "f":
+        labels = np.nan_to_num(labels)
+        if (labels != np.rint(labels)).any() or np.abs(labels).max() > 2**53:
+            raise ImageError("labels must be whole numbers")
+        labels = labels.astype(np.int64)
+    if labels.ndim == 2:
+        return labels
+    if (labels == labels[..., :1]).all():
+        return labels[..., 0]
+    if labels.shape[2] != 3 or labels.dtype != np.uint8:
+        raise ImageError("it must have one channel, or be 8-bit colour")
+    packed: Array = labels @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    return packed
+
+
+def not_black(picture: Picture) -> Array:
+    values = picture.pixels
+    if values.dtype.kind == "f":
+        values = np.abs(values) > 0  # NaN is outside.
+    elif values.dtype not in (np.uint8, np.bool_):
+        values = values != 0
+    if picture.valid is not None:
+        values = np.logical_and(np.atleast_3d(values), np.atleast_3d(picture.valid))
+    return values if values.ndim == 2 else np.asarray(values.any(axis=2))
+
+
+def is_plain_mask(parts: Iterable[Picture]) -> bool:
+    """Whether `not_black` of each part of a picture gives what `as_mask` gives of the whole."""
+    has_outside = False
+    for part in parts:
+        if part.loss is not Loss.NONE or part.has_alpha or _has_fractions(part):
+            return False
+        has_outside = has_outside or not not_black(part).all()
+    return has_outside
+
+
+def looks_like_a_mask(picture: Picture) -> bool:
+    """Whether it is areas of flat colour, as masks and label images are and photos are not."""
+    if picture.pixels.dtype.kind not in "buif":
+        return False
+    shades = _shades(picture)
+    if _is_damaged(picture):
+        margin = FAINT * shades.max()
+        return bool(((shades <= margin) | (shades >= shades.max() - margin)).mean() > 0.98)
+    if len(np.unique(shades)) <= FEW_VALUES:
+        return True
+    coloured = shades[:, 1:] != 0
+    is_solid = (shades[:, 1:] == shades[:, :-1])[coloured]
+    return bool(not coloured.all() and is_solid.size and is_solid.mean() > SOLID_SHARE)
+
+
+def _shades(picture: Picture) -> Array:
+    """Each pixel's brightest channel."""
+    return picture.pixels if picture.pixels.ndim == 2 else np.asarray(picture.pixels.max(axis=2))
+
+
+def _is_damaged(picture: Picture) -> bool:
+    """Lossy compression leaves specks round a shape: values that fill no solid patch anywhere."""
+    if picture.loss is not Loss.POSSIBLE:
+        return picture.loss is Loss.CERTAIN
+    shades = _shades(picture)
+    if min(shades.shape) < 3:
+        return False
+    across = (shades[:, :-2] == shades[:, 1:-1]) & (shades[:, 2:] == shades[:, 1:-1])
+    centres = shades[1:-1, 1:-1]
+    down = (shades[:-2, 1:-1] == centres) & (shades[2:, 1:-1] == centres)
+    is_solid = across[:-2] & across[1:-1] & across[2:] & down
+    values = len(np.unique(shades))
+    specks = values - len(np.unique(centres[is_solid]))
+    return values > 2 and specks >= max(2, values / 4)
+
+
+def _cut_at_half(picture: Picture) -> Picture:
+    shades = _shades(picture)
+    brightest = float(np.nanmax(shades))
+    inside = shades > brightest / 2
+    if inside.all():
+        has_outside_of_another_colour = picture.pixels.min() < brightest * (1 - FAINT)
+    else:
+        has_outside_of_another_colour = np.nanmean(shades[~inside]) > brightest * FAINT
+    if has_outside_of_another_colour and picture.valid is None:
+        raise ImageError(f"none of it is black, so it has no clear outside: {PAINT_IT}")
+    return picture._replace(pixels=inside, numbers=None)
+
+
+def _has_fractions(picture: Picture) -> bool:
+    """One value on a ground of zeros is a mask, whatever the value."""
+    if picture.pixels.dtype.kind != "f":
+        return False
+    sizes = np.abs(picture.pixels[not_black(picture)])
+    sizes = sizes[sizes > 0]
+    if not sizes.size or sizes.min() >= 1:
+        return False
+    return not _is_uniform(sizes) or sizes.size == picture.pixels.size
+
+
+def _is_black_and_white(pixels: Array) -> bool:
+    if pixels.dtype == np.bool_:
+        return True
+    white = np.nanmax(pixels) if pixels.dtype.kind in "uif" else None
+    if white != 255 and not (white == 65535 and pixels.dtype.type is np.uint16):
+        return False
+    is_white = np.atleast_3d(pixels == white)
+    is_grey = (is_white == is_white[..., :1]).all()
+    return bool(is_grey and np.count_nonzero(np.nan_to_num(pixels)) == np.count_nonzero(is_white))
+
+
+def _is_uniform(values: Array) -> bool:
+    return bool(values.min() == values.max())
