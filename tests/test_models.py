@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import tifffile
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -79,6 +80,52 @@ def test_new_rows_that_do_not_fit_the_training_table():
         model.predict("new.data")
     with pytest.raises(ValueError, match="an image or features"):
         train("in").predict(texfeat.extract("in").values)
+
+
+def test_new_data_with_labels_is_scored(run):
+    train("in").save("m.texfeat")
+    for k, (folder, texture) in enumerate(
+        [("smooth", photo)] * 3 + [("rough", noise), ("rough", photo)]
+    ):
+        save(f"new/{folder}/{k}.png", texture((24, 24), 50 + k))
+    found = load_model("m.texfeat").predict("new")
+    assert found.true_labels == ["rough"] * 2 + ["smooth"] * 3
+    expected = roc_auc_score([1, 1, 0, 0, 0], found.probabilities[:, 0])
+    assert found.scores == pytest.approx(
+        {"accuracy": 0.8, "balanced_accuracy": 0.75, "auc": expected}
+    )
+    summary = run("predict", "m.texfeat", "new", "-o", "p.csv").stderr
+    assert "labels of 5 rows: accuracy 0.800, balanced accuracy 0.750" in summary
+    assert pd.read_csv("p.csv")["label"].tolist() == found.true_labels
+    assert load_model("m.texfeat").predict(IMAGES).scores == {}
+
+
+def test_a_table_is_scored_on_its_labelled_rows_and_an_empty_row_gets_no_class():
+    frame = pd.DataFrame({"x": np.arange(60) / 9 % 5, "y": np.arange(60) / 7})
+    model = train(frame.assign(Outcome=["low"] * 30 + ["high"] * 30), "Outcome")
+    new = pd.DataFrame({"x": [1, 1, 1, 1, np.nan], "y": [0, 9, 9, 9, np.nan]})
+    found = model.predict(new.assign(outcome=["LOW", "high", None, "other", "low"]))
+    assert found.labels == ["low", "high", "high", "high", None]
+    assert np.isnan([*found.probabilities[4], found.novelty[4]]).all()
+    assert found.scores["accuracy"] == pytest.approx(2 / 3)
+    assert "such as other, count as wrong" in str(found)
+
+
+def test_one_class_gives_a_model_of_novelty(run):
+    for k in range(40):
+        save(f"line/good/{k}.png", noise((24, 24), k))
+    for k in range(10):
+        save(f"new/{('good', 'smear')[k // 5]}/{k}.png", (noise, photo)[k // 5]((24, 24), 50 + k))
+    assert run("train", "line", "-o", "m.texfeat").exit_code == 0
+    found = load_model("m.texfeat").predict("new")
+    assert found.labels == ["good"] * 5 + ["novel"] * 5
+    assert found.scores == {"accuracy": 1, "balanced_accuracy": 1, "auc": 1}
+    assert "over 1 in 5 of 10 rows" in run("predict", "m.texfeat", "new", "-o", "p.csv").stderr
+    written = pd.read_csv("p.csv")
+    assert list(written) == ["source", "prediction", "novelty", "label"]
+    np.testing.assert_allclose(written["novelty"], found.novelty)
+    with pytest.raises(ValueError, match="only one class"):
+        train("line", classifier="rf")
 
 
 def test_the_commands(run):

@@ -1,5 +1,6 @@
 """Files that a release wrote must open in every later one."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,16 @@ import pytest
 
 import texfeat
 
+from .support import noise
+
 STORED = Path(__file__).with_name("stored")
 TEXTURES = Path(__file__).parents[1] / "examples" / "textures"
+# What each model gave under the release that made it.
+GIVEN = {
+    name: given
+    for path in sorted(STORED.glob("predictions-*.json"))
+    for name, given in json.loads(path.read_text()).items()
+}
 
 
 @pytest.mark.parametrize("suffix", ["npy", "csv", "parquet"])
@@ -22,12 +31,25 @@ def test_a_table_of_format_1(suffix):
     assert [failure["source"] for failure in table.failures] == ["textures/missing.png"]
 
 
-def test_a_model_of_format_1():
-    predictions = texfeat.learn.load_model(STORED / "format1.texfeat").predict(TEXTURES)
-    assert predictions.labels == [row["source"].partition("/")[0] for row in predictions.rows]
+@pytest.mark.parametrize("name", GIVEN)
+def test_a_model_keeps_its_predictions_also_when_saved_again(name):
+    model, given = texfeat.learn.load_model(STORED / name), GIVEN[name]
+    model.save("again.texfeat")
+    for each in model, texfeat.learn.load_model("again.texfeat"):
+        found = each.predict(STORED / given["source"])
+        assert found.labels == given["labels"]
+        np.testing.assert_allclose(found.probabilities, given["probabilities"], atol=1e-5)
+        assert np.isfinite(found.novelty).all()
+        if "novelty" in given:
+            np.testing.assert_allclose(found.novelty, given["novelty"], rtol=1e-4)
 
 
-def test_a_model_of_format_2():
-    model = texfeat.learn.load_model(STORED / "format2-fusion.texfeat")
+@pytest.mark.parametrize("name", ["format1.texfeat", "format2-fusion.texfeat"])
+def test_an_old_model_keeps_its_resizing_and_its_features(name):
+    model = texfeat.learn.load_model(STORED / name)
     predictions = model.predict(TEXTURES)
     assert predictions.labels == [row["source"].partition("/")[0] for row in predictions.rows]
+    near = noise((66, 66))
+    table = texfeat.extract(near, size=64)
+    expected = np.column_stack([table[name] for name in model.names])
+    np.testing.assert_array_equal(model.predict(near).features, expected)

@@ -15,7 +15,7 @@ import texfeat
 from texfeat.deep import Deep
 from texfeat.deep.attribution import grad_cam
 from texfeat.images.crops import Crop
-from texfeat.learn import explain, train
+from texfeat.learn import explain, load_model, train
 
 from ..studies import make_folder
 from ..support import noise, photo
@@ -42,6 +42,29 @@ def test_shap_matches_the_definition():
     assert {each.name: each.shap for each in found.contributions} == pytest.approx(expected)
     assert found.base == pytest.approx(worth())
     assert {each.name: each.value for each in found.contributions} == dict(frame.iloc[0, :2])
+
+
+@pytest.mark.parametrize("name", ["format1.texfeat", "format2-fusion.texfeat"])
+def test_an_old_model_is_explained(name):
+    model = load_model(Path(__file__).parents[1] / "stored" / name)
+    (found,) = explain(model, [photo((64, 64))]).rows
+    total = found.base + sum(each.shap for each in found.contributions)
+    assert total == pytest.approx(model.predict([photo((64, 64))]).probabilities.max())
+
+
+def test_a_model_of_one_class_explains_its_novelty():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=[*"xyz"])
+    explanations = explain(train(frame, ["good"] * 80), frame[:1].assign(y=9.5))
+    (found,) = explanations.rows
+    assert (found.prediction, found.probability, found.contributions[0].name) == (
+        "novel",
+        None,
+        "y",
+    )
+    assert found.base + sum(each.shap for each in found.contributions) == pytest.approx(
+        found.novelty
+    )
+    assert len(explanations.save("why")) == 2
 
 
 def test_grad_cam_of_a_pooled_network_is_its_class_activation_map(convolutional):

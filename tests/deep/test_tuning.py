@@ -3,6 +3,8 @@
 import io
 import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -128,12 +130,30 @@ def test_a_saved_table_trains_a_model_of_images(convolutional):
         tuned.predict("t.parquet")
 
 
+def test_features_are_classified_without_pytorch(convolutional):
+    make_folder()
+    texfeat.extract("in", Deep(convolutional, 32)).save("t.npy")
+    train("t.npy").save("m.texfeat")
+    code = """
+import sys, texfeat
+model = texfeat.learn.load_model("m.texfeat")
+assert model.predict("t.npy").scores["accuracy"] == 1
+model.save("again.texfeat")
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert load_model("again.texfeat").predict(IMAGES).labels == LABELS
+
+
 def test_the_stored_model_opens():
     model = load_model(path := Path(__file__).parents[1] / "stored" / "format2-vote.texfeat")
     found = model.predict(IMAGES)  # It was trained on these, and holds their features of the time.
     then = np.load(io.BytesIO(members(path)["features.npy"]))
     np.testing.assert_allclose(found.features, then, rtol=1e-3, atol=1e-6)
     np.testing.assert_allclose(found.probabilities[:4, 0], [0.47, 0.57, 0.54, 0.59], atol=0.005)
+    model.save("again.texfeat")
+    for other in load_model("again.texfeat"), load_model(path.with_name("format3-vote.texfeat")):
+        np.testing.assert_allclose(other.predict(IMAGES).probabilities, found.probabilities, 1e-6)
 
 
 def test_a_model_with_shared_tensors_saves_and_copies():

@@ -71,7 +71,7 @@ def extract_images(
 
     run = Run(thread_count(n_jobs), True, progress, on_crop=on_crop, on_picture=look_at)
     table = _extract_at_sizes(sources, sides, sizing, options, run)
-    if guard.refusals and not table.pixel_types:
+    if guard.refusals and len(table.failures) == len(sources):
         raise ValueError(guard.refusals[0])
     table.notes += notes
     table.settings |= {USUAL_SIDE: sizing.usual_side, PIXEL_TYPES: table.pixel_types}
