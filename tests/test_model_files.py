@@ -148,6 +148,7 @@ def test_an_array_cannot_ask_for_memory_that_it_does_not_fill():
         (lambda header: header["classes"].append("third"), "not one per class"),
         (lambda header: header.update(classes="ab"), "not a list of names"),
         (lambda header: header["names"].pop(), "not one for each feature"),
+        (lambda header: header.update(schema={"age": None}), "columns do not give"),
         (lambda header: header.update(pipeline=None), "no classifier"),
         (lambda header: header["pipeline"].update(kind="os.system"), "unknown kind"),
         (lambda header: header["pipeline"]["steps"][-1]["steps"].pop(), "no probabilities"),

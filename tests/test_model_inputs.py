@@ -132,6 +132,42 @@ def test_area_is_not_a_signal(region):
     assert evaluation.results[0]["accuracy"] < CHANCE
 
 
+@pytest.mark.parametrize("form", ["table", "t.parquet", "frame", "frame.csv", "values"])
+def test_area_is_not_a_signal_in_a_table(form):
+    sides = [100, 92] * 40
+    table = texfeat.extract([texture(k, side=100)[:n, :n] for k, n in enumerate(sides)], "glrlm")
+    table.save("t.parquet")
+    table.to_pandas().to_csv("frame.csv")
+    values = pd.DataFrame(table.values, columns=table.names)
+    source = {"table": table, "frame": table.to_pandas(), "values": values}.get(form, form)
+    evaluation = evaluate(source, sides, classifiers="rf", folds=4, n_jobs=1)
+    assert evaluation.results[0]["accuracy"] < CHANCE
+
+
+def test_a_model_of_a_data_frame_normalises_new_rows_as_it_did_its_own(model):
+    (images, labels), (new, truth) = grains(0), grains(100, 90, each=5)
+    of_frame = train(texfeat.extract(images).to_pandas(), labels, classifier="svm")
+    table, expected = texfeat.extract(new), model.predict(new)
+    table.to_pandas().to_csv("new.csv", sep=";", decimal=",")
+    for source in table, table.to_pandas(), "new.csv", expected.features:
+        np.testing.assert_allclose(of_frame.predict(source).probabilities, expected.probabilities)
+    assert right_share(expected, truth) > 0.9
+    for source in table.values, table.to_pandas().drop(columns="pixels"):
+        with pytest.raises(ValueError, match="needs the column 'pixels'"):
+            of_frame.predict(source)
+
+
+def test_a_model_of_a_saved_table_knows_its_images_size_and_type():
+    images, labels = grains(0, each=3)
+    for k, (image, label) in enumerate(zip(images, labels, strict=True)):
+        save(f"in/{label}/{k}.png", image)
+    texfeat.extract("in", "lbp").save("t.csv")
+    model, large = train("t.csv"), texture(0, side=128)
+    np.testing.assert_array_equal(model.predict(large).features, [lbp(large, 64)])
+    with pytest.raises(ValueError, match="these are uint16"):
+        model.predict(deep(images))
+
+
 def test_the_smaller_tiles_at_an_edge_are_classified_like_the_rest():
     images, labels = grains(0, 48)
     model = train(images, labels, features="glrlm", tile=48)

@@ -98,6 +98,7 @@ def test_new_data_with_labels_is_scored(run):
     assert "labels of 5 rows: accuracy 0.800, balanced accuracy 0.750" in summary
     assert pd.read_csv("p.csv")["label"].tolist() == found.true_labels
     assert load_model("m.texfeat").predict(IMAGES).scores == {}
+    assert load_model("m.texfeat").predict("new/rough").scores["accuracy"] == 0.5
 
 
 def test_a_table_is_scored_on_its_labelled_rows_and_an_empty_row_gets_no_class():
@@ -111,12 +112,31 @@ def test_a_table_is_scored_on_its_labelled_rows_and_an_empty_row_gets_no_class()
     assert "such as other, count as wrong" in str(found)
 
 
+def test_predict_takes_a_sheet_and_a_decimal_mark(run):
+    doses = np.r_[np.linspace(1, 1.4, 30), np.linspace(1000, 1400, 30)]
+    train(pd.DataFrame({"dose": doses}), ["low"] * 30 + ["high"] * 30).save("m.texfeat")
+    Path("new.csv").write_text("dose;who\n1.200;a\n")
+    for mark, label in (".", "low"), (",", "high"):
+        assert (
+            f"({label} 1)"
+            in run("predict", "m.texfeat", "new.csv", "--decimal", mark, "-o", "p.csv").stderr
+        )
+    with pd.ExcelWriter("new.xlsx") as book:
+        pd.DataFrame({"dose": [1.2]}).to_excel(book, sheet_name="first", index=False)
+        pd.DataFrame({"dose": [1200]}).to_excel(book, sheet_name="second", index=False)
+        pd.DataFrame({"path": ["in/rough/Smith1_0.png"]}).to_excel(
+            book, sheet_name="images", index=False
+        )
+    assert load_model("m.texfeat").predict("new.xlsx", sheet="second").labels == ["high"]
+    assert train("in").predict("new.xlsx", sheet="images").labels == ["rough"]
+
+
 def test_one_class_gives_a_model_of_novelty(run):
     for k in range(40):
         save(f"line/good/{k}.png", noise((24, 24), k))
     for k in range(10):
         save(f"new/{('good', 'smear')[k // 5]}/{k}.png", (noise, photo)[k // 5]((24, 24), 50 + k))
-    assert run("train", "line", "-o", "m.texfeat").exit_code == 0
+    assert run("train", "line/good", "-o", "m.texfeat").exit_code == 0
     found = load_model("m.texfeat").predict("new")
     assert found.labels == ["good"] * 5 + ["novel"] * 5
     assert found.scores == {"accuracy": 1, "balanced_accuracy": 1, "auc": 1}

@@ -11,16 +11,26 @@ from .messages import count, say
 from .options import (
     EXISTING,
     ListCommand,
+    combine,
     jobs_option,
     region_options,
 )
 
-range_option = click.option(
-    "--range",
-    "value_range",
-    type=(float, float),
-    metavar="LO HI",
-    help="Black and white, in images of another pixel type than the model's.",
+new_data_options = combine(
+    region_options,
+    click.option(
+        "--range",
+        "value_range",
+        type=(float, float),
+        metavar="LO HI",
+        help="Black and white, in images of another pixel type than the model's.",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="A table's decimal mark.  [default: as in training]",
+    ),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet.  [default: as in training]"),
 )
 
 
@@ -54,8 +64,7 @@ def train(source: str, output: str, classifier: str | None, **options: Any) -> N
 @click.argument("model_path", metavar="MODEL", type=EXISTING)
 @click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .csv file.")
-@region_options
-@range_option
+@new_data_options
 @jobs_option
 def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
     """Classify images, or the rows of a table, with a saved model.
@@ -81,8 +90,7 @@ def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) 
 @click.option("-o", "--output", required=True, metavar="DIR", help="A folder for the pictures.")
 @click.option("--limit", type=click.IntRange(1), help="The most rows to explain.  [default: 20]")
 @click.option("--samples", type=click.IntRange(0), help="For LIME; 0 for none.  [default: 300]")
-@region_options
-@range_option
+@new_data_options
 @jobs_option
 def explain(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
     """Draw why a model gives each row its class.

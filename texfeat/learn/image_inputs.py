@@ -1,5 +1,6 @@
 """From images to rows of features that can be compared: at one scale, and free of their size."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from ..hardware import thread_count
 from ..images.collecting import collect_sources
 from ..images.files import shorter_side
 from ..images.picture import Picture
-from ..images.sources import Source
+from ..images.sources import Source, is_path
 from ..measuring import OnCrop, OnPicture, Run
 from ..rows import carried, row_columns
 from ..settings import check_settings
@@ -86,6 +87,8 @@ def extract_images(
     for name in carried(dict.fromkeys(listed, "filled"), table.names):
         about[name] = about.pop(name, [None] * len(table))
     inputs = Inputs(about, table, by_name, len(found) - len(sources))
+    if is_path(images) and os.path.isdir(images):
+        inputs.folder = os.path.basename(os.path.abspath(images))
     return without_area(inputs) if normalised else inputs
 
 

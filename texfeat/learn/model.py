@@ -1,7 +1,7 @@
 """A trained model, and using it."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from .columns import find_column
 from .dataset import row_names
 from .image_inputs import extract_images
 from .image_sizes import USUAL_SIDE
-from .inputs import Inputs, failed_rows
+from .inputs import Dialect, Inputs, failed_rows, read_source
 from .labels import known_labels
 from .model_parts import ModelParts, extraction_of
 from .model_tables import column_features, read_as_in_training
@@ -53,20 +53,25 @@ class Model(ModelParts):
         masks: Any = None,
         objects: Any = None,
         value_range: tuple[float, float] | None = None,
+        decimal: str | None = None,
+        sheet: str | None = None,
         n_jobs: int | None = -1,
         progress: bool = False,
     ) -> Predictions:
         """Classify images, with the model's own extraction settings, or the rows of a table.
 
         `value_range` says which values are black and white, in images of another pixel type.
+        `decimal` and `sheet` are for a table that is not written as the training table was.
         """
         options = {"masks": masks, "objects": objects, "value_range": value_range}
-        return self.predict_inputs(self.read(source, options, n_jobs, progress))
+        inputs = self.read(source, options, Dialect(decimal, sheet), n_jobs, progress)
+        return self.predict_inputs(inputs)
 
     def read(
         self,
         source: Any,
         image_options: dict[str, Any],
+        dialect: Dialect,
         n_jobs: int | None,
         progress: bool,
         on_crop: OnCrop | None = None,
@@ -79,9 +84,14 @@ class Model(ModelParts):
             raise ValueError(
                 "this could be an image or features: pass [image], or the FeatureTable"
             )
-        inputs = None if is_image else read_as_in_training(source, self.names, self.layout)
+        inputs = None
+        if not is_image:
+            decimal, sheet, _ = dialect
+            inputs = read_as_in_training(source, self.names, self.layout, decimal, sheet)
         if inputs is None:
-            return self._measure(source, image_options, n_jobs, progress, on_crop, limit)
+            images = read_source(source, (), dialect) if dialect.sheet else source
+            inputs = self._measure(images, image_options, n_jobs, progress, on_crop, limit)
+            return replace(inputs, dialect=dialect)
         if given := [name for name, value in image_options.items() if value is not None]:
             raise ValueError(f"{given[0]} applies to images, and this is a table of features")
         if self.settings is not None:
@@ -172,7 +182,7 @@ class Model(ModelParts):
         table = inputs.table
         if table is None:
             schema = self.schema or dict.fromkeys(self.names)
-            return column_features(inputs, schema)[0]
+            return column_features(inputs, schema, self.layout)[0]
         is_bare = not table.settings and set(table.names).isdisjoint(self.names)
         if is_bare and len(table.names) == len(self.names):
             return table.values  # A matrix, in the model's order.
@@ -185,13 +195,14 @@ class Model(ModelParts):
             raise ValueError(
                 f"this model takes a manifest of images with the columns {', '.join(self.schema)}"
             )
-        return np.hstack([values, column_features(inputs, self.schema)[0]])
+        return np.hstack([values, column_features(inputs, self.schema, self.layout)[0]])
 
     def _described_rows(self, inputs: Inputs) -> list[Row]:
         rows = row_names(inputs)
         notes = dict(enumerate(inputs.about.get("note", []))) if inputs.table else {}
         if self.schema and (inputs.table is None or COLUMNS in self.blocks):
-            notes |= column_features(inputs, self.schema)[1]
+            notes |= column_features(inputs, self.schema, self.layout)[1]
+        notes |= inputs.unusable
         return [row | {"note": notes[k]} if notes.get(k) else row for k, row in enumerate(rows)]
 
 

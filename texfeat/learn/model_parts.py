@@ -8,7 +8,7 @@ import numpy as np
 from ..array_type import Array
 from ..families import DEEP
 from ..settings import check_settings, settings_from_dict
-from .columns import Schema
+from .columns import Schema, feature_origins
 from .image_sizes import USUAL_SIDE
 from .model_networks import Networks
 from .novelty import Novelty
@@ -56,6 +56,8 @@ class ModelParts:
         optional = {"schema": dict, "layout": dict, "settings": dict, "target": str}
         for name, kind in optional.items():
             require(isinstance(getattr(self, name), kind | None), f"its {name} has the wrong type")
+        from_columns = feature_origins(self.schema or {}).keys()
+        require(from_columns <= set(self.names), "its columns do not give its features")
         require(isinstance(self.classifier, str), "its classifier has no name")
         check_count("number of rows", self.row_count, MAX_COUNT)
         if self.settings is not None:

@@ -60,8 +60,19 @@ def train(
     """
     recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
     (name,) = checked_classifiers([classifier or IMAGE_CLASSIFIER], recipe)
-    reading: dict[str, Any] = {"columns": columns, "decimal": decimal, "sheet": sheet}
-    study = Study(source, target, groups, [name], recipe, extraction, n_jobs, progress, **reading)
+    study = Study(
+        source,
+        target,
+        groups,
+        [name],
+        recipe,
+        extraction,
+        n_jobs,
+        progress,
+        columns=columns,
+        decimal=decimal,
+        sheet=sheet,
+    )
     data, training, networks = study.data, study.frozen, study.networks
     notes = [f"groups for the inner folds: {data.grouping}", *data.notes]
     if len(data.classes) == 1:

@@ -8,6 +8,7 @@ from ...errors import import_extra, whole_number
 from ...hardware import thread_count
 from ...images.thumbnails import picture_of_row, small_crop
 from ..image_inputs import evenly
+from ..inputs import Dialect
 from ..model import Model
 from .results import Explanation, Explanations
 from .shapley import Players
@@ -28,6 +29,8 @@ def explain(
     masks: Any = None,
     objects: Any = None,
     value_range: tuple[float, float] | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
     n_jobs: int | None = -1,
     progress: bool = False,
 ) -> Explanations:
@@ -40,7 +43,7 @@ def explain(
     Parameters
     ----------
     model : Model
-    source, masks, objects, value_range, n_jobs, progress
+    source, masks, objects, value_range, decimal, sheet, n_jobs, progress
         As in `Model.predict`.
     limit : int
         The most rows to explain. Of more, this many are taken at even steps.
@@ -63,7 +66,7 @@ def explain(
         crops[row["pixel_hash"]] = small_crop(crop, side)
 
     options = {"masks": masks, "objects": objects, "value_range": value_range}
-    inputs = model.read(source, options, n_jobs, progress, keep, limit)
+    inputs = model.read(source, options, Dialect(decimal, sheet), n_jobs, progress, keep, limit)
     predictions = model.predict_inputs(inputs)
     usable = [k for k, label in enumerate(predictions.labels) if label is not None]
     chosen = evenly(usable, limit)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...array_type import Array
 from ...families import DEEP
+from ..columns import feature_origins
 from ..model import Model
 
 PERMUTATIONS = 5
@@ -31,11 +32,7 @@ class Players:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        owners = {
-            f"{name}={category}": name
-            for name, categories in (model.schema or {}).items()
-            for category in categories or ()
-        }
+        owners = feature_origins(model.schema or {})
         of_column = [
             block if block.startswith(DEEP) else owners.get(name, name)
             for name, block in zip(model.names, model.blocks, strict=True)

@@ -64,33 +64,44 @@ class Neighbours(Step):
     """
 
     def apply(self, rows: Array) -> Array:
-        is_of_class = self.labels[:, np.newaxis] == np.arange(self.labels.max() + 1)
-        lengths = (self.rows**2).sum(1)
-
-        def votes(part: Array) -> Array:
-            squares = _squared_distances(part, self.rows, lengths)
-            last = np.partition(squares, self.count - 1, axis=1)[:, [self.count - 1]]
-            slack = ROUNDING * (last + (part**2).sum(1, keepdims=True))
-            nearer = _tally(squares < last - slack, is_of_class)
-            tied = _tally(squares <= last + slack, is_of_class) - nearer
-            places_left = self.count - nearer.sum(1, keepdims=True)
-            return np.asarray(nearer + places_left * tied / tied.sum(1, keepdims=True))
-
         if self.share_ties:
-            return in_parts(votes, rows, len(self.rows)) / self.count
+            lengths = (self.rows**2).sum(1)
+            return in_parts(lambda part: self._shares(part, lengths), rows, len(self.rows))
         search = NearestNeighbors(n_neighbors=self.count, algorithm="brute").fit(self.rows)
         nearest = search.kneighbors(np.nan_to_num(rows), return_distance=False)
-        return np.asarray(is_of_class[nearest].mean(1))
+        return self._tally(np.indices(nearest.shape)[0], nearest, len(rows)) / self.count
 
     def check(self, width: int) -> int:
         check_reals("neighbours", self.rows, None, width)
         check_indices("neighbours' classes", self.labels, len(self.rows), below=len(self.rows))
         check_count("number of neighbours", self.count, len(self.rows))
-        return int(self.labels.max()) + 1
+        return self._class_count
 
     @property
     def held_rows(self) -> int:
         return len(self.rows)
+
+    @property
+    def _class_count(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def _shares(self, rows: Array, lengths: Array) -> Array:
+        squares = _squared_distances(rows, self.rows, lengths)
+        last = np.partition(squares, self.count - 1, axis=1)[:, self.count - 1]
+        slack = ROUNDING * (last + (rows**2).sum(1))
+        within = np.flatnonzero(squares <= (last + slack)[:, np.newaxis])
+        asking, found = np.divmod(within, len(self.rows))
+        is_tied = squares[asking, found] >= (last - slack)[asking]
+        nearer = self._tally(asking[~is_tied], found[~is_tied], len(rows))
+        tied = self._tally(asking[is_tied], found[is_tied], len(rows))
+        places_left = self.count - nearer.sum(1, keepdims=True)
+        return np.asarray((nearer + places_left * tied / tied.sum(1, keepdims=True)) / self.count)
+
+    def _tally(self, asking: Array, found: Array, row_count: int) -> Array:
+        """For each new row, how many of the stored rows found for it are of each class."""
+        counts = np.zeros((row_count, self._class_count))
+        np.add.at(counts, (asking, self.labels[found]), 1)
+        return counts
 
 
 def _squared_distances(rows: Array, others: Array, others_lengths: Array) -> Array:
@@ -98,8 +109,3 @@ def _squared_distances(rows: Array, others: Array, others_lengths: Array) -> Arr
     squares += others_lengths
     squares += (rows**2).sum(1, keepdims=True)
     return np.asarray(np.maximum(squares, 0, out=squares))
-
-
-def _tally(chosen: Array, is_of_class: Array) -> Array:
-    """For each row, how many of its chosen neighbours are of each class."""
-    return np.asarray(chosen.astype(np.float32) @ is_of_class.astype(np.float32), np.float64)

@@ -8,6 +8,8 @@ from ...array_type import Array
 from .base import Step, in_parts
 from .checks import check_indices, check_reals, require
 
+ARRAYS_PER_WALK = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Trees(Step):
@@ -27,7 +29,7 @@ class Trees(Step):
     values: Array
 
     def apply(self, rows: Array) -> Array:
-        return in_parts(self._sums, rows, len(self.roots) + rows.shape[1])
+        return in_parts(self._sums, rows, ARRAYS_PER_WALK * len(self.roots) + rows.shape[1])
 
     def check(self, width: int) -> int:
         check_reals("leaves", self.values, None, None)
