@@ -2,6 +2,7 @@
 
 import os
 
+import imagecodecs
 import numpy as np
 import pydicom
 import pydicom.fileset
@@ -72,6 +73,15 @@ def test_monochrome1_is_inverted_after_its_lookup_table():
     lut.add_new("LUTDescriptor", "US", [4096, 0, 16])
     lut.add_new("LUTData", "OW", table.tobytes())
     assert_reads_as(write_dicom(DEEP, "MONOCHROME1", ModalityLUTSequence=[lut]), 4095 - table[DEEP])
+
+
+def test_twelve_bit_lossy_jpeg():
+    encoded = imagecodecs.jpeg8_encode(DEEP, bitspersample=12)
+    data = pydicom.dcmread(write_dicom(DEEP))
+    data.file_meta.TransferSyntaxUID = pydicom.uid.JPEGExtended12Bit
+    data.PixelData = pydicom.encaps.encapsulate([bytes(encoded)])
+    data.save_as("a.dcm")
+    assert_reads_as("a.dcm", imagecodecs.jpeg8_decode(encoded))
 
 
 def test_dicom_is_known_by_its_content():

@@ -238,7 +238,7 @@ def test_the_hash_follows_the_content(monkeypatch):
 def test_public_png_suite_against_opencv():
     for path in shared("data", "formats", "pngsuite").glob("*.png"):
         (picture,) = pages(path)
-        theirs = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+        theirs = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)[..., ::-1]
         ours = np.broadcast_to(np.atleast_3d(picture.pixels), theirs.shape)
         np.testing.assert_array_equal(ours, theirs, path.name)
         layers = np.atleast_3d(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))

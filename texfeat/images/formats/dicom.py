@@ -1,6 +1,6 @@
 """DICOM files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -24,17 +24,14 @@ LOSSY_JPEG_SYNTAXES = ("1.2.840.10008.1.2.4.50", "1.2.840.10008.1.2.4.51")
 
 def read_dicom(file: OpenFile) -> Iterator[Picture]:
     """One picture per frame, in the modality's units, with higher values brighter."""
-    pydicom = import_extra("pydicom", "dicom", "reading DICOM")
+    import_extra("pydicom", "dicom", "reading DICOM")
     header = _read(file.stream, stop_before_pixels=True)
     if "Rows" not in header:
         raise ImageError("this DICOM file holds no image")
     admit((header.Rows, header.Columns))
-    syntax = header.file_meta.TransferSyntaxUID
-    if not pydicom.pixels.get_decoder(syntax).is_available:
-        raise ImageError(f"no decoder is installed for its compression ({syntax.name})")
     data = _read(file.stream, stop_before_pixels=False)
     count = int(data.get("NumberOfFrames") or 1)
-    frames = pydicom.pixels.iter_pixels(data) if count > 1 else [data.pixel_array]
+    frames = _frames(data, count)
     is_image = file.reading.role == "image"
     pictures = (
         (_as_image if is_image else _as_region)(stored, data, number)._replace(
@@ -55,6 +52,20 @@ def _read(stream: BinaryIO, stop_before_pixels: bool) -> "Dataset":
         syntax = PLAIN_SYNTAXES[bool(implicit), bool(little_endian)]
         data.file_meta.TransferSyntaxUID = pydicom.uid.UID(syntax)
     return data
+
+
+def _frames(data: "Dataset", count: int) -> Iterable[Array]:
+    import pydicom
+
+    syntax = data.file_meta.TransferSyntaxUID
+    if syntax in LOSSY_JPEG_SYNTAXES and data.BitsStored > 8:  # pydicom's decoders stop at 8 bits.
+        import imagecodecs
+
+        encoded = pydicom.encaps.generate_frames(data.PixelData, number_of_frames=count)
+        return map(imagecodecs.jpeg8_decode, encoded)
+    if not pydicom.pixels.get_decoder(syntax).is_available:
+        raise ImageError(f"no decoder is installed for its compression ({syntax.name})")
+    return pydicom.pixels.iter_pixels(data) if count > 1 else [data.pixel_array]
 
 
 def _as_image(stored: Array, data: "Dataset", frame: int) -> Picture:

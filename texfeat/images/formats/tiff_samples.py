@@ -1,7 +1,7 @@
 """What a TIFF page's tags say of its samples: colours, alpha, palette, polarity and units."""
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage
 
 from ...array_type import Array
 from ...errors import ImageError
@@ -60,7 +60,8 @@ def loss_of(key: TiffPage) -> Loss:
 
 def needs_pillow(key: TiffPage) -> bool:
     decoded_to_rgb = key.compression in JPEG_COMPRESSIONS and key.photometric == PHOTOMETRIC.YCBCR
-    return key.photometric in INK_AND_LAB and not decoded_to_rgb
+    has_no_decoder = key.compression not in TIFF.DECOMPRESSORS  # Fax, in an older imagecodecs.
+    return has_no_decoder or (key.photometric in INK_AND_LAB and not decoded_to_rgb)
 
 
 def _has_colours(key: TiffPage) -> bool:
