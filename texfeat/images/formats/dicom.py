@@ -55,17 +55,19 @@ def _read(stream: BinaryIO, stop_before_pixels: bool) -> "Dataset":
 
 
 def _frames(data: "Dataset", count: int) -> Iterable[Array]:
-    import pydicom
+    from pydicom.encaps import generate_frames
+    from pydicom.pixels.decoders.base import get_decoder
+    from pydicom.pixels.utils import iter_pixels
 
     syntax = data.file_meta.TransferSyntaxUID
     if syntax in LOSSY_JPEG_SYNTAXES and data.BitsStored > 8:  # pydicom's decoders stop at 8 bits.
         import imagecodecs
 
-        encoded = pydicom.encaps.generate_frames(data.PixelData, number_of_frames=count)
+        encoded = generate_frames(data.PixelData, number_of_frames=count)
         return map(imagecodecs.jpeg8_decode, encoded)
-    if not pydicom.pixels.get_decoder(syntax).is_available:
+    if not get_decoder(syntax).is_available:
         raise ImageError(f"no decoder is installed for its compression ({syntax.name})")
-    return pydicom.pixels.iter_pixels(data) if count > 1 else [data.pixel_array]
+    return iter_pixels(data) if count > 1 else [data.pixel_array]
 
 
 def _as_image(stored: Array, data: "Dataset", frame: int) -> Picture:
