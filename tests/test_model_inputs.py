@@ -57,7 +57,7 @@ def test_each_image_is_scaled_or_not_by_its_own_size():
     np.testing.assert_array_equal(found.features, list(map(lbp, images, sizes)))
     assert [row["source"] for row in found.rows] == list(range(6))
     assert ["note" in row for row in found.rows] == list(map(bool, sizes))
-    assert "3 of 6 images were far from the usual size" in str(found)
+    assert "scaled to a shorter side of 64 (3 of 6)" in str(found)
 
 
 def test_scaled_images_keep_their_places_in_a_manifest():
@@ -79,7 +79,7 @@ def test_a_given_size_always_applies(size, applied):
     images = [texture(0, side=side) for side in (62, 200)]
     found = train(*grains(0, each=3), features="lbp", size=size).predict(images)
     np.testing.assert_array_equal(found.features, [lbp(image, applied) for image in images])
-    assert bool(applied) == ("2 of 2 images were scaled" in str(found))
+    assert bool(applied) == ("scaled to the model's size" in str(found))
 
 
 def test_where_training_images_were_scaled_new_ones_are_too():
@@ -240,6 +240,18 @@ def test_a_model_in_its_images_own_units_takes_no_range():
         model.predict(new)
     with pytest.raises(ValueError, match="no fixed value range"):
         model.predict(new, value_range=(0, 255))
+
+
+def test_a_model_of_objects_keeps_its_rule_for_their_range():
+    images, labels = grains(0, each=3)
+    images, objects = deep(images, factor=9), np.pad(np.ones((8, 8), np.uint8), 28)
+    model, table = train(images, labels, objects=objects), texfeat.extract(images, objects=objects)
+    by_objects = model.predict(images, objects=objects).features
+    np.testing.assert_array_equal(model.predict(table).features, by_objects)
+    del model.settings["object_range"]  # As in a model of format 1 or 2.
+    assert not np.allclose(model.predict(images, objects=objects).features, by_objects)
+    with pytest.raises(ValueError, match="extracted with object_range objects"):
+        model.predict(table)
 
 
 def test_foreign_images_are_flagged(model):

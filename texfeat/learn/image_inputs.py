@@ -135,8 +135,8 @@ def _extract_at_sizes(
     for row in scaled.rows:
         row.setdefault("note", f"its shorter side was scaled to {sizing.usual_side}")
     scaled.notes.append(
-        f"{len(strays):,} of {len(sources):,} images were far from the usual size, so their"
-        f" shorter sides were scaled to {sizing.usual_side}"
+        f"images far from the usual size were scaled to a shorter side of {sizing.usual_side}"
+        f" ({len(strays):,} of {len(sources):,})"
     )
     scaled.settings["size"] = None
     return _in_order_of(sources, [*tables, scaled])

@@ -228,4 +228,4 @@ def _scaling_notes(rows: list[Row], size: int | list[int] | None) -> list[str]:
     count = sum(size not in (None, shape, min(shape)) for shape in shapes.values())
     if not count:
         return []
-    return [f"{count:,} of {len(shapes):,} images were scaled to the model's size, {size}"]
+    return [f"images were scaled to the model's size, {size} ({count:,} of {len(shapes):,})"]

@@ -53,6 +53,7 @@ class Recipe:
         store(self, "voters", whole_number("voters", self.voters, 1, 1000))
         if self.outliers is not None and not 0.5 < self.outliers <= 1:
             raise ValueError(f"outliers must be over 0.5 and at most 1, not {self.outliers}")
+        store(self, "outliers", None if self.outliers is None else float(self.outliers))
 
 
 class Training(NamedTuple):

@@ -10,6 +10,7 @@ from .model_parts import extraction_of
 from .pixel_types import PIXEL_TYPES, fixed_range, refusal, scales_of
 
 INSTEAD = "give it the images instead"
+CHECKED_APART = ("features", "channel_axis", "size", "value_range")
 
 
 def check_regions(wanted: dict[str, Any], given: dict[str, Any]) -> None:
@@ -25,15 +26,16 @@ def check_table(wanted: dict[str, Any], table: FeatureTable) -> None:
     given = table.settings
     if not _weights(wanted) <= _weights(given):
         raise ValueError(f"the table was not extracted with this model's networks: {INSTEAD}")
-    if given:
-        check_regions(wanted, given)
-    for key, value in extraction_of(wanted).items():
-        if (
-            key not in ("features", "channel_axis", "size", "value_range")
-            and given.get(key) != value
-        ):
+    if not given:
+        raise ValueError(f"the table's extraction settings are unknown: {INSTEAD}")
+    check_regions(wanted, given)
+    _check_scale(wanted, given["value_range"], table.pixel_types)
+    # Settings name the source of an object's range only where it was the objects themselves.
+    for key, value in (
+        extraction_of(wanted) | {"object_range": wanted.get("object_range")}
+    ).items():
+        if key not in CHECKED_APART and given.get(key) != value:
             raise _differing(key, given.get(key), value)
-    _check_scale(wanted, given.get("value_range"), table.pixel_types)
     _check_sizes(Sizing(wanted["size"], wanted.get(USUAL_SIDE)), table)
 
 
