@@ -34,11 +34,12 @@ def test_a_table_of_format_1(suffix):
 @pytest.mark.parametrize("name", GIVEN)
 def test_a_model_keeps_its_predictions_also_when_saved_again(name):
     model, given = texfeat.learn.load_model(STORED / name), GIVEN[name]
+    shares = np.array(given["probabilities"], float)
     model.save("again.texfeat")
     for each in model, texfeat.learn.load_model("again.texfeat"):
         found = each.predict(STORED / given["source"])
         assert found.labels == given["labels"]
-        np.testing.assert_allclose(found.probabilities, given["probabilities"], atol=1e-5)
+        np.testing.assert_allclose(found.probabilities, shares, atol=1e-5)
         assert np.isfinite(found.novelty).all()
         if "novelty" in given:
             np.testing.assert_allclose(found.novelty, given["novelty"], rtol=1e-4)

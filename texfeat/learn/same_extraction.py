@@ -31,9 +31,8 @@ def check_table(wanted: dict[str, Any], table: FeatureTable) -> None:
     check_regions(wanted, given)
     _check_scale(wanted, given["value_range"], table.pixel_types)
     # Settings name the source of an object's range only where it was the objects themselves.
-    for key, value in (
-        extraction_of(wanted) | {"object_range": wanted.get("object_range")}
-    ).items():
+    needed = {"object_range": None} | extraction_of(wanted)
+    for key, value in needed.items():
         if key not in CHECKED_APART and given.get(key) != value:
             raise _differing(key, given.get(key), value)
     _check_sizes(Sizing(wanted["size"], wanted.get(USUAL_SIDE)), table)
