@@ -47,6 +47,7 @@ def test_failed_files_are_left_out_and_counted():
     "text",
     [
         TABLE.to_csv(),
+        TABLE.to_csv(index_label=False),
         TABLE.to_csv(sep=";", decimal=",", index=False, na_rep="?"),
         "Ward 7,exported,today,,\n" + TABLE.to_csv(index=False),
         "Ward 7 export\n\n" + TABLE.to_csv(sep="\t", index=False).upper(),

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.ndimage import shift
 
 from texfeat.learn import copies
 
@@ -110,6 +111,8 @@ def share_parted(data, owners):
         lambda s, k: f"plate{s // 12}/{'ABC'[s // 4 % 3]}{s % 4:02}_s{k}",
         lambda s, k: f"{k % 2}00X/donor {s}/{k}",
         lambda s, k: f"{s // 2}/{k}",
+        lambda s, k: "".join(RNG(s).choice([*"abcdefgh"], 6)) + "uvwxyz"[k],
+        lambda s, k: "uvwxyz"[k] * 2 + "".join(RNG(s).choice([*"abcdefgh"], 6)).title(),
         lambda s, k: f"{s + 10}{k:02}",
         lambda s, k: (
             f"IMG_2026{s // 9 + 1:02}{s % 9 + 1:02}_1{s % 5}{7 * k:02}{RNG(k).integers(60):02}"
@@ -135,7 +138,9 @@ def test_bursts_with_no_gap_between_their_numbers():
     run = evaluate("in", classifiers="knn", folds=10)
     assert run.results[0]["accuracy"] < 0.68
     assert "runs of neighbouring numbers" in run.dataset.grouping
-    assert float(run.facts()["Without them"].split()[-1]) > 0.8
+    ungrouped = evaluate("in", classifiers="knn", folds=10, groups="none").results[0]["accuracy"]
+    assert run.facts()["Without them"].endswith(f"{ungrouped:.2f}")
+    assert ungrouped > 0.75
 
 
 @pytest.mark.parametrize("name", ["lens{lens}_{code}", "{lens}0X/IMG_{k}"])
@@ -167,6 +172,15 @@ def test_aligned_pictures_of_one_kind_of_part_are_not_copies():
     images = [np.uint8(part + texture(k, side=64) / 12) for k in range(18)]
     groups = dataset([*images, images[0][::-1]], ["a", "b"] * 9 + ["a"]).groups
     assert (len(set(groups)), groups[0]) == (18, groups[-1])
+
+
+def test_parts_that_lie_a_little_differently_are_not_copies():
+    part, offsets = texture(0, 3, 128), RNG(0).uniform(-6, 6, (200, 2))
+    moved = [shift(part, offset, order=1, mode="reflect") for offset in offsets]
+    images = [each // 2 + texture(k, 0.5, 128) // 8 for k, each in enumerate(moved, 1)]
+    groups = dataset([*images, images[0].T], [0, 1] * 100 + [0], features="lbp").groups
+    assert len(set(groups)) > 180
+    assert groups[0] == groups[-1]
 
 
 def test_copies_are_found_among_more_images_than_are_compared_at_once(monkeypatch):
@@ -212,6 +226,12 @@ def test_a_column_of_subjects_groups_whatever_its_name(frame):
     assert len(set(data.groups)) == len(frame) // 6
 
 
+def test_what_is_known_of_a_subject_stays_a_feature():
+    frame = visits(20)
+    data = dataset(frame.assign(age=RNG(0).integers(20, 80, 900)[frame["who"]]))
+    assert (data.grouping, data.names[-1]) == ("the column 'who'", "age")
+
+
 @pytest.mark.parametrize("as_text", [False, True])
 @pytest.mark.parametrize("echo", [0, 1])
 def test_a_real_category_stays_a_feature(as_text, echo):
@@ -221,6 +241,20 @@ def test_a_real_category_stays_a_feature(as_text, echo):
     frame["label"] = stage + rng.normal(size=300) > 5.5
     data = dataset(frame.assign(stage=[f"S{k}" for k in stage]) if as_text else frame)
     assert (list(data.schema), len(set(data.groups))) == (["stage", "x"], 300)
+
+
+def test_a_quantity_that_another_follows_closely_stays_a_feature():
+    day = RNG(0).integers(0, 100, 600)
+    frame = pd.DataFrame({"day": day, "height": day + RNG(1).normal(0, 0.2, 600)})
+    assert dataset(frame, day % 7 >= 5).names == ["day", "height"]
+
+
+def test_a_category_and_its_code_do_not_vouch_for_each_other():
+    rng = RNG(0)
+    code = rng.integers(0, 16, 400)
+    frame = pd.DataFrame({"job": [f"J{k}" for k in code], "code": code, "x": rng.normal(size=400)})
+    data = dataset(frame, 2 * rng.normal(size=16)[code] + rng.normal(size=400) > 0)
+    assert (list(data.schema), len(set(data.groups))) == (["job", "code", "x"], 400)
 
 
 def test_identical_rows_of_whole_numbers_are_copies():

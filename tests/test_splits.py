@@ -94,6 +94,13 @@ def test_each_side_may_number_its_own_subjects():
     assert run.to_dict()["groups"] == 20
 
 
+def test_each_table_may_number_its_own_subjects():
+    who = np.repeat(np.arange(60), 4)
+    values = RNG(0).normal(size=(60, 5))[who] + RNG(1).normal(0, 0.2, (240, 5))
+    frame = pd.DataFrame(values).assign(who=who % 30, label=who % 2)
+    assert evaluate(frame[:120], test=frame[120:]).facts()["Tested on"].endswith("on 120 rows")
+
+
 def test_a_test_source_is_measured_as_the_training_source_is(run):
     fill("ab")
     for k in range(6):

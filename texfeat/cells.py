@@ -61,7 +61,9 @@ def as_cells(values: Iterable[object]) -> Array:
         cells = np.ravel(values)
         if cells.dtype.kind in "iuf":
             return cells
-        cells = cells.astype(str if cells.dtype.kind in "mM" else object).astype(object)
+        cells = pd.Series(cells, dtype=None if cells.dtype.kind in "mM" else object).to_numpy(
+            object
+        )
     else:
         cells = np.fromiter(values, object)
     if pd.api.types.infer_dtype(cells) in ("mixed", "unknown-array"):  # Paths, lists and so on.

@@ -29,14 +29,13 @@ HEAD_ROWS = 200
 # A header with a known name in it is looked for in this many.
 TITLE_ROWS = 20
 # A column holds categories if it has at least this many rows to each.
-ROWS_PER_CATEGORY = 5
+ROWS_PER_CATEGORY = 3
 END = "end"
 
 
 class Sheet(NamedTuple):
     frame: pd.DataFrame
     """The rows under the header that are not blank, indexed by their number in the file."""
-    has_header: bool
     separator: str | None
     """None for a workbook."""
     is_cut: bool
@@ -71,19 +70,31 @@ def read_sheet(
     # Files that were joined end to end repeat their header.
     body = {n: row for n, row in itertools.islice(lines.items(), start, None) if row != header}
 
-    lengths = Counter(map(len, body.values())).most_common(1)
-    width = max(len(header), lengths[0][0] if lengths else 0)
-    if not has_header:
-        width = max(map(len, body.values()), default=0)
+    widths = Counter(map(len, body.values()))
+    width = max(len(header), widths.most_common(1)[0][0]) if header and body else len(header)
+    width = width or max(widths, default=0)
     cells = np.full((len(body), width), "", object, order="F")
     for place, (number, row) in enumerate(body.items()):
         if any(map(_is_filled, row[width:])):
             raise ValueError(f"{path}, row {number}: it has more cells than the others")
         cells[place, : len(row)] = row[:width]
     titles = [unescape(str(cell).strip()) for cell in header]
-    names = column_names(titles + [""] * (width - len(titles)))
-    frame = pd.DataFrame(cells, list(body), names, dtype=object, copy=False)
-    return Sheet(frame, has_header, separator, bool(body) and len(row) < len(header))
+    if header and width == len(header) + 1 and _starts_with_row_numbers(cells):
+        titles.insert(0, "")
+    titles += [""] * (width - len(titles))
+    # A separator at the end of each line makes no column.
+    while header and not titles[-1] and not any(map(_is_filled, cells[:, len(titles) - 1])):
+        titles.pop()
+    names = column_names(titles)
+    frame = pd.DataFrame(cells[:, : len(names)], list(body), names, dtype=object, copy=False)
+    return Sheet(frame, separator, bool(body) and len(row) < len(header))
+
+
+def _starts_with_row_numbers(cells: Array) -> bool:
+    """R writes them before each row, with nothing above them in the header."""
+    first = [str(cell) for cell in cells[:, 0]]
+    is_numbered = all(map(str.isdecimal, first)) and len(set(first)) == len(first)
+    return is_numbered and any(map(_is_filled, cells[:, -1]))
 
 
 def _find_start(head: list[Sequence[object]], known: set[str]) -> tuple[int, bool]:

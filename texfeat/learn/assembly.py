@@ -91,7 +91,10 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
         more, more_empty = _test_rows(test, labels, image_columns, measured, layout)
         notes += [f"in the test set, {note}" for note in _notes_of(test.inputs)]
         rows, split = rows.followed_by(more), "the test set given"
-        is_used = np.append(is_used, [cell is not None for cell in more.cells])
+        has_label = encode(more.cells, exact=labels.from_folders)[1] >= 0
+        if unlabelled := np.count_nonzero(~has_label & ~more_empty):
+            notes.append(f"{unlabelled:,} of the test rows had no label, and were left out")
+        is_used = np.append(is_used, has_label)
         is_empty = np.append(is_empty, more_empty)
     if groups is not None and not isinstance(groups, str | int):
         groups = one_for_each_row(groups, len(is_used))[is_used & ~is_empty]

@@ -27,10 +27,13 @@ EVENING = 0.5
 # The set's strongest patterns are made no louder than this one, as all its images may share them.
 COMMON_PATTERNS = 48
 MIN_CORRELATION = 0.8
+# Parts of one kind, each lying a little differently, resemble each other to every degree. A copy is
+# this many times as close as the nearest image that is plainly no copy.
+DISTINCT = 4
 # More lookalikes than this are one kind of picture, and not copies of one.
 MAX_COPIES = 64
 # Each image is compared in full with this many, sought among at most LEAF in each of TREES.
-CANDIDATES, LEAF, TREES = 4, 2048, 3
+CANDIDATES, LEAF, TREES = 16, 2048, 3
 
 
 def connect(keys: Sequence[Array], count: int) -> Array:
@@ -167,7 +170,10 @@ def _matching_pairs(patterns: Array) -> tuple[Array, Array]:
             others = leaf[np.argpartition(nearness, -count)[:, -count:]]
             theirs = patterns[others].reshape(len(leaf), count, -1)
             turned = np.stack(list(_orientations(patterns[leaf])), axis=2)
-            rows, places = np.nonzero((theirs @ turned).max(2) > MIN_CORRELATION)
+            correlations = (theirs @ turned).max(2)
+            is_close = correlations > MIN_CORRELATION
+            runner_up = np.where(is_close, 0, correlations).max(1, keepdims=True)
+            rows, places = np.nonzero(is_close & (DISTINCT * (1 - correlations) < 1 - runner_up))
             pairs.append((leaf[rows], others[rows, places]))
     starts, ends = np.concatenate(pairs, axis=1)
     return starts, ends

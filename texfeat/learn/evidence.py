@@ -42,7 +42,9 @@ class Judge:
         """`origins` has the column that each feature came from."""
         self._features, self._origins = features, origins
         self._labels, self._is_test = labels, is_test
-        self._columns = list(dict.fromkeys(origins.tolist()))
+        self._columns = set(origins.tolist())
+        self._turns: dict[str, int] = {}
+        """For each feature that is also a key, the search that leaves it out."""
         self._searches: dict[int | None, Neighbours] = {}
 
     @functools.cached_property
@@ -53,11 +55,7 @@ class Judge:
         """Add the best key to `groups`, and again, while any finds more rows that are alike."""
         remaining, chosen = self._possible(keys), list[Key]()
         while verdicts := [v for key in remaining if (v := self._judge(key, groups, least))]:
-            enough = NEARLY_BEST * max(verdict.gain for verdict in verdicts)
-            best = [verdict for verdict in verdicts if verdict.gain >= enough]
-            best = [verdict for verdict in best if verdict.key.has_gaps] or best
-            fewest = NEARLY_FINEST * max(verdict.groups.max() for verdict in best)
-            key, _, groups = min(best, key=lambda v: (v.groups.max() < fewest, v.groups.max()))
+            key, _, groups = _best(verdicts)
             chosen = [each for each in chosen if not _is_within(each.codes, key.codes)] + [key]
             least = min(least, AFTER_ANOTHER)
         return chosen, groups
@@ -73,6 +71,9 @@ class Judge:
                 found[digest] = found[digest]._replace(is_one_word=True)
             if digest not in found and codes.max() + 1 < len(codes) and self._per_class(codes):
                 found[digest] = key._replace(codes=codes)
+            if digest in found and key.column in self._columns:
+                # A category and its code are left out together, or each would vouch for the other.
+                self._turns[str(key.column)] = list(found).index(digest) % SEARCHES
         return list(found.values())
 
     def _per_class(self, groups: Array) -> float:
@@ -84,9 +85,7 @@ class Judge:
 
     def _judge(self, key: Key, groups: Array, least: float) -> Verdict | None:
         is_feature = key.column in self._columns
-        if is_feature and len(self._columns) == 1:
-            return None
-        neighbours, codes = self._neighbours(key.column if is_feature else None), key.codes
+        neighbours, codes = self._neighbours(self._turns.get(key.column or "")), key.codes
         crosses = np.isin(codes[self._is_test], codes[~self._is_test]).any()
         strata = self._labels if key.series is None else key.series
         if crosses:  # Each side may number its own subjects from 1.
@@ -117,7 +116,11 @@ class Judge:
         is_nested = self._mixed(codes) == 0
         if is_feature:
             is_named = self._keeps_to_a_class(key, groups, is_feature)
-            return verdict if is_named or (excess >= CLEAR and misleads) else None
+            return (
+                verdict
+                if is_named or (misleads and excess >= (CLEAR if has_many else STRONG))
+                else None
+            )
         # A setting such as the exposure makes rows alike too, but is in every class and gives
         # none of them away.
         if is_nested or misleads:
@@ -147,13 +150,25 @@ class Judge:
             len(pd.unique(codes.astype(np.int64) * classes + self._labels)) - codes.max() - 1
         )
 
-    def _neighbours(self, without: str | None) -> Neighbours:
-        turn = None if without is None else self._columns.index(without) % SEARCHES
+    def _neighbours(self, turn: int | None) -> Neighbours:
         if turn not in self._searches:
-            left_out = [] if turn is None else self._columns[turn::SEARCHES]
-            points = self.points[:, ~np.isin(self._origins, left_out)]
+            left_out = [name for name, each in self._turns.items() if each == turn]
+            points = np.where(np.isin(self._origins, left_out), np.float32(0), self.points)
             self._searches[turn] = Neighbours(points, self._labels)
         return self._searches[turn]
+
+
+def _best(verdicts: list[Verdict]) -> Verdict:
+    enough = NEARLY_BEST * max(verdict.gain for verdict in verdicts)
+    best = [verdict for verdict in verdicts if verdict.gain >= enough]
+    best = [verdict for verdict in best if verdict.key.has_gaps] or best
+    fewest = NEARLY_FINEST * max(verdict.groups.max() for verdict in best)
+    chosen = min(best, key=lambda verdict: (verdict.groups.max() < fewest, verdict.groups.max()))
+    if chosen.key.column is None:
+        return chosen
+    # A subject's age groups rows nearly as the subject does, and should stay a feature.
+    finer = (v for v in verdicts if v.key.column and _is_within(v.key.codes, chosen.key.codes))
+    return max(finer, key=lambda verdict: verdict.groups.max())
 
 
 def _is_within(fine: Array, coarse: Array) -> bool:

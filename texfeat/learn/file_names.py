@@ -11,8 +11,11 @@ import pandas as pd
 
 from ..array_type import Array
 
-# A name is cut into words at punctuation, and again also between letters and digits.
-WORDS = re.compile(r"[^\W_]+"), re.compile(r"\d+|[^\W\d_]+")
+# A name is cut into words at punctuation. It is cut again also between letters and digits, before
+# a capital, and once more before a last letter, as in SmithL and SmithR.
+WORDS = re.compile(r"[^\W_]+")
+FINE_WORDS = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
+LAST_LETTER = re.compile(r".+(?=[^\W\d_]\Z)")
 DIGITS = re.compile(r"\d+")
 # Words further than this from both ends of a name are not tried by themselves.
 MAX_WORDS = 10
@@ -43,7 +46,7 @@ class Key(NamedTuple):
 def path_keys(files: Sequence[str], labels: Array, quote: bool) -> Iterator[Key]:
     """Each folder, and each stretch of a name, alone and within its folder."""
     rows, distinct = pd.factorize(np.array(files, object))
-    paths = [PurePosixPath(file.replace("\\", "/").casefold()) for file in distinct]
+    paths = [PurePosixPath(file.replace("\\", "/")) for file in distinct]
 
     def described(codes: Array, what: str, parts: Sequence[Array], joint: str = " ") -> Key:
         shown = int(np.argmax((parts[0] != "") & (parts[-1] != "")))
@@ -62,7 +65,7 @@ def path_keys(files: Sequence[str], labels: Array, quote: bool) -> Iterator[Key]
         yield described(_codes([column]), "the folder", [column])._replace(is_one_word=True)
     parents = _codes(folders) if folders else np.zeros(len(paths), int)
 
-    for pattern, step in itertools.product(WORDS, (1, -1)):
+    for pattern, step in itertools.product((WORDS, FINE_WORDS, LAST_LETTER), (1, -1)):
         words = _table([pattern.findall(path.stem)[::step] for path in paths])
         numbered = [_codes([column]) for column in words]
         for first in range(len(words)):
@@ -73,7 +76,7 @@ def path_keys(files: Sequence[str], labels: Array, quote: bool) -> Iterator[Key]
                     break
                 part = words[first : end + 1][::step]
                 key = described(np.where(words[first] == "", -1, codes), "the file name", part)
-                is_one_word = first == end and pattern is WORDS[1] and words[first].all()
+                is_one_word = first == end and pattern is FINE_WORDS and words[first].all()
                 yield key._replace(is_one_word=bool(is_one_word))
                 if parents.any() and first == 0:
                     yield described(_codes([parents, codes]), "the folder and file name", part)
@@ -126,7 +129,7 @@ def _is(folders: Array, classes: Array) -> bool:
 def _table(lists: Sequence[Sequence[str]]) -> list[Array]:
     """The first items of the lists, then the second, and so on, with "" where one has ended."""
     columns = itertools.islice(itertools.zip_longest(*lists, fillvalue=""), MAX_WORDS)
-    return [np.array(column, object) for column in columns]
+    return [np.array([*map(str.casefold, column)], object) for column in columns]
 
 
 def _codes(columns: Sequence[Array]) -> Array:

@@ -139,7 +139,8 @@ def _candidates(cases: Cases, files: list[str], used: list[Key]) -> Iterator[Key
     skipped = {file_column(cases.about), *(key.column for key in used)}
     if "pixels" in cases.about:
         skipped |= FIELDS.keys()
-    for name, cells in cases.about.items():
+    # Of columns that group alike, the first is used, and text is the likelier to be a name.
+    for name, cells in sorted(cases.about.items(), key=lambda item: item[1].dtype != object):
         if name not in skipped and len(pd.unique(cells)) <= MAX_VALUES_PER_ROW * len(cells):
             yield _column_key(name, cells)
     if any(not file.isdecimal() for file in files):

@@ -44,6 +44,8 @@ class Reader(NamedTuple):
         """`source` may be a pair, of a source and a label for each of its rows."""
         is_pair = isinstance(source, tuple) and len(source) == 2 and not is_path(source[1])
         source, labels = source if is_pair else (source, None)
+        if is_path(source):
+            os.stat(source)
         names = () if training.table else list(training.about)
         found = self._read(source, *names)
         settings = training.table.settings if training.table else {}
