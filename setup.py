@@ -9,7 +9,7 @@ from pybind11.setup_helpers import Pybind11Extension
 from setuptools import setup
 from setuptools.command.build_ext import build_ext
 
-# csrc/dispatch.cpp tests the processor for the same features.
+# csrc/driver/dispatch.cpp tests the processor for the same features.
 AVX2 = ["avx2", "fma", "bmi", "bmi2", "popcnt"]
 AVX512 = [f"avx512{part}" for part in ("f", "bw", "dq", "vl", "vbmi", "vbmi2", "vpopcntdq", "vnni")]
 X86_TARGETS = {
@@ -69,7 +69,8 @@ setup(
     ext_modules=[
         Pybind11Extension(
             "texfeat._core",
-            files("*.cpp"),
+            files("*.cpp") + files("driver/*.cpp"),
+            include_dirs=["csrc"],
             # Listing them here also puts them in the source distribution.
             depends=files("**/*.h") + files("kernels/**/*.cpp"),
             cxx_std=20,

@@ -7,12 +7,12 @@
 #include <cmath>
 #include <variant>
 
-#include "batch.h"
-#include "dispatch.h"
-#include "kernels/pixel_type.h"
-#include "map.h"
-#include "parallel.h"
-#include "region.h"
+#include "driver/batch.h"
+#include "driver/dispatch.h"
+#include "driver/map.h"
+#include "driver/parallel.h"
+#include "driver/region.h"
+#include "kernels/pixels/pixel_type.h"
 
 namespace py = pybind11;
 using namespace py::literals;

@@ -1,9 +1,9 @@
 // All that one instruction set exports.
-#include "focus/focus.h"
-#include "glcm/glcm.h"
-#include "glrlm.h"
-#include "lbp.h"
-#include "pixels.h"
+#include "kernels/families/focus/focus.h"
+#include "kernels/families/glcm/glcm.h"
+#include "kernels/families/glrlm.h"
+#include "kernels/families/lbp.h"
+#include "kernels/pixels/pixels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

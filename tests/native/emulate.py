@@ -23,7 +23,7 @@ SOURCES = Path(__file__).parents[2] / "csrc"
 def arm_program(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arm")
     flags = "-std=c++20 -O2 -ffp-contract=off -Wall -Wextra -Werror -DTEXFEAT_TARGET=baseline"
-    compiler = ["aarch64-linux-gnu-g++", *flags.split()]
+    compiler = ["aarch64-linux-gnu-g++", *flags.split(), f"-I{SOURCES}"]
     sources = [path for path in SOURCES.rglob("*.cpp") if path.name != "module.cpp"]
 
     def build(source):

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "../../csrc/dispatch.h"
-#include "../../csrc/map.h"
+#include "driver/dispatch.h"
+#include "driver/map.h"
 
 using namespace texfeat;
 

@@ -1,7 +1,7 @@
 // From a run-time pixel type to a compile-time one.
 #pragma once
 
-#include "api.h"
+#include "kernels/api.h"
 
 namespace texfeat {
 namespace { // Private to each source file, as the driver and every target include this.

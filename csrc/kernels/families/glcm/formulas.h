@@ -2,7 +2,7 @@
 // summary by different routes, and share everything here. Each lane is one matrix.
 #pragma once
 
-#include "../simd.h"
+#include "kernels/simd/simd.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

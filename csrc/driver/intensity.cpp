@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dispatch.h"
-#include "kernels/pixel_type.h"
+#include "kernels/pixels/pixel_type.h"
 
 namespace texfeat {
 namespace {

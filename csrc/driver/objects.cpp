@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "dispatch.h"
-#include "kernels/pixel_type.h"
+#include "kernels/pixels/pixel_type.h"
 #include "region.h"
 
 namespace texfeat {

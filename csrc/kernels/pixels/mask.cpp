@@ -1,6 +1,6 @@
 // What a mask's shape decides: the region's bounds, and the inside pixel that stands in for each
 // outside one when a filter reaches past the region's edge.
-#include "bits.h"
+#include "kernels/simd/bits.h"
 #include "pixel_type.h"
 #include "pixels.h"
 

@@ -1,7 +1,7 @@
 // Measures of the grey histogram: glva, glvn, hise and hisr.
-#include "../entropy.h"
-#include "../levels.h"
 #include "focus.h"
+#include "kernels/pixels/levels.h"
+#include "kernels/simd/entropy.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {

@@ -1,5 +1,5 @@
 // Scanning label images.
-#include "bits.h"
+#include "kernels/simd/bits.h"
 #include "pixel_type.h"
 #include "pixels.h"
 

@@ -2,9 +2,9 @@
 // whole planes, and no pixel's code is ever put together.
 #include "lbp.h"
 
-#include "bands.h"
-#include "bits.h"
-#include "pixels.h"
+#include "kernels/pixels/bands.h"
+#include "kernels/pixels/pixels.h"
+#include "kernels/simd/bits.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {

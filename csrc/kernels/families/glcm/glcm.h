@@ -1,7 +1,7 @@
 // Grey-level co-occurrence (Haralick, Shanmugam and Dinstein 1973).
 #pragma once
 
-#include "../levels.h"
+#include "kernels/pixels/levels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

@@ -1,8 +1,8 @@
 // Summarising a co-occurrence matrix. Nearly all of it follows from the distributions of i, j,
 // i + j and |i - j|, so little is done for each cell.
-#include "../entropy.h"
 #include "formulas.h"
 #include "glcm.h"
+#include "kernels/simd/entropy.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {

@@ -22,7 +22,8 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
   tight.intensity = image.intensity =
       choose_intensity(tight, options.range, plan.needs_levels(), scratch);
 
-  // An image's own range leaves out a thousandth at each end, which may all lie in one of its parts.
+  // An image's own range leaves out a thousandth at each end, which may all lie in one of its
+  // parts.
   const bool has_parts = source.labels || options.tile_rows;
   const bool is_trimmed = options.range.kind == ValueRange::kUnset && plan.needs_levels();
   const bool may_clip = !image.intensity.plain_bytes &&

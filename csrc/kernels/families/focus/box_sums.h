@@ -2,7 +2,7 @@
 // whatever lies beside it. For 8-bit pixels every sum is below 2^24, and so exact in float lanes.
 #pragma once
 
-#include "../tile.h"
+#include "kernels/pixels/tile.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bands.h"
-#include "bits.h"
+#include "kernels/simd/bits.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bands.h"
+#include "kernels/simd/sums.h"
 #include "pixels.h"
-#include "sums.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

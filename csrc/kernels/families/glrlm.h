@@ -1,7 +1,7 @@
 // Grey-level run lengths (Galloway 1975; Chu, Sehgal and Greenleaf 1990).
 #pragma once
 
-#include "api.h"
+#include "kernels/api.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

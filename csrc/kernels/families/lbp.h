@@ -5,7 +5,7 @@
 //     5 6 7
 #pragma once
 
-#include "api.h"
+#include "kernels/api.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

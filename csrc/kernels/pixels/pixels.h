@@ -1,8 +1,8 @@
 // Reading pixels of any type. Filters see only what `load_box` copies into padded scratch.
 #pragma once
 
+#include "kernels/simd/simd.h"
 #include "pixel_type.h"
-#include "simd.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

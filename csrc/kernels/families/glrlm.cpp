@@ -7,8 +7,8 @@
 // The few runs that outlast the rounds are measured one by one.
 #include "glrlm.h"
 
-#include "levels.h"
-#include "pixels.h"
+#include "kernels/pixels/levels.h"
+#include "kernels/pixels/pixels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {

@@ -4,7 +4,7 @@
 //     doubling   x[2j] = sum of h[2i + 1] a[j + i]    x[2j + 1] = sum of h[2i] a[j + i]
 #pragma once
 
-#include "../tile.h"
+#include "kernels/pixels/tile.h"
 
 namespace texfeat::TEXFEAT_TARGET::db6 {
 

@@ -1,7 +1,7 @@
 // The 28 focus measures surveyed by Pertuz, Puig and Garcia (2013).
 #pragma once
 
-#include "../pixels.h"
+#include "kernels/pixels/pixels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

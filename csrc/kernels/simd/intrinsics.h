@@ -1,7 +1,7 @@
 // The few operations that vector extensions cannot spell. No other file names an instruction set.
 #pragma once
 
-#include "api.h"
+#include "kernels/api.h"
 
 #if defined(__AVX512VBMI2__) && defined(__AVX512VPOPCNTDQ__)
 #define TEXFEAT_VECTOR_BYTES 64

@@ -1,7 +1,7 @@
 // Sums over each pixel's nearest neighbours, in groups that can share one sweep of a tile.
 #pragma once
 
-#include "../tile.h"
+#include "kernels/pixels/tile.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 

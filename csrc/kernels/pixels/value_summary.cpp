@@ -1,7 +1,7 @@
 // The extremes and the first two moments of a region's values.
 #include "bands.h"
+#include "kernels/simd/sums.h"
 #include "pixels.h"
-#include "sums.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {

@@ -2,7 +2,7 @@
 // depends only on the region's shape, so results do not depend on the threads.
 #pragma once
 
-#include "simd.h"
+#include "kernels/simd/simd.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
