@@ -1,5 +1,4 @@
 // texfeat._core: converts arguments, guards memory safety and releases the GIL.
-#include <pybind11/native_enum.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -89,8 +88,13 @@ struct Unlocked {
   }};
 };
 
-template <class T> py::array_t<T> zeros(Index rows, Index cols) {
-  return py::module_::import("numpy").attr("zeros")(py::make_tuple(rows, cols), py::dtype::of<T>());
+void add_to_plan(Plan& plan, const std::string& family,
+                 const std::map<std::string, std::variant<Index, std::vector<Index>>>& given,
+                 const std::vector<std::string>& statistics) {
+  Options options;
+  for (const auto& [name, value] : given)
+    options.lists[name] = value.index() ? std::get<1>(value) : std::vector{std::get<0>(value)};
+  plan.add(family, options, statistics);
 }
 
 py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
@@ -114,9 +118,9 @@ py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
   Index count = 0;
   for (const Rows& part : parts) count += part.info.size();
   py::array_t<double> values({count, plan.columns()});
-  py::array_t<int64_t> info({count, Index{sizeof(RowInfo) / sizeof(int64_t)}});
+  py::array_t<RowInfo> info(count);
   double* next_value = values.mutable_data();
-  auto* next_info = reinterpret_cast<RowInfo*>(info.mutable_data());
+  RowInfo* next_info = info.mutable_data();
   for (const Rows& part : parts) {
     next_value = std::copy(part.values.begin(), part.values.end(), next_value);
     next_info = std::copy(part.info.begin(), part.info.end(), next_info);
@@ -170,42 +174,18 @@ void with_region(const Image& image, const RangeArgument& range, bool needs_leve
   if (region.count) action(region, scratch);
 }
 
-Direction direction(int number) {
-  require(0 <= number && number < 4, "no such direction");
-  return Direction(number);
-}
-
-py::array glcm_matrix(const py::array& pixels, const OptionalArray& mask,
-                      const RangeArgument& range, const GlcmSettings& settings, int heading) {
-  auto counts = zeros<int64_t>(settings.levels, settings.levels);
-  with_region(view(pixels, mask), range, true,
-              [&, out = counts.mutable_data()](const Region& region, Scratch& scratch) {
-                kernels().glcm_matrix(region, settings, direction(heading), scratch, out);
-              });
-  return counts;
-}
-
-py::array glrlm_matrix(const py::array& pixels, const OptionalArray& mask,
-                       const RangeArgument& range, const GlrlmSettings& settings, int heading) {
+py::array matrix(const Plan& shared_plan, const py::array& pixels, const OptionalArray& mask,
+                 const RangeArgument& range) {
   const Image image = view(pixels, mask);
-  auto counts = zeros<int64_t>(settings.levels, std::max(image.pixels.rows, image.pixels.cols));
-  with_region(image, range, !settings.relative,
-              [&, out = counts.mutable_data()](const Region& region, Scratch& scratch) {
-                kernels().glrlm_matrix(region, settings, direction(heading), scratch, out);
+  const Plan plan = shared_plan;
+  const MatrixShape shape = plan.matrix_shape(image.pixels.rows, image.pixels.cols);
+  py::array result = py::module_::import("numpy").attr("zeros")(
+      py::make_tuple(shape.rows, shape.cols), numpy_type(shape.type));
+  with_region(image, range, plan.needs_levels(),
+              [&, out = result.mutable_data()](const Region& region, Scratch& scratch) {
+                plan.write_matrix(region, scratch, out);
               });
-  return counts;
-}
-
-py::array lbp_codes(const py::array& pixels, const RangeArgument& range,
-                    const LbpSettings& settings) {
-  const Image image = view(pixels, {});
-  auto codes = zeros<uint32_t>(std::max<Index>(0, image.pixels.rows - 2 * settings.border),
-                               std::max<Index>(0, image.pixels.cols - 2 * settings.border));
-  with_region(image, range, false,
-              [&, out = codes.mutable_data()](const Region& region, Scratch& scratch) {
-                kernels().lbp_codes(region, settings, scratch, out);
-              });
-  return codes;
+  return result;
 }
 
 py::tuple level_range(const py::array& pixels, const OptionalArray& mask,
@@ -241,27 +221,17 @@ py::array filled(const py::array& pixels, const py::array& mask) {
 PYBIND11_MODULE(_core, module) {
   module.attr("MAX_PIXELS") = kMaxPixels;
   module.attr("MAX_LEVELS") = kMaxLevels;
-  module.attr("MAX_POINTS") = kMaxPoints;
-  module.attr("MAX_RADIUS") = kMaxRadius;
   module.attr("MAX_WINDOW") = kMaxWindow;
+  module.attr("NAN_REASONS") = all_nan_reasons();
+  module.attr("NO_PIXELS") = kNoPixels;
   module.def("supported_targets", &supported_targets);
   module.def("current_target", &current_target);
   module.def("use_target", &use_target, "name"_a);
 
-  py::native_enum<LbpRing>(module, "LbpRing", "enum.Enum")
-      .value("CIRCLE_3X3", LbpRing::circle3x3)
-      .value("SQUARE_3X3", LbpRing::square3x3)
-      .value("SAMPLED", LbpRing::sampled)
-      .finalize();
-  py::class_<GlcmSettings>(module, "GlcmSettings").def(py::init(&glcm_settings));
-  py::class_<GlrlmSettings>(module, "GlrlmSettings").def(py::init(&glrlm_settings));
-  py::class_<LbpSettings>(module, "LbpSettings").def(py::init(&lbp_settings));
-  py::class_<Plan>(module, "Plan")
-      .def(py::init())
-      .def("add_glcm", &Plan::add_glcm)
-      .def("add_glrlm", &Plan::add_glrlm)
-      .def("add_lbp", &Plan::add_lbp)
-      .def("add_focus", &Plan::add_focus);
+  PYBIND11_NUMPY_DTYPE(Box, row, col, rows, cols);
+  PYBIND11_NUMPY_DTYPE(RowInfo, image, label, tile_top, tile_left, pixels, clipped, nan_reasons,
+                       bounds);
+  py::class_<Plan>(module, "Plan").def(py::init()).def("add", &add_to_plan);
 
   py::class_<RangeFinder>(module, "RangeFinder")
       .def(py::init(
@@ -272,9 +242,7 @@ PYBIND11_MODULE(_core, module) {
 
   module.def("texture_map", &texture_map);
   module.def("measure", &measure);
-  module.def("glcm_matrix", &glcm_matrix);
-  module.def("glrlm_matrix", &glrlm_matrix);
-  module.def("lbp_codes", &lbp_codes);
+  module.def("matrix", &matrix);
   module.def("level_range", &level_range);
   module.def("grey", &grey);
   module.def("filled", &filled);

@@ -1,4 +1,3 @@
-import enum
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -10,39 +9,19 @@ _Range: TypeAlias = tuple[float, float] | Literal["image"] | None
 
 MAX_PIXELS: int
 MAX_LEVELS: int
-MAX_POINTS: int
-MAX_RADIUS: int
 MAX_WINDOW: int
+# Bit k of a row's nan_reasons stands for the kth.
+NAN_REASONS: list[str]
+NO_PIXELS: int
 
 def supported_targets() -> list[str]: ...
 def current_target() -> str: ...
 def use_target(name: str) -> None: ...
 
-class LbpRing(enum.Enum):
-    CIRCLE_3X3 = 0
-    SQUARE_3X3 = 1
-    SAMPLED = 2
-
-class GlcmSettings:
-    def __init__(self, levels: int, distance: int, symmetric: bool, /) -> None: ...
-
-class GlrlmSettings:
-    def __init__(self, levels: int, relative: bool, /) -> None: ...
-
-class LbpSettings:
-    def __init__(
-        self, ring: LbpRing, border: int, samples: Sequence[Sequence[tuple[int, int, int]]], /
-    ) -> None: ...
-
 class Plan:
-    def add_glcm(
-        self, settings: GlcmSettings, direction_sets: Sequence[int], statistics: Sequence[int], /
+    def add(
+        self, family: str, options: dict[str, int | Sequence[int]], statistics: Sequence[str], /
     ) -> None: ...
-    def add_glrlm(
-        self, settings: GlrlmSettings, direction_sets: Sequence[int], statistics: Sequence[int], /
-    ) -> None: ...
-    def add_lbp(self, settings: LbpSettings, bins: Sequence[int], /) -> None: ...
-    def add_focus(self, measures: Sequence[int], /) -> None: ...
 
 class RangeFinder:
     def __init__(self, max_pixels: int, /) -> None: ...
@@ -64,8 +43,8 @@ def texture_map(
     /,
 ) -> NDArray[np.float32]: ...
 
-# For each row of the first array, the second has the image, the label, a tile's top and left, the
-# pixels, the gap bits, the clipped pixels, and the bounding box's top, left, rows and columns.
+# The second array has a record for each row of the first: image, label, tile_top, tile_left,
+# pixels, clipped, nan_reasons, and bounds with its row, col, rows and cols.
 def measure(
     plan: Plan,
     images: Sequence[_Array],
@@ -75,16 +54,8 @@ def measure(
     tile: tuple[int, int] | None,
     threads: int,
     /,
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...
-def glcm_matrix(
-    image: _Array, mask: _Array | None, value_range: _Range, settings: GlcmSettings, way: int, /
-) -> NDArray[np.int64]: ...
-def glrlm_matrix(
-    image: _Array, mask: _Array | None, value_range: _Range, settings: GlrlmSettings, way: int, /
-) -> NDArray[np.int64]: ...
-def lbp_codes(
-    image: _Array, value_range: _Range, settings: LbpSettings, /
-) -> NDArray[np.uint32]: ...
+) -> tuple[NDArray[np.float64], NDArray[np.void]]: ...
+def matrix(plan: Plan, image: _Array, mask: _Array | None, value_range: _Range, /) -> _Array: ...
 def level_range(
     image: _Array, mask: _Array | None, value_range: _Range, /
 ) -> tuple[float, float]: ...

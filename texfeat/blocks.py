@@ -18,7 +18,7 @@ class Tally:
     rows: int = 0
     measured_rows: int = 0
     """Those with any pixels."""
-    rows_with_gaps: int = 0
+    rows_with_nan: int = 0
     clipped_rows: int = 0
     most_clipped: float = 0
     """The largest share of a row's pixels."""
@@ -32,7 +32,7 @@ class Tally:
         self.sources += other.sources
         self.rows += other.rows
         self.measured_rows += other.measured_rows
-        self.rows_with_gaps += other.rows_with_gaps
+        self.rows_with_nan += other.rows_with_nan
         self.clipped_rows += other.clipped_rows
         self.most_clipped = max(self.most_clipped, other.most_clipped)
         self.without_objects += other.without_objects

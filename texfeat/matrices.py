@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from .array_type import Array
 from .errors import ImageError
-from .families import GLCM, GLRLM, LBP
-from .families.base import ANGLES
+from .families import GLCM, GLRLM, LBP, TextureFamily
+from .families.plans import plan_for
 from .images.collecting import collect_sources
 from .images.masks import MaskReader
 from .images.picture import Reading
-from .images.prepare import Plane, Preparation, ValueRange
+from .images.prepare import Preparation, ValueRange
 from .images.sources import pictures_of
 from .settings import check_range
 
@@ -53,10 +54,9 @@ def glcm_matrix(
            [1, 0, 6, 1],
            [0, 0, 1, 2]])
     """
-    family = GLCM(levels, (distance,), (angle,), symmetric=symmetric)
-    plane, value_range = _one_plane(image, mask, value_range)
-    settings = family.kernel_settings(family.distances[0])
-    return _core.glcm_matrix(plane.pixels, plane.mask, value_range, settings, ANGLES.index(angle))
+    return _matrix(
+        GLCM(levels, (distance,), (angle,), symmetric=symmetric), image, mask, value_range
+    )
 
 
 def glrlm_matrix(
@@ -90,11 +90,7 @@ def glrlm_matrix(
     array([[0, 1, 0],
            [1, 0, 1]])
     """
-    family = GLRLM(levels, relative, (angle,))
-    plane, value_range = _one_plane(image, mask, value_range)
-    return _core.glrlm_matrix(
-        plane.pixels, plane.mask, value_range, family.kernel_settings(), ANGLES.index(angle)
-    )
+    return _matrix(GLRLM(levels, relative, (angle,)), image, mask, value_range)
 
 
 def lbp_codes(
@@ -128,15 +124,18 @@ def lbp_codes(
     >>> lbp_codes([[0, 5, 0], [0, 5, 6], [0, 0, 0]])
     array([[5]], dtype=uint32)
     """
-    family = LBP(points, radius, square=square)
-    plane, value_range = _one_plane(image, None, value_range)
-    has_holes = plane.mask is not None and not plane.mask.all()
-    if has_holes or (plane.pixels.dtype.kind == "f" and not np.isfinite(plane.pixels).all()):
-        raise ImageError("some pixels have no value, and so no code: fill them, or use extract")
-    return _core.lbp_codes(plane.pixels, value_range, family.kernel_settings())
+    return _matrix(
+        LBP(points, radius, square=square), image, None, value_range, needs_every_pixel=True
+    )
 
 
-def _one_plane(image: Any, mask: Any, value_range: Any) -> tuple[Plane, ValueRange]:
+def _matrix(
+    family: TextureFamily,
+    image: Any,
+    mask: Any,
+    value_range: ValueRange,
+    needs_every_pixel: bool = False,
+) -> Array:
     preparation = Preparation(value_range=check_range(value_range))
     sources = list(collect_sources([image], mask))
     pages = iter(pictures_of(sources[0], Reading()))
@@ -146,4 +145,9 @@ def _one_plane(image: Any, mask: Any, value_range: Any) -> tuple[Plane, ValueRan
     inside = (
         None if sources[0].mask is None else MaskReader(sources[0].mask, "mask").next_for(picture)
     )
-    return preparation.planes(picture, inside)[0], preparation.value_range
+    (plane,) = preparation.planes(picture, inside)
+    if needs_every_pixel and not (
+        np.all(plane.mask is None or plane.mask) and np.isfinite(plane.pixels).all()
+    ):
+        raise ImageError("some pixels have no value, and so no code: fill them, or use extract")
+    return _core.matrix(plan_for([family]).plan, plane.pixels, plane.mask, preparation.value_range)

@@ -15,14 +15,12 @@ from .images.masks import MaskReader
 from .images.picture import Picture
 from .images.prepare import Plane, ValueRange, both
 from .images.sources import Source, pictures_of
-from .rows import CLIPPED_SHARE, NO_PIXELS, Row, carried, clipping_note, note_for
+from .rows import CLIPPED_SHARE, Row, carried, clipping_note, note_for
 from .settings import Settings
 
 # Pixels per thread in one native call: long enough to hide its cost, and short enough for Ctrl-C.
 BATCH_PIXELS = 8 << 20
 MAX_TILES = 10_000_000
-# The columns of what the kernels say about each row.
-IMAGE, LABEL, TOP, LEFT, PIXELS, GAPS, CLIPPED, BOX = range(8)
 
 
 OnCrop: TypeAlias = Callable[[Row, Crop], None]
@@ -124,11 +122,9 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
     values, info = _core.measure(settings.plan, images, masks, none, value_range, None, threads)
     regions = [] if stack.masks is None else ["masks"]
     tally = Tally(len(images), pixel_types=[_type_name(stack.images)], regions=regions)
-    rows = [
-        _row({"source": image}, pixels, gaps, clipped, tally)
-        for image, (pixels, gaps, clipped) in enumerate(info[:, PIXELS:BOX].tolist(), first)
-    ]
-    return Block([values], rows, [tally])
+    rows: list[Row] = [{"source": image} for image in range(first, first + len(images))]
+    _complete(rows, info, [tally] * len(rows))
+    return Block([settings.in_order(values)], rows, [tally])
 
 
 def _jobs(
@@ -209,34 +205,35 @@ def _measure_jobs(
     if len(by_channel) > 1:
         values = np.hstack([each for each, _ in by_channel])
         for _, other in by_channel[1:]:  # Channels can differ in which pixels hold data.
-            other[:, GAPS] = info[:, GAPS] = info[:, GAPS] | other[:, GAPS]
-            other[:, CLIPPED] = info[:, CLIPPED] = np.maximum(info[:, CLIPPED], other[:, CLIPPED])
-            info = np.where(other[:, [PIXELS]] > info[:, [PIXELS]], other, info)
-    empty = 0, 0, 0, NO_PIXELS, 0, 0, 0, 0, 0
-    if lost := [(k, label, *empty) for k, job in enumerate(jobs) for label in job.lost_labels]:
-        info = np.vstack([info, lost])
+            other["nan_reasons"] = info["nan_reasons"] = info["nan_reasons"] | other["nan_reasons"]
+            other["clipped"] = info["clipped"] = np.maximum(info["clipped"], other["clipped"])
+            info = np.where(other["pixels"] > info["pixels"], other, info)
+    if lost := [(k, label) for k, job in enumerate(jobs) for label in job.lost_labels]:
+        empty = np.zeros(len(lost), info.dtype)
+        empty["image"], empty["label"] = np.transpose(lost)
+        empty["nan_reasons"] = _core.NO_PIXELS
+        info = np.concatenate([info, empty])
         values = np.vstack([values, np.full((len(lost), values.shape[1]), np.nan)])
-        order = np.lexsort((info[:, LABEL], info[:, IMAGE]))
+        order = np.lexsort((info["label"], info["image"]))
         values, info = values[order], info[order]
 
-    if settings.colour_families:  # Without a texture family, no kernel has said so.
-        info[info[:, PIXELS] == 0, GAPS] = NO_PIXELS
-
-    unmeasured, first_row = set(range(len(jobs))), len(block.rows)
-    for image, label, top, left, pixels, gaps, clipped in info[:, :BOX].tolist():
-        row = jobs[image].head.copy()
+    images = info["image"].tolist()
+    rows = [jobs[image].head.copy() for image in images]
+    for row, label, top, left in zip(
+        rows, *_fields(info, "label", "tile_top", "tile_left"), strict=True
+    ):
         if label:
             row["object"] = label
         elif settings.tile:
             row["tile_row"], row["tile_col"] = top, left
-        block.rows.append(_row(row, pixels, gaps, clipped, jobs[image].tally))
-        unmeasured.discard(image)
-    for image in unmeasured:
+    _complete(rows, info, [jobs[image].tally for image in images])
+    for image in set(range(len(jobs))) - set(images):
         jobs[image].tally.without_objects += 1
+    block.rows += rows
     if settings.colour_families:
-        colour = _measure_colour(jobs, info, block.rows[first_row:], settings, run)
-        values = np.hstack([values, *colour]).take(settings.column_order, 1)
-    block.pieces.append(values)
+        colour = _measure_colour(jobs, info, rows, settings, run)
+        values = np.hstack([values, *colour])
+    block.pieces.append(settings.in_order(values))
 
 
 def _measure_planes(
@@ -250,7 +247,7 @@ def _measure_planes(
     preparation = settings.preparation
     values, info = measure(settings.plan, [p.pixels for p in planes], preparation.kernel_range)
     if unclipped := [plane.unclipped for plane in planes if plane.unclipped is not None]:
-        info[:, CLIPPED] = measure(_core.Plan(), unclipped, preparation.value_range)[1][:, CLIPPED]
+        info["clipped"] = measure(_core.Plan(), unclipped, preparation.value_range)[1]["clipped"]
     return values, info
 
 
@@ -259,7 +256,9 @@ def _measure_colour(
 ) -> Iterator[Array]:
     """Each colour family's columns, for the regions that the kernels found."""
     crops = {}
-    for k, (image, _, _, _, pixels, _, _, *box) in enumerate(info.tolist()):
+    for k, (image, pixels, box) in enumerate(
+        zip(*_fields(info, "image", "pixels", "bounds"), strict=True)
+    ):
         if pixels and (colour := jobs[image].colour):
             crops[k] = colour.part(box, jobs[image].planes[0].pixels.shape)
             # A network's rounding depends on the batch, so its features cannot tell copies.
@@ -273,18 +272,25 @@ def _measure_colour(
         yield values
 
 
-def _row(row: Row, pixels: int, gaps: int, clipped: int, tally: Tally) -> Row:
-    row["pixels"] = pixels
-    tally.rows += 1
-    tally.measured_rows += pixels > 0
-    if gaps:
-        row["note"] = note_for(gaps)
-        tally.rows_with_gaps += 1
-    if clipped > CLIPPED_SHARE * pixels:
-        row["note"] = "; ".join(filter(None, [row.get("note"), clipping_note(clipped / pixels)]))
-        tally.clipped_rows += 1
-        tally.most_clipped = max(tally.most_clipped, clipped / pixels)
-    return row
+def _complete(rows: list[Row], info: Array, tallies: list[Tally]) -> None:
+    """Add what the kernels say of each row, and count it."""
+    facts = _fields(info, "pixels", "nan_reasons", "clipped")
+    for row, tally, pixels, reasons, clipped in zip(rows, tallies, *facts, strict=True):
+        row["pixels"] = pixels
+        tally.rows += 1
+        tally.measured_rows += pixels > 0
+        if reasons:
+            row["note"] = note_for(reasons)
+            tally.rows_with_nan += 1
+        if clipped > CLIPPED_SHARE * pixels:
+            share = clipped / pixels
+            row["note"] = "; ".join(filter(None, [row.get("note"), clipping_note(share)]))
+            tally.clipped_rows += 1
+            tally.most_clipped = max(tally.most_clipped, share)
+
+
+def _fields(info: Array, *names: str) -> list[list[Any]]:
+    return [info[name].tolist() for name in names]
 
 
 def _type_name(pixels: Array) -> str:

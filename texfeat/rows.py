@@ -4,6 +4,8 @@ import functools
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
+from . import _core
+
 Row: TypeAlias = dict[str, Any]
 
 # In the order of a saved table's columns. A row has only those that apply to it.
@@ -21,16 +23,6 @@ FIELDS = {
     "note": str,
 }
 
-# By the Gap bits of csrc/kernels/api.h.
-NO_PIXELS = 1
-GAPS = {
-    NO_PIXELS: "the region has no pixels",
-    2: "GLCM has no pair of pixels to count",
-    4: "LBP has no pixel with all its neighbours",
-    8: "focus measures need at least 3×3 pixels",
-    16: "dcte, dctr, glvn and helm need values that are not negative",
-}
-
 # A range that cuts off more of a region than this gets a note.
 CLIPPED_SHARE = 0.01
 
@@ -40,8 +32,8 @@ def clipping_note(share: float) -> str:
 
 
 @functools.cache
-def note_for(gaps: int) -> str:
-    return "; ".join(reason for bit, reason in GAPS.items() if gaps & bit)
+def note_for(nan_reasons: int) -> str:
+    return "; ".join(text for bit, text in enumerate(_core.NAN_REASONS) if nan_reasons >> bit & 1)
 
 
 def carried(metadata: Mapping[str, str], features: Collection[str]) -> Row:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import _core
+from .array_type import Array
 from .errors import one_of, several, whole_number
 from .families import (
     DEFAULT_FEATURES,
@@ -20,6 +21,7 @@ from .families import (
     names_a_network,
     resolve_families,
 )
+from .families.plans import Planned, plan_for
 from .images.picture import Reading
 from .images.prepare import STEPS, Preparation, ValueRange
 
@@ -55,17 +57,27 @@ class Settings:
         return self._names_as_measured()
 
     @functools.cached_property
-    def column_order(self) -> list[int]:
-        """Where each column is among those of the kernels, followed by the colour families'."""
-        places = {name: k for k, name in enumerate(self._names_as_measured())}
-        return [places[name] for name in self.names]
+    def plan(self) -> _core.Plan:
+        return self._planned.plan
+
+    def in_order(self, measured: Array, axis: int = 1) -> Array:
+        """From the plan's columns for each channel, and then the colour families', to `names`."""
+        return measured if self._order is None else measured.take(self._order, axis)
 
     @functools.cached_property
-    def plan(self) -> _core.Plan:
-        plan = _core.Plan()
-        for family in self.texture_families:
-            family.add_to(plan)
-        return plan
+    def _planned(self) -> Planned:
+        return plan_for(self.texture_families)
+
+    @functools.cached_property
+    def _order(self) -> list[int] | None:
+        places, measured = self._planned.places, self._names_as_measured()
+        planes = len(self.preparation.channels or [0])
+        columns = [k * len(places) + place for k in range(planes) for place in places]
+        column_of = dict(
+            zip(measured, [*columns, *range(len(columns), len(measured))], strict=True)
+        )
+        order = [column_of[name] for name in self.names]
+        return None if order == list(range(len(measured))) else order
 
     @functools.cached_property
     def reading(self) -> Reading:

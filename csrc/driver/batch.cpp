@@ -31,18 +31,19 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
 
   Rows rows;
   const auto measure_each = [&](Index count, auto region_of) {
-    rows.info.resize(count, {number, 0, 0, 0, 0, 0, 0, {}});
+    rows.info.resize(count, RowInfo{});
     rows.values.resize(count * plan.columns());
     // Many regions get a thread each. A lone one is shared out in bands.
     scratch.team = count == 1 ? scratches : std::span<Scratch>();
     parallel_for(count, scratches, [&](Index k, Scratch& own) {
       RowInfo& info = rows.info[k];
       const Region region = region_of(k, info, own);
+      info.image = number;
       info.pixels = region.count;
       info.bounds = {region.top, region.left, region.pixels.rows, region.pixels.cols};
       if (may_clip && region.count)
         info.clipped = kernels().count_outside(region, region.intensity.levels);
-      info.gaps = plan.measure(region, own, rows.values.data() + k * plan.columns());
+      info.nan_reasons = plan.measure(region, own, rows.values.data() + k * plan.columns());
     });
   };
 
@@ -58,8 +59,8 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
     const Index across = (width - 1) / options.tile_cols + 1;
     const Index down = (height - 1) / options.tile_rows + 1;
     measure_each(down * across, [&](Index k, RowInfo& info, Scratch&) {
-      const Index top = info.top = k / across * options.tile_rows;
-      const Index left = info.left = k % across * options.tile_cols;
+      const Index top = info.tile_top = k / across * options.tile_rows;
+      const Index left = info.tile_left = k % across * options.tile_cols;
       return tighten(crop(image, {top, left, std::min(options.tile_rows, height - top),
                                   std::min(options.tile_cols, width - left)}));
     });

@@ -22,7 +22,8 @@ struct BatchOptions {
 
 // What a row of features describes.
 struct RowInfo {
-  int64_t image, label, top, left, pixels, gaps, clipped;
+  int64_t image, label, tile_top, tile_left, pixels, clipped;
+  uint64_t nan_reasons;
   Box bounds;
 };
 

@@ -95,7 +95,7 @@ Intensity choose_intensity(const Region& image, const ValueRange& choice, bool n
   }
   Range range = choice.given;
   if (choice.kind == ValueRange::kOwnExtremes) {
-    const Survey found = kernels().survey(image, false, scratch);
+    const ValueSummary found = kernels().summarise_values(image, false, scratch);
     range = {found.min, found.max};
   }
   if (intensity.plain_bytes && range.low == 0 && range.high == 255) return intensity;

@@ -1,8 +1,8 @@
 #include "plan.h"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
-#include <stdexcept>
 
 #include "dispatch.h"
 #include "region.h"
@@ -10,18 +10,14 @@
 namespace texfeat {
 namespace {
 
-uint32_t as_bits(const std::vector<int>& picks, int available) {
-  uint32_t bits = 0;
-  for (int pick : picks) {
-    require(0 <= pick && pick < available, "no such statistic");
-    require(!(bits >> pick & 1), "a statistic is repeated");
-    bits |= 1u << pick;
-  }
-  return bits;
-}
-
-void check_directions(const std::vector<Directions>& sets) {
-  for (Directions set : sets) require(0 < set && set < 16, "no such directions");
+// A named statistic's position, or a bin's number.
+Index position_of(const Family& family, const std::string& name) {
+  for (int k = 0; k < family.statistic_count; ++k)
+    if (name == family.statistics[k].name) return family.statistics[k].position;
+  Index bin = -1;
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), bin);
+  require(!family.statistics && end == name.data() + name.size() && bin >= 0, "no such statistic");
+  return bin;
 }
 
 Box window_box(const Windows& windows, Index cell, const Pixels& pixels) {
@@ -35,131 +31,91 @@ Box window_box(const Windows& windows, Index cell, const Pixels& pixels) {
 
 } // namespace
 
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
+std::vector<std::string> all_nan_reasons() {
+  std::vector<std::string> reasons{"the region has no pixels"};
+  for (const Family* const* family = kernels().families; *family; ++family)
+    for (const char* reason : (*family)->nan_reasons) reasons.emplace_back(reason ? reason : "");
+  require(reasons.size() <= 64, "there are more reasons for NaN than a row has bits");
+  return reasons;
 }
 
-GlcmSettings glcm_settings(int levels, Index distance, bool symmetric) {
-  require(2 <= levels && levels <= kMaxLevels && distance >= 1, "bad levels or distance");
-  return {levels, distance, symmetric, 0};
-}
+void Plan::add(const std::string& name, const Options& options,
+               const std::vector<std::string>& statistics) {
+  const Family* const* families = kernels().families;
+  Step step{};
+  while (families[step.family_number] && name != step.family().name) ++step.family_number;
+  require(families[step.family_number], "no such family");
+  const Family& family = step.family();
+  step.first_reason = int(1 + step.family_number * std::size(family.nan_reasons));
 
-GlrlmSettings glrlm_settings(int levels, bool relative) {
-  require(2 <= levels && levels <= kMaxLevels, "bad levels");
-  return {levels, relative};
-}
-
-LbpSettings lbp_settings(LbpRing ring, int border,
-                         const std::vector<std::vector<std::array<int, 3>>>& samples) {
-  require(2 <= samples.size() && samples.size() <= kMaxPoints, "bad number of samples");
-  require(1 <= border && border <= kMaxRadius, "bad border");
-  require(ring == LbpRing::sampled || (samples.size() == 8 && border == 1), "not a 3x3 ring");
-  LbpSettings settings{ring, int(samples.size()), border, {}};
-  for (int k = 0; k < settings.points; ++k) {
-    require(1 <= samples[k].size() && samples[k].size() <= 4, "bad number of taps");
-    LbpSample& sample = settings.samples[k];
-    for (const auto& [row, col, weight] : samples[k]) {
-      require(-border <= std::min(row, col) && std::max(row, col) <= border, "tap past the border");
-      sample.taps[sample.tap_count++] = {row, col, weight};
+  std::vector<Index> positions;
+  uint64_t wanted = 0;
+  for (const std::string& statistic : statistics) {
+    const Index position = position_of(family, statistic);
+    require(!std::count(positions.begin(), positions.end(), position), "a statistic is repeated");
+    positions.push_back(position);
+    if (family.statistics) wanted |= uint64_t{1} << position;
+  }
+  const Call call = family.configure(options, wanted, &step.settings);
+  for (Index set = 0; set < call.sets; ++set)
+    for (Index position : positions) {
+      require(position < call.per_set, "no such bin");
+      step.picks.push_back(set * call.per_set + position);
     }
-  }
-  return settings;
-}
-
-void Plan::add_glcm(GlcmSettings settings, std::vector<Directions> sets,
-                    const std::vector<int>& statistics) {
-  check_directions(sets);
-  settings.wanted = as_bits(statistics, kGlcmStatistics);
-  needs_levels_ = true;
-  add_picks(
-      [=](const Region& region, Scratch& scratch, double* out) {
-        return kernels().glcm(region, settings, sets.data(), int(sets.size()), scratch, out);
-      },
-      sets.size(), kGlcmStatistics, statistics);
-  steps_.back().slider = [=](const Region& region, const Windows& windows, Index set,
-                             Scratch& scratch, float* const* planes) {
-    kernels().glcm_map(region, settings, sets[set], windows, scratch, planes);
-  };
-}
-
-void Plan::add_glrlm(GlrlmSettings settings, std::vector<Directions> sets,
-                     const std::vector<int>& statistics) {
-  check_directions(sets);
-  as_bits(statistics, kGlrlmStatistics);
-  needs_levels_ |= !settings.relative;
-  add_picks(
-      [=](const Region& region, Scratch& scratch, double* out) {
-        return kernels().glrlm(region, settings, sets.data(), int(sets.size()), scratch, out);
-      },
-      sets.size(), kGlrlmStatistics, statistics);
-}
-
-void Plan::add_lbp(const LbpSettings& settings, const std::vector<int>& bins) {
-  const Index patterns = settings.points * (settings.points - 1) + 3;
-  require(Index(bins.size()) == patterns, "not one bin per pattern");
-  Step step{[=](const Region& region, Scratch& scratch, double* out) {
-              return kernels().lbp(region, settings, scratch, out);
-            },
-            patterns,
-            {}};
-  for (Index k = 0; k < patterns; ++k) {
-    require(0 <= bins[k] && bins[k] < patterns, "no such bin");
-    step.links.push_back({k, columns_ + bins[k]});
-  }
-  steps_.push_back(std::move(step));
-  columns_ += *std::max_element(bins.begin(), bins.end()) + 1;
-}
-
-void Plan::add_focus(const std::vector<int>& measures) {
-  const uint32_t wanted = as_bits(measures, kFocusMeasures);
-  needs_levels_ |= (wanted >> kHise & 1) != 0;
-  add_picks([=](const Region& region, Scratch& scratch,
-                double* out) { return kernels().focus(region, wanted, scratch, out); },
-            1, kFocusMeasures, measures);
-}
-
-void Plan::add_picks(Kernel kernel, Index sets, int per_set, const std::vector<int>& picks) {
-  Step step{std::move(kernel), sets * per_set, {}};
-  for (Index set = 0; set < sets; ++set)
-    for (int pick : picks) step.links.push_back({set * per_set + pick, columns_++});
+  step.results = call.sets * call.per_set;
+  step.first_column = columns_;
+  columns_ += step.picks.size();
+  needs_levels_ |= call.input == Input::levels;
   steps_.push_back(std::move(step));
 }
 
-unsigned Plan::run(const Step& step, const Region& region, Scratch& scratch, double* row) {
-  for (const Link& link : step.links)
-    row[link.column] = region.count ? 0 : std::numeric_limits<double>::quiet_NaN();
-  if (!region.count) return kNoPixels;
+const Family& Plan::Step::family() const { return *kernels().families[family_number]; }
+
+uint64_t Plan::Step::run(const Region& region, Scratch& scratch, double* columns) const {
+  if (!region.count) {
+    std::fill_n(columns, picks.size(), std::numeric_limits<double>::quiet_NaN());
+    return 0;
+  }
   ScratchScope scope(scratch);
-  double* results = scratch.take<double>(step.results);
-  const unsigned gaps = step.kernel(region, scratch, results);
-  for (const Link& link : step.links) row[link.column] += results[link.result];
-  return gaps;
+  double* found = scratch.take<double>(results);
+  const uint64_t reasons = family().measure(region, settings, scratch, found);
+  for (Index pick : picks) *columns++ = 0 + found[pick]; // The sum makes 0 of -0.
+  return reasons << first_reason;
 }
 
-unsigned Plan::measure(const Region& region, Scratch& scratch, double* row) const {
-  unsigned gaps = kNoGap;
-  for (const Step& step : steps_) gaps |= run(step, region, scratch, row);
-  return gaps;
+uint64_t Plan::measure(const Region& region, Scratch& scratch, double* row) const {
+  uint64_t reasons = region.count ? 0 : kNoPixels;
+  for (const Step& step : steps_) reasons |= step.run(region, scratch, row + step.first_column);
+  return reasons;
 }
 
 void Plan::map(const Region& image, const Windows& windows, Scratch& scratch, float* out,
                Index plane_size) const {
   ScratchScope scope(scratch);
-  double* row = scratch.take<double>(columns_);
+  double* cell = scratch.take<double>(columns_);
   for (const Step& step : steps_) {
-    if (step.slider) {
+    float* const first_plane = out + step.first_column * plane_size;
+    const Index count = step.picks.size();
+    if (step.family().map) {
       std::vector<float*> planes(step.results);
-      for (const Link& link : step.links) planes[link.result] = out + link.column * plane_size;
-      for (Index set = 0; set < step.results / kGlcmStatistics; ++set)
-        step.slider(image, windows, set, scratch, &planes[set * kGlcmStatistics]);
+      for (Index k = 0; k < count; ++k) planes[step.picks[k]] = first_plane + k * plane_size;
+      step.family().map(image, step.settings, windows, scratch, planes.data());
       continue;
     }
-    for (Index k = 0; k < windows.rows * windows.cols; ++k) {
-      run(step, tighten(crop(image, window_box(windows, k, image.pixels))), scratch, row);
-      for (const Link& link : step.links)
-        out[link.column * plane_size + k] = float(row[link.column]);
+    for (Index at = 0; at < windows.rows * windows.cols; ++at) {
+      step.run(tighten(crop(image, window_box(windows, at, image.pixels))), scratch, cell);
+      for (Index k = 0; k < count; ++k) first_plane[k * plane_size + at] = float(cell[k]);
     }
   }
+}
+
+MatrixShape Plan::matrix_shape(Index rows, Index cols) const {
+  require(steps_.size() == 1 && steps_[0].family().matrix, "this plan has no matrix");
+  return steps_[0].family().matrix_shape(steps_[0].settings, rows, cols);
+}
+
+void Plan::write_matrix(const Region& region, Scratch& scratch, void* out) const {
+  steps_[0].family().matrix(region, steps_[0].settings, scratch, out);
 }
 
 } // namespace texfeat

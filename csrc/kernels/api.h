@@ -12,8 +12,6 @@ using Index = std::ptrdiff_t;
 // Keeps every count of pixels or of pairs, even doubled, within 32 bits.
 constexpr Index kMaxPixels = 2'000'000'000;
 constexpr int kMaxLevels = 256;
-constexpr int kMaxPoints = 32;
-constexpr int kMaxRadius = 128;
 // Keeps a window's sum of fourth powers within 64 bits.
 constexpr int kMaxWindow = 2047;
 
@@ -72,18 +70,8 @@ struct Windows {
   Index half, step, first_row, rows, cols;
 };
 
-struct Survey {
+struct ValueSummary {
   double min, max, sum, variance;
-};
-
-// Why features are NaN, as bits.
-enum Gap : unsigned {
-  kNoGap = 0,
-  kNoPixels = 1,
-  kNoPairs = 2,
-  kNoCentres = 4,
-  kSmallBox = 8,
-  kNegativeValues = 16,
 };
 
 //  135  90  45      A direction is a step from the pixel x to a neighbour.
@@ -93,47 +81,6 @@ enum class Direction { deg0, deg45, deg90, deg135 };
 
 // The directions that are averaged or merged into one set of columns: bit k is Direction k.
 using Directions = unsigned;
-
-constexpr int kGlcmStatistics = 22;
-constexpr int kGlrlmStatistics = 7;
-
-// In the order of texfeat/families/focus.py.
-// clang-format off
-enum Measure {
-  kAcmo, kBren, kCont, kCurv, kDcte, kDctr, kGder, kGlva, kGllv, kGlvn, kGrae, kGrat, kGras, kHelm,
-  kHise, kHisr, kLape, kLapm, kLapv, kLapd, kSfil, kSfrq, kTeng, kTenv, kVola, kWavs, kWavv, kWavr,
-  kFocusMeasures
-};
-// clang-format on
-
-struct GlcmSettings {
-  int levels;
-  Index distance;
-  bool symmetric;
-  uint32_t wanted; // Bit k asks for statistic k.
-};
-
-struct GlrlmSettings {
-  int levels;
-  bool relative;
-};
-
-struct LbpTap {
-  int row, col, weight;
-};
-
-struct LbpSample {
-  int tap_count;
-  LbpTap taps[4];
-};
-
-enum class LbpRing { circle3x3, square3x3, sampled };
-
-struct LbpSettings {
-  LbpRing ring;
-  int points, border;
-  LbpSample samples[kMaxPoints];
-};
 
 // Working memory, owned by the driver. Blocks are aligned for any vector, hold stale bytes, and may
 // be overrun by kScratchSlack bytes.
@@ -148,6 +95,64 @@ uint32_t* zeroed_counters(Scratch&, Index count);
 Index thread_count(const Scratch&);
 // Calls work(context, k, scratch) for k = 0..count-1, on any threads that the driver has idle.
 void share_out(Scratch&, Index count, void (*work)(void*, Index, Scratch&), void* context);
+
+// The options that Python gave a family. These throw if one is missing or out of bounds.
+class Options;
+struct Numbers {
+  const Index* data;
+  Index size;
+};
+Numbers option_list(const Options&, const char* name, Index lowest, Index highest);
+Index option(const Options&, const char* name, Index lowest, Index highest);
+void require(bool condition, const char* message);
+
+// Room for a family's own struct of settings.
+struct Settings {
+  alignas(8) unsigned char bytes[3072];
+};
+
+struct Statistic {
+  int position; // Among the results of one set.
+  const char* name;
+};
+
+// What a family reads: the intensities alone, or also levels that divide the image's range.
+enum class Input { intensities, levels };
+
+// A call writes `sets` runs of `per_set` results, such as a run for each direction.
+struct Call {
+  Input input;
+  Index sets, per_set;
+};
+
+// Bit k stands for a family's kth reason that results are NaN.
+using NanReasons = unsigned;
+
+struct MatrixShape {
+  Index rows, cols;
+  PixelType type;
+};
+
+// All that the driver knows of a family.
+struct Family {
+  const char* name;
+  // Without any, its results are bins, which are asked for by their numbers.
+  const Statistic* statistics = nullptr;
+  int statistic_count = 0;
+  const char* nan_reasons[2] = {};
+
+  // Bit k of `wanted` asks for the statistic at position k.
+  Call (*configure)(const Options&, uint64_t wanted, Settings*);
+  // The region is not empty.
+  NanReasons (*measure)(const Region&, const Settings&, Scratch&, double* out);
+
+  // A way to map that beats measuring each window afresh. It fills the planes that are not null.
+  void (*map)(const Region&, const Settings&, const Windows&, Scratch&,
+              float* const* planes) = nullptr;
+  // The counts or codes behind the first set of results, added to a zeroed array.
+  MatrixShape (*matrix_shape)(const Settings&, Index rows, Index cols) = nullptr;
+  void (*matrix)(const Region&, const Settings&, Scratch&, void* out) = nullptr;
+};
 
 struct Kernels {
   // Writes one contiguous channel: the same type, or double for colour deeper than 8 bits.
@@ -164,25 +169,9 @@ struct Kernels {
   void (*match_label)(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t*);
   // Counts the region's stored values that are below or above the range.
   Index (*count_outside)(const Region&, Range);
-  Survey (*survey)(const Region&, bool moments, Scratch&);
+  ValueSummary (*summarise_values)(const Region&, bool moments, Scratch&);
 
-  // Each family writes all its statistics once per set of directions, and returns its Gap bits.
-  unsigned (*glcm)(const Region&, const GlcmSettings&, const Directions*, int sets, Scratch&,
-                   double* out);
-  unsigned (*glrlm)(const Region&, const GlrlmSettings&, const Directions*, int sets, Scratch&,
-                    double* out);
-  // Shares of the patterns: no ones; m = 1..P-1 ones from bit t, at 1 + t(P-1) + m-1; all; others.
-  unsigned (*lbp)(const Region&, const LbpSettings&, Scratch&, double* out);
-  unsigned (*focus)(const Region&, uint32_t wanted, Scratch&, double* out);
-
-  // Fills a plane for each wanted statistic.
-  void (*glcm_map)(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,
-                   float* const* planes);
-
-  // These add to zeroed arrays: levels x levels; levels x longest side; the interior pixels.
-  void (*glcm_matrix)(const Region&, const GlcmSettings&, Direction, Scratch&, int64_t* out);
-  void (*glrlm_matrix)(const Region&, const GlrlmSettings&, Direction, Scratch&, int64_t* out);
-  void (*lbp_codes)(const Region&, const LbpSettings&, Scratch&, uint32_t* out);
+  const Family* const* families; // Ends with a null pointer.
 };
 
 } // namespace texfeat

@@ -1,11 +1,12 @@
 // All that one instruction set exports.
-#include "kernels/families/focus/focus.h"
-#include "kernels/families/glcm/glcm.h"
-#include "kernels/families/glrlm.h"
-#include "kernels/families/lbp.h"
 #include "kernels/pixels/pixels.h"
 
+#define TEXFEAT_FAMILIES kGlcm, kGlrlm, kLbp, kFocus
+
 namespace texfeat::TEXFEAT_TARGET {
+
+extern const Family TEXFEAT_FAMILIES;
+template <const Family&... family> constexpr const Family* kListOf[] = {&family..., nullptr};
 
 extern constinit const Kernels kKernels{
     .flatten = flatten,
@@ -16,15 +17,8 @@ extern constinit const Kernels kKernels{
     .find_run_ends = find_run_ends,
     .match_label = match_label,
     .count_outside = count_outside,
-    .survey = survey,
-    .glcm = glcm,
-    .glrlm = glrlm,
-    .lbp = lbp,
-    .focus = focus,
-    .glcm_map = glcm_map,
-    .glcm_matrix = glcm_matrix,
-    .glrlm_matrix = glrlm_matrix,
-    .lbp_codes = lbp_codes,
+    .summarise_values = summarise_values,
+    .families = kListOf<TEXFEAT_FAMILIES>,
 };
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from texfeat import LBP, FeatureTable
+from texfeat import FeatureTable
 
 from .. import oracle
 from ..support import assert_matches, blob, checkerboard, photo
@@ -46,7 +46,6 @@ def test_neon(arm_program, make, shape, levels, masked, dtype):
     command = ["qemu-aarch64", arm_program, *map(str, [*shape, image.itemsize, levels])]
     _, *printed = subprocess.check_output(command, input=image.tobytes() + mask.tobytes()).split()
     values, cell = np.array(printed[:116], float), np.array(printed[116:], float)
-    values[29:87] = values[29:87][np.argsort(LBP()._uniform_codes())]
     expected = oracle.features(image, mask) | oracle.glcm(oracle.Region(image, mask), levels)
     table = FeatureTable(values[np.newaxis], list(expected), [{}])
     assert_matches(table, expected, span=None if dtype == "uint8" else 255)

@@ -2,20 +2,23 @@
 //
 //     print_features ROWS COLS BYTES_PER_PIXEL LEVELS < pixels and then mask
 //
-// It prints the target, and then GLCM, GLRLM, LBP by pattern, focus, and one cell of a GLCM map.
+// It prints the target, and then GLCM, GLRLM, LBP, focus, and one cell of a GLCM map.
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
 
 #include "driver/dispatch.h"
 #include "driver/map.h"
 
 using namespace texfeat;
 
-static std::vector<int> upto(int count) {
-  std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
+static void add_all(Plan& plan, const std::string& name, const Options& options, int bins = 0) {
+  const Family* const* family = kernels().families;
+  while (name != (*family)->name) ++family;
+  std::vector<std::string> statistics;
+  for (int k = 0; k < (*family)->statistic_count; ++k)
+    statistics.push_back((*family)->statistics[k].name);
+  for (int bin = 0; bin < bins; ++bin) statistics.push_back(std::to_string(bin));
+  plan.add(name, options, statistics);
 }
 
 int main(int, char** arguments) {
@@ -28,15 +31,22 @@ int main(int, char** arguments) {
   const Image image{pixels, mask, {}};
 
   Plan plan;
-  plan.add_glcm(glcm_settings(atoi(arguments[4]), 1, true), {15}, upto(kGlcmStatistics));
-  std::vector<float> cell(kGlcmStatistics);
+  const Index levels = atoi(arguments[4]);
+  add_all(plan, "glcm",
+          {{{"levels", {levels}}, {"distance", {1}}, {"symmetric", {1}}, {"directions", {15}}}});
+  std::vector<float> cell(plan.columns());
   map_image(plan, image, {}, {kMaxWindow / 2, cols, 0, 1, 1}, 1, cell.data());
-  plan.add_glrlm(glrlm_settings(16, true), {15}, upto(kGlrlmStatistics));
-  const std::vector<std::vector<std::array<int, 3>>> ring{{{0, 1, 1}},   {{-1, 1, 1}}, {{-1, 0, 1}},
-                                                          {{-1, -1, 1}}, {{0, -1, 1}}, {{1, -1, 1}},
-                                                          {{1, 0, 1}},   {{1, 1, 1}}};
-  plan.add_lbp(lbp_settings(LbpRing::circle3x3, 1, ring), upto(59));
-  plan.add_focus(upto(kFocusMeasures));
+  add_all(plan, "glrlm", {{{"levels", {16}}, {"relative", {1}}, {"directions", {15}}}});
+  const Options ring{{{"points", {8}},
+                      {"border", {1}},
+                      {"square", {0}},
+                      {"rotation_invariant", {0}},
+                      {"tap_samples", {0, 1, 2, 3, 4, 5, 6, 7}},
+                      {"tap_rows", {0, -1, -1, -1, 0, 1, 1, 1}},
+                      {"tap_cols", {1, 1, 0, -1, -1, -1, 0, 1}},
+                      {"tap_weights", {1, 1, 1, 1, 1, 1, 1, 1}}}};
+  add_all(plan, "lbp", ring, 59);
+  add_all(plan, "focus", {});
 
   puts(current_target().c_str());
   const std::vector<Rows> found = measure_batch(plan, {image}, {{}, 0, 0, 2});

@@ -126,7 +126,7 @@ def _cluster(address: str | None) -> Iterator[Any]:
 
 
 def _gaps(tally: Tally) -> str:
-    failed, partial = len(tally.failures), tally.rows_with_gaps
+    failed, partial = len(tally.failures), tally.rows_with_nan
     return (f"; {count(failed, 'file')} failed" if failed else "") + (
         f"; NaN in {count(partial, 'row')}, whose note says why" if partial else ""
     )

@@ -12,6 +12,7 @@ import numpy as np
 from ..array_type import Array
 from ..errors import whole_number
 from ..families import ColourFamily, block_of
+from ..families.base import Column
 from ..images.crops import Crop
 from .backbone import Backbone
 from .loading import from_files, is_timm_name, load_backbone, to_files
@@ -89,11 +90,11 @@ class Deep(ColourFamily):
     def options(self) -> dict[str, Any]:
         return {"model": self.model, "size": self.size, "weights": self.weights}
 
-    def columns(self) -> list[tuple[str, str]]:
+    def columns(self) -> list[Column]:
         stem = re.sub(r"[\W_]+", "_", self.label.lower()).strip("_") or "network"
         suffix = f"_s{self.size}" if self.size else ""
         return [
-            (f"deep_{stem}_{k:04}{suffix}", f"pooled feature {k} of {self.label}")
+            Column(f"deep_{stem}_{k:04}{suffix}", f"pooled feature {k} of {self.label}")
             for k in range(self.backbone.width)
         ]
 

@@ -1,7 +1,6 @@
 """The feature families, from which column names, their listing and the kernel calls follow."""
 
 import importlib
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -27,12 +26,15 @@ Features: TypeAlias = str | Family | Iterable[str | Family]
 def resolve_families(features: Features) -> tuple[Family, ...]:
     """Family objects for objects, and for names like "glcm", "focus_lapv" or "deep:resnet50"."""
     families: list[Family] = []
-    # Columns of one family that follow each other share a kernel call.
-    for key, group in itertools.groupby(several("features", features), _family_of_column):
-        if key:
-            families.append(FAMILIES[key].only([str(name).partition("_")[2] for name in group]))
+    follows_column = False
+    for feature in several("features", features):
+        is_column = isinstance(feature, str) and "_" in feature and not names_a_network(feature)
+        family = _family_of_column(feature) if is_column else _whole_family(feature)
+        if is_column and follows_column and (joined := families[-1].joined(family)):
+            families[-1] = joined
         else:
-            families += map(_whole_family, group)
+            families.append(family)
+        follows_column = is_column
     return tuple(families)
 
 
@@ -60,10 +62,15 @@ def names_a_network(feature: object) -> bool:
     return isinstance(feature, str) and feature.lstrip()[: len(DEEP)].lower() == DEEP
 
 
-def _family_of_column(feature: object) -> str | None:
-    if not isinstance(feature, str) or "_" not in feature or names_a_network(feature):
-        return None
-    return one_of("feature family", feature.partition("_")[0], FAMILIES)
+def _family_of_column(name: str) -> Family:
+    name = name.strip().lower()
+    kind = FAMILIES[one_of("feature family", name.partition("_")[0], FAMILIES)]
+    if (family := kind.of_column(name)) is None:
+        known = (column.name.partition("_")[2] for column in kind().columns())
+        raise ValueError(
+            f"unknown column {name!r}: after {kind.key}_, choose from {', '.join(known)}"
+        )
+    return family
 
 
 def _whole_family(feature: Any) -> Family:

@@ -1,29 +1,61 @@
 """What every feature family provides, and the options that several share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
-from .. import _core
 from ..array_type import Array
 from ..errors import one_of, several
 from ..images.crops import Crop
 
 ANGLES = (0, 45, 90, 135)
+# The end of a column's name that says which angles it combines, unless that is all of them.
+ANGLES_SUFFIX = r"(_a(?P<angles>\d+(_\d+)*))?"
+
+
+class Column(NamedTuple):
+    name: str
+    meaning: str
+
+
+class Call(NamedTuple):
+    """One call of a family's kernel. See its `configure` for the options."""
+
+    options: Mapping[str, int | Sequence[int]]
+    statistics: Sequence[str]
+    sets: int = 1
+    """It gives the statistics this many times, such as once for each angle."""
 
 
 class Family(ABC):
     """A group of columns with its settings. Subclasses are frozen dataclasses."""
 
     key: ClassVar[str]
+    selector: ClassVar[str] = "statistics"
+    """The field that chooses among its columns, and that is None for all of them."""
 
     @abstractmethod
-    def columns(self) -> list[tuple[str, str]]:
+    def columns(self) -> list[Column]:
         """The name and the one-line meaning of each column, in order."""
+
+    @classmethod
+    def of_column(cls, name: str) -> Self | None:
+        """The family whose only column has this name, if there is one."""
+        return None
 
     def options(self) -> dict[str, Any]:
         """The arguments that make this family again."""
         return vars(self)
+
+    def changed(self, **options: Any) -> Self:
+        return type(self)(**vars(self) | options)
+
+    def joined(self, other: "Family") -> Self | None:
+        """One family with the chosen columns of both, if they differ in nothing else."""
+        ours, theirs, unchosen = self.options(), other.options(), {self.selector: None}
+        if self.key != other.key or ours | unchosen != theirs | unchosen:
+            return None
+        return self.changed(**{self.selector: (*ours[self.selector], *theirs[self.selector])})
 
     def _store(self, **checked: Any) -> None:
         for name, value in checked.items():
@@ -31,18 +63,11 @@ class Family(ABC):
 
 
 class TextureFamily(Family):
-    """Measured by the kernels, on the prepared grey image or on each chosen channel."""
+    """Measured by the kernel of the same key, on each prepared plane."""
 
     @abstractmethod
-    def add_to(self, plan: _core.Plan) -> None:
-        """Append the kernel calls that fill these columns."""
-
-    @classmethod
-    def only(cls, statistics: Sequence[str]) -> "TextureFamily":
-        """The family at its defaults, with only the columns ``<key>_<statistic>``."""
-        if [f"{cls.key}_{each}" for each in statistics] == [name for name, _ in cls().columns()]:
-            return cls()
-        raise ValueError(f"{cls.key} comes whole: ask for {cls.key!r}")
+    def calls(self) -> list[Call]:
+        """Their results are the columns, in order."""
 
 
 class ColourFamily(Family):
@@ -66,11 +91,6 @@ def checked_choice(name: str, chosen: Any, meanings: Mapping[str, str]) -> tuple
     return tuple(dict.fromkeys(one_of(name, each, meanings) for each in several(name, chosen)))
 
 
-def positions(chosen: Iterable[str] | None, meanings: Mapping[str, str]) -> list[int]:
-    """Where the kernel puts each chosen statistic."""
-    return [list(meanings).index(name) for name in chosen or meanings]
-
-
 def angle_sets(angles: Sequence[int], per_angle: bool) -> dict[str, int]:
     """The column suffix and the kernel's direction bits of each set of combined angles."""
     sets = [(angle,) for angle in angles] if per_angle else [tuple(sorted(angles))]
@@ -80,3 +100,8 @@ def angle_sets(angles: Sequence[int], per_angle: bool) -> dict[str, int]:
         )
         for each in sets
     }
+
+
+def angles_in(suffix: str | None) -> Sequence[int]:
+    """From what ANGLES_SUFFIX matched."""
+    return [int(angle) for angle in suffix.split("_")] if suffix else ANGLES

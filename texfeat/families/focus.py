@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
-from .. import _core
-from .base import TextureFamily, checked_choice, positions
+from .base import Call, Column, TextureFamily, checked_choice
 
-# In the order of Measure in csrc/kernels/api.h.
 OPERATORS = {
     "acmo": "absolute central moment: mean distance from the mean grey",
     "bren": "Brenner: mean of the larger squared difference two pixels apart",
@@ -55,10 +54,11 @@ class Focus(TextureFamily):
     Examples
     --------
     >>> Focus(["lapv"]).columns()
-    [('focus_lapv', 'Laplacian variance')]
+    [Column(name='focus_lapv', meaning='Laplacian variance')]
     """
 
     key = "focus"
+    selector = "operators"
 
     operators: Sequence[str] | None = None
 
@@ -66,11 +66,12 @@ class Focus(TextureFamily):
         self._store(operators=checked_choice("focus operator", self.operators, OPERATORS))
 
     @classmethod
-    def only(cls, statistics: Sequence[str]) -> "Focus":
-        return cls(statistics)
+    def of_column(cls, name: str) -> Self | None:
+        operator = name.removeprefix("focus_")
+        return cls([operator]) if operator in OPERATORS else None
 
-    def columns(self) -> list[tuple[str, str]]:
-        return [(f"focus_{name}", OPERATORS[name]) for name in self.operators or OPERATORS]
+    def columns(self) -> list[Column]:
+        return [Column(f"focus_{name}", OPERATORS[name]) for name in self.operators or OPERATORS]
 
-    def add_to(self, plan: _core.Plan) -> None:
-        plan.add_focus(positions(self.operators, OPERATORS))
+    def calls(self) -> list[Call]:
+        return [Call({}, self.operators or list(OPERATORS))]

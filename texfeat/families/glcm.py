@@ -1,13 +1,25 @@
 """Grey-level co-occurrence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from .. import _core
 from ..errors import flag, several, whole_number
-from .base import ANGLES, TextureFamily, angle_sets, checked_angles, checked_choice, positions
+from .base import (
+    ANGLES,
+    ANGLES_SUFFIX,
+    Call,
+    Column,
+    TextureFamily,
+    angle_sets,
+    angles_in,
+    checked_angles,
+    checked_choice,
+)
 
-# In the order of csrc/kernels/glcm/statistics.cpp. i and j are the levels of a pair, from 1.
+# i and j are the levels of a pair, from 1.
 STATISTICS = {
     "autocorrelation": "mean of i j",
     "contrast": "mean of (i - j)²",
@@ -32,6 +44,10 @@ STATISTICS = {
     "inverse_difference_normalized": "mean of 1 / (1 + |i - j| / levels)",
     "inverse_difference_moment_normalized": "mean of 1 / (1 + (i - j)² / levels²)",
 }
+COLUMN = re.compile(
+    rf"glcm_(?P<statistic>{'|'.join(STATISTICS)})(_l(?P<levels>\d+))?(_d(?P<distance>\d+))?"
+    rf"{ANGLES_SUFFIX}(?P<one_way>_asym)?"
+)
 
 
 @dataclass(frozen=True)
@@ -89,25 +105,32 @@ class GLCM(TextureFamily):
         )
 
     @classmethod
-    def only(cls, statistics: Sequence[str]) -> "GLCM":
-        return cls(statistics=statistics)
+    def of_column(cls, name: str) -> Self | None:
+        if not (found := COLUMN.fullmatch(name)):
+            return None
+        return cls(
+            levels=int(found["levels"] or cls.levels),
+            distances=[int(found["distance"] or 1)],
+            angles=angles_in(found["angles"]),
+            symmetric=not found["one_way"],
+            statistics=[found["statistic"]],
+        )
 
-    def columns(self) -> list[tuple[str, str]]:
+    def columns(self) -> list[Column]:
         levels = "" if self.levels == GLCM.levels else f"_l{self.levels}"
         order = "" if self.symmetric else "_asym"
         return [
-            (f"glcm_{name}{levels}{step}{angles}{order}", STATISTICS[name])
+            Column(f"glcm_{name}{levels}{step}{angles}{order}", STATISTICS[name])
             for step in ("" if d == 1 else f"_d{d}" for d in self.distances)
             for angles in angle_sets(self.angles, self.per_angle)
             for name in self.statistics or STATISTICS
         ]
 
-    def kernel_settings(self, distance: int) -> _core.GlcmSettings:
-        return _core.GlcmSettings(self.levels, distance, self.symmetric)
-
-    def add_to(self, plan: _core.Plan) -> None:
+    def calls(self) -> list[Call]:
         sets = list(angle_sets(self.angles, self.per_angle).values())
-        for distance in self.distances:
-            plan.add_glcm(
-                self.kernel_settings(distance), sets, positions(self.statistics, STATISTICS)
-            )
+        shared = {"levels": self.levels, "symmetric": self.symmetric}
+        statistics = self.statistics or list(STATISTICS)
+        return [
+            Call({**shared, "distance": distance, "directions": sets}, statistics, len(sets))
+            for distance in self.distances
+        ]

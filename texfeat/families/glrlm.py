@@ -1,13 +1,24 @@
 """Grey-level run lengths."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from .. import _core
 from ..errors import flag, whole_number
-from .base import ANGLES, TextureFamily, angle_sets, checked_angles, checked_choice, positions
+from .base import (
+    ANGLES,
+    ANGLES_SUFFIX,
+    Call,
+    Column,
+    TextureFamily,
+    angle_sets,
+    angles_in,
+    checked_angles,
+    checked_choice,
+)
 
-# In the order of csrc/kernels/glrlm.cpp.
 STATISTICS = {
     "short_run_emphasis": "mean of 1 / length² over the runs",
     "long_run_emphasis": "mean of length² over the runs",
@@ -17,6 +28,10 @@ STATISTICS = {
     "low_gray_level_run_emphasis": "mean of 1 / level² over the runs",
     "high_gray_level_run_emphasis": "mean of level² over the runs",
 }
+COLUMN = re.compile(
+    rf"glrlm_(?P<statistic>{'|'.join(STATISTICS)})(_l(?P<levels>\d+))?(?P<absolute>_abs)?"
+    + ANGLES_SUFFIX
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +61,7 @@ class GLRLM(TextureFamily):
     Examples
     --------
     >>> GLRLM(angles=[0, 90], statistics=["run_percentage"]).columns()
-    [('glrlm_run_percentage_a0_90', 'runs per pixel and direction')]
+    [Column(name='glrlm_run_percentage_a0_90', meaning='runs per pixel and direction')]
     """
 
     key = "glrlm"
@@ -67,21 +82,27 @@ class GLRLM(TextureFamily):
         )
 
     @classmethod
-    def only(cls, statistics: Sequence[str]) -> "GLRLM":
-        return cls(statistics=statistics)
+    def of_column(cls, name: str) -> Self | None:
+        if not (found := COLUMN.fullmatch(name)):
+            return None
+        return cls(
+            levels=int(found["levels"] or cls.levels),
+            relative=not found["absolute"],
+            angles=angles_in(found["angles"]),
+            statistics=[found["statistic"]],
+        )
 
-    def columns(self) -> list[tuple[str, str]]:
+    def columns(self) -> list[Column]:
         levels = "" if self.levels == GLRLM.levels else f"_l{self.levels}"
         scale = "" if self.relative else "_abs"
         return [
-            (f"glrlm_{name}{levels}{scale}{angles}", STATISTICS[name])
+            Column(f"glrlm_{name}{levels}{scale}{angles}", STATISTICS[name])
             for angles in angle_sets(self.angles, self.per_angle)
             for name in self.statistics or STATISTICS
         ]
 
-    def kernel_settings(self) -> _core.GlrlmSettings:
-        return _core.GlrlmSettings(self.levels, self.relative)
-
-    def add_to(self, plan: _core.Plan) -> None:
+    def calls(self) -> list[Call]:
         sets = list(angle_sets(self.angles, self.per_angle).values())
-        plan.add_glrlm(self.kernel_settings(), sets, positions(self.statistics, STATISTICS))
+        statistics = self.statistics or list(STATISTICS)
+        options = {"levels": self.levels, "relative": self.relative}
+        return [Call({**options, "directions": sets}, statistics, len(sets))]

@@ -2,16 +2,30 @@
 
 import functools
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any, NamedTuple, Self
 
-from .. import _core
-from ..errors import flag, one_of, whole_number
-from .base import TextureFamily
+from ..errors import flag, one_of, several, whole_number
+from .base import Call, Column, TextureFamily
 
+MAX_POINTS, MAX_RADIUS = 32, 128
 WEIGHT_SCALE = 2**14
+COLUMN = re.compile(
+    r"lbp_(?P<bin>\d+)(_p(?P<points>\d+))?(_r(?P<radius>\d+(p\d+)?))?(_(?P<mapping>riu2))?"
+    r"(?P<square>_square)?"
+)
 
-Tap = tuple[int, int, int]  # row, column, weight
+
+class Tap(NamedTuple):
+    """A pixel that a sample weighs."""
+
+    sample: int
+    row: int
+    col: int
+    weight: int
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,8 @@ class LBP(TextureFamily):
         ``"riu2"`` has one for each number of set bits. Both end with a bin for all other codes.
     square : bool
         Take the eight neighbouring pixels as they are. Only for 8 points at radius 1.
+    bins : sequence of int, optional
+        The bins to give, from 0, by default all.
 
     References
     ----------
@@ -44,30 +60,52 @@ class LBP(TextureFamily):
     >>> len(LBP().columns())
     59
     >>> LBP(points=16, radius=2, mapping="riu2").columns()[7]
-    ('lbp_07_p16_r2_riu2', 'share of uniform patterns with 7 of 16 bits set')
+    Column(name='lbp_07_p16_r2_riu2', meaning='share of uniform patterns with 7 of 16 bits set')
     """
 
     key = "lbp"
+    selector = "bins"
 
     points: int = 8
     radius: float = 1
     mapping: str = "u2"
     square: bool = False
+    bins: Sequence[int] | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.radius, Real) or not 1 <= float(self.radius) <= _core.MAX_RADIUS:
-            raise ValueError(f"radius must be from 1 to {_core.MAX_RADIUS}, not {self.radius!r}")
+        if not isinstance(self.radius, Real) or not 1 <= float(self.radius) <= MAX_RADIUS:
+            raise ValueError(f"radius must be from 1 to {MAX_RADIUS}, not {self.radius!r}")
         radius = float(self.radius)
         self._store(
-            points=whole_number("points", self.points, 4, _core.MAX_POINTS),
+            points=whole_number("points", self.points, 4, MAX_POINTS),
             radius=int(radius) if radius.is_integer() else radius,
             mapping=one_of("LBP mapping", self.mapping, ("u2", "riu2")),
             square=flag("square", self.square),
         )
         if self.square and (self.points, self.radius) != (8, 1):
             raise ValueError("square=True is the 3×3 neighbourhood: it needs points=8 and radius=1")
+        if self.bins is not None:
+            last = self._bin_count() - 1
+            chosen = (whole_number("a bin", k, 0, last) for k in several("bins", self.bins))
+            self._store(bins=tuple(dict.fromkeys(chosen)))
 
-    def columns(self) -> list[tuple[str, str]]:
+    @classmethod
+    def of_column(cls, name: str) -> Self | None:
+        if not (found := COLUMN.fullmatch(name)):
+            return None
+        return cls(
+            points=int(found["points"] or cls.points),
+            radius=float((found["radius"] or "1").replace("p", ".")),
+            mapping=found["mapping"] or cls.mapping,
+            square=bool(found["square"]),
+            bins=[int(found["bin"])],
+        )
+
+    def options(self) -> dict[str, Any]:
+        """The whole histogram's settings name no bins."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def columns(self) -> list[Column]:
         suffix = "".join([
             "" if self.points == LBP.points else f"_p{self.points}",
             "" if self.radius == LBP.radius else f"_r{self.radius}".replace(".", "p"),
@@ -75,46 +113,51 @@ class LBP(TextureFamily):
             "_square" if self.square else "",
         ])  # fmt: skip
         if self.mapping == "u2":
-            bins = [f"the pattern {code:0{self.points}b}" for code in sorted(self._uniform_codes())]
+            bins = [f"the pattern {code:0{self.points}b}" for code in self._uniform_codes()]
         else:
             bins = [
                 f"uniform patterns with {ones} of {self.points} bits set"
                 for ones in range(self.points + 1)
             ]
         bins.append("the patterns that are not uniform")
-        return [(f"lbp_{k:02d}{suffix}", f"share of {what}") for k, what in enumerate(bins)]
+        return [Column(f"lbp_{k:02d}{suffix}", f"share of {bins[k]}") for k in self._chosen_bins()]
 
-    def kernel_settings(self) -> _core.LbpSettings:
-        ring = _core.LbpRing.SAMPLED
-        if (self.points, self.radius) == (8, 1):
-            ring = _core.LbpRing.SQUARE_3X3 if self.square else _core.LbpRing.CIRCLE_3X3
-        return _core.LbpSettings(ring, math.ceil(self.radius), _samples(self.points, self.radius))
+    def calls(self) -> list[Call]:
+        samples, rows, cols, weights = zip(*_taps(self.points, self.radius), strict=True)
+        taps = {"tap_samples": samples, "tap_rows": rows, "tap_cols": cols, "tap_weights": weights}
+        ring = {"points": self.points, "border": math.ceil(self.radius), "square": self.square}
+        options: dict[str, int | Sequence[int]] = {
+            **ring,
+            **taps,
+            "rotation_invariant": self.mapping == "riu2",
+        }
+        return [Call(options, [str(k) for k in self._chosen_bins()])]
 
-    def add_to(self, plan: _core.Plan) -> None:
-        codes = self._uniform_codes()
-        if self.mapping == "u2":
-            rank = {code: k for k, code in enumerate(sorted(codes))}
-            bins = [rank[code] for code in codes]
-        else:
-            bins = [code.bit_count() for code in codes]
-        plan.add_lbp(self.kernel_settings(), [*bins, max(bins) + 1])
+    def _bin_count(self) -> int:
+        return self.points * (self.points - 1) + 3 if self.mapping == "u2" else self.points + 2
+
+    def _chosen_bins(self) -> Sequence[int]:
+        return self.bins or range(self._bin_count())
 
     def _uniform_codes(self) -> list[int]:
-        """In the kernel's order: no ones, each arc by its first bit and its length, all ones."""
         full = 2**self.points - 1
         arcs = [
             (2**ones - 1) << first for first in range(self.points) for ones in range(1, self.points)
         ]
-        return [0, *((arc | arc >> self.points) & full for arc in arcs), full]
+        return sorted([0, *((arc | arc >> self.points) & full for arc in arcs), full])
 
 
 @functools.lru_cache
-def _samples(points: int, radius: float) -> list[list[Tap]]:
+def _taps(points: int, radius: float) -> list[Tap]:
     turns = (2 * math.pi * k / points for k in range(points))
-    return [_bilinear_taps(-radius * math.sin(turn), radius * math.cos(turn)) for turn in turns]
+    return [
+        tap
+        for sample, turn in enumerate(turns)
+        for tap in _bilinear_taps(sample, -radius * math.sin(turn), radius * math.cos(turn))
+    ]
 
 
-def _bilinear_taps(row: float, col: float) -> list[Tap]:
+def _bilinear_taps(sample: int, row: float, col: float) -> list[Tap]:
     """Whole-number weights, so that a tie is a tie wherever the pixel lies."""
 
     def neighbours(offset: float) -> list[tuple[int, float]]:
@@ -122,8 +165,8 @@ def _bilinear_taps(row: float, col: float) -> list[Tap]:
         return [(int(before), 1 - past), (int(before) + 1, past)]
 
     taps = [
-        (r, c, round(WEIGHT_SCALE * row_share * col_share))
+        Tap(sample, r, c, round(WEIGHT_SCALE * row_share * col_share))
         for r, row_share in neighbours(row)
         for c, col_share in neighbours(col)
     ]
-    return [tap for tap in taps if tap[2]]
+    return [tap for tap in taps if tap.weight]

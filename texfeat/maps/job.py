@@ -15,7 +15,6 @@ from ..images.collecting import collect_sources
 from ..images.picture import Reading
 from ..images.prepare import Plane
 from ..images.scenes import Scene, mask_for, open_scene
-from ..measuring import CLIPPED, PIXELS
 from ..rows import CLIPPED_SHARE, clipping_note
 from ..settings import Settings
 
@@ -69,7 +68,8 @@ class MapJob:
                     if (holes := _holes(plane, centres)[:count]).any():
                         cells[:, holes] = np.nan
                     by_channel.append(cells)
-                yield first, by_channel[0] if len(by_channel) == 1 else np.vstack(by_channel)
+                planes = by_channel[0] if len(by_channel) == 1 else np.vstack(by_channel)
+                yield first, self.settings.in_order(planes, axis=0)
                 bar.update(count)
 
     @functools.cached_property
@@ -104,7 +104,7 @@ class MapJob:
             _, info = _core.measure(
                 _core.Plan(), pixels, masks, [None] * len(planes), span, None, 1
             )
-            counts = counts + info[:, [CLIPPED, PIXELS]]
+            counts = counts + np.column_stack([info["clipped"], info["pixels"]])
         if (share := (counts[:, 0] / counts[:, 1].clip(1)).max()) > CLIPPED_SHARE:
             self.notes.append(clipping_note(share))
 

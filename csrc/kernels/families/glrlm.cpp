@@ -1,3 +1,5 @@
+// Grey-level run lengths (Galloway 1975; Chu, Sehgal and Greenleaf 1990).
+//
 // The statistics need only the runs by level and the runs by length, never the matrix.
 //
 //     levels     3 3 3 3 5 5 2      A link joins a pixel to an equal one a step on. Erosion keeps
@@ -5,16 +7,14 @@
 //     eroded     1 1 0 0 0 0 0      from every run, and popcounts give the runs of each length.
 //
 // The few runs that outlast the rounds are measured one by one.
-#include "glrlm.h"
-
+#include "family.h"
 #include "kernels/pixels/levels.h"
 #include "kernels/pixels/pixels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
-// In the order of texfeat/families/glrlm.py.
-enum Statistic {
+enum GlrlmStatistic {
   kShortRunEmphasis,
   kLongRunEmphasis,
   kGrayLevelNonuniformity,
@@ -22,7 +22,33 @@ enum Statistic {
   kRunLengthNonuniformity,
   kLowGrayLevelRunEmphasis,
   kHighGrayLevelRunEmphasis,
+  kGlrlmStatistics
 };
+
+constexpr Statistic kStatistics[] = {
+    {kShortRunEmphasis, "short_run_emphasis"},
+    {kLongRunEmphasis, "long_run_emphasis"},
+    {kGrayLevelNonuniformity, "gray_level_nonuniformity"},
+    {kRunPercentage, "run_percentage"},
+    {kRunLengthNonuniformity, "run_length_nonuniformity"},
+    {kLowGrayLevelRunEmphasis, "low_gray_level_run_emphasis"},
+    {kHighGrayLevelRunEmphasis, "high_gray_level_run_emphasis"},
+};
+
+struct GlrlmSettings {
+  int levels;
+  bool relative;
+  DirectionSets directions;
+};
+
+Call configure(const Options& options, uint64_t, Settings* stored) {
+  const GlrlmSettings settings{.levels = int(option(options, "levels", 2, kMaxLevels)),
+                               .relative = option(options, "relative", 0, 1) == 1,
+                               .directions = direction_sets(options)};
+  store_settings(settings, stored);
+  const Input input = settings.relative ? Input::intensities : Input::levels;
+  return {input, settings.directions.count, kGlrlmStatistics};
+}
 
 // A pixel ends at most four runs, so a byte lane can add up 63 of them.
 constexpr Index kBlockPixels = 32 * kVectorBytes;
@@ -119,7 +145,7 @@ private:
   static LevelRule level_rule(const Region& region, const GlrlmSettings& settings,
                               Scratch& scratch) {
     if (!settings.relative) return {settings.levels, region.intensity.levels, false};
-    const Survey found = survey(region, false, scratch);
+    const ValueSummary found = summarise_values(region, false, scratch);
     return {settings.levels, {found.min, found.max}, true};
   }
 
@@ -210,15 +236,14 @@ Emphases emphases(const uint64_t* counts, Index size) {
   return sums;
 }
 
-} // namespace
-
-unsigned glrlm(const Region& region, const GlrlmSettings& settings, const Directions* directions,
-               int sets, Scratch& scratch, double* out) {
+NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
+  const auto& settings = settings_as<GlrlmSettings>(stored);
+  const Directions* directions = settings.directions.sets;
   RunCounter counter(region, settings, scratch);
   const Index longest = max(region.pixels.rows, region.pixels.cols);
   // Runs cross bands, so in a large region it is the directions that are shared out.
   const int parts = has_bands(region.pixels) ? 4 : 1;
-  for (int set = 0; set < sets; ++set, out += kGlrlmStatistics) {
+  for (int set = 0; set < settings.directions.count; ++set, out += kGlrlmStatistics) {
     Workspace work(scratch);
     uint64_t* by_level = work.take_zeroed<uint64_t>(round_up(settings.levels, 4));
     uint64_t* by_length = work.take_zeroed<uint64_t>(parts * (longest + 2));
@@ -242,11 +267,17 @@ unsigned glrlm(const Region& region, const GlrlmSettings& settings, const Direct
     out[kLowGrayLevelRunEmphasis] = level.low / runs;
     out[kHighGrayLevelRunEmphasis] = level.high / runs;
   }
-  return kNoGap;
+  return 0;
 }
 
-void glrlm_matrix(const Region& region, const GlrlmSettings& settings, Direction direction,
-                  Scratch& scratch, int64_t* out) {
+MatrixShape matrix_shape(const Settings& stored, Index rows, Index cols) {
+  return {settings_as<GlrlmSettings>(stored).levels, max(rows, cols), PixelType::i64};
+}
+
+void write_matrix(const Region& region, const Settings& stored, Scratch& scratch, void* counts) {
+  const auto& settings = settings_as<GlrlmSettings>(stored);
+  const Direction direction = settings.directions.first();
+  int64_t* out = static_cast<int64_t*>(counts);
   RunCounter counter(region, settings, scratch);
   const Index longest = max(region.pixels.rows, region.pixels.cols);
   uint64_t unlinked[kMaxLevels] = {};
@@ -258,5 +289,17 @@ void glrlm_matrix(const Region& region, const GlrlmSettings& settings, Direction
   for (int level = 0; level < settings.levels; ++level)
     out[level * longest] += int64_t(unlinked[level]);
 }
+
+} // namespace
+
+extern constinit const Family kGlrlm{
+    .name = "glrlm",
+    .statistics = kStatistics,
+    .statistic_count = length_of(kStatistics),
+    .configure = configure,
+    .measure = measure,
+    .matrix_shape = matrix_shape,
+    .matrix = write_matrix,
+};
 
 } // namespace texfeat::TEXFEAT_TARGET

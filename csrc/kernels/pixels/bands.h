@@ -19,10 +19,16 @@ template <class Work> void for_each_part(Scratch& scratch, Index count, Work wor
   share_out(scratch, count, call, &work);
 }
 
-// A multiple of every tile's height, and of the 16 rows in which the wavelet pyramid repeats.
+// Bands start at a multiple of this. A filter that works on several rows at once asserts that its
+// own height divides it.
+constexpr Index kBandStep = 240;
+// A filter reads some rows above and below its band again, so a tall image has taller bands.
+constexpr Index kTallImageRows = 4000;
+
 inline Index band_rows(const Pixels& pixels) {
   constexpr Index kLeastPixels = 1 << 18;
-  return round_up(kLeastPixels / pixels.cols + 1, pixels.rows < 4000 ? 240 : 480);
+  const Index step = pixels.rows < kTallImageRows ? kBandStep : 2 * kBandStep;
+  return round_up(kLeastPixels / pixels.cols + 1, step);
 }
 
 template <class Work> void for_each_band(const Pixels& pixels, Scratch& scratch, Work work) {

@@ -63,23 +63,24 @@ void write_rows(const Region& region, const LevelRule& rule, Band band, Index st
 
 } // namespace
 
-LevelLine quantise(const Region& region, const LevelRule& rule, Index gap, Workspace& work) {
-  const Index stride = region.pixels.cols + gap, size = region.pixels.rows * stride;
+LevelLine quantise(const Region& region, const LevelRule& rule, Index padding, Workspace& work) {
+  const Index stride = region.pixels.cols + padding, size = region.pixels.rows * stride;
   uint8_t* level = work.take<uint8_t>(size + kLineSlack);
   uint8_t* inside = work.take<uint8_t>(size + kLineSlack);
   for_each_band(region.pixels, work.scratch(), [&](Band band, Scratch& scratch) {
-    // The last rows take a detour, so as not to run on into another thread's band.
-    const Index detour = band.end < region.pixels.rows ? kRunOn / stride + 1 : 0;
-    const Index first = band.first * stride, seam = (band.end - detour) * stride;
-    write_rows(region, rule, {band.first, band.end - detour}, stride, level + first, inside + first,
-               scratch);
-    if (!detour) return;
+    // A write may overrun its last row, into the next thread's band, so the last rows go through a
+    // private buffer.
+    const Index buffered = band.end < region.pixels.rows ? kRunOn / stride + 1 : 0;
+    const Index first = band.first * stride, seam = (band.end - buffered) * stride;
+    write_rows(region, rule, {band.first, band.end - buffered}, stride, level + first,
+               inside + first, scratch);
+    if (!buffered) return;
     Workspace own(scratch);
-    uint8_t *levels = own.take<uint8_t>(detour * stride),
-            *mask = own.take<uint8_t>(detour * stride);
-    write_rows(region, rule, {band.end - detour, band.end}, stride, levels, mask, scratch);
-    __builtin_memcpy(level + seam, levels, detour * stride);
-    __builtin_memcpy(inside + seam, mask, detour * stride);
+    uint8_t *levels = own.take<uint8_t>(buffered * stride),
+            *mask = own.take<uint8_t>(buffered * stride);
+    write_rows(region, rule, {band.end - buffered, band.end}, stride, levels, mask, scratch);
+    __builtin_memcpy(level + seam, levels, buffered * stride);
+    __builtin_memcpy(inside + seam, mask, buffered * stride);
   });
   __builtin_memset(level + size, 0, kLineSlack);
   __builtin_memset(inside + size, 0, kLineSlack);

@@ -40,8 +40,8 @@ struct LevelLine {
   }
 };
 
-// `gap` outside pixels follow each row.
-LevelLine quantise(const Region&, const LevelRule&, Index gap, Workspace&);
+// `padding` outside pixels follow each row.
+LevelLine quantise(const Region&, const LevelRule&, Index padding, Workspace&);
 
 template <class Visit> void for_each_direction(Directions directions, Visit visit) {
   for_each_bit(directions, [&](int k) { visit(Direction(k)); });

@@ -6,7 +6,7 @@
 
 namespace texfeat::TEXFEAT_TARGET {
 
-// The lanes that the kernels compute in. `Pixel` holds a pixel or the gap between two, `Exact`
+// The lanes that the kernels compute in. `Pixel` holds a pixel or the difference of two, `Exact`
 // holds sums of a few pixels without rounding, and `Real` holds filter responses.
 struct NarrowLanes {
   using Pixel = uint8_t;
@@ -90,6 +90,6 @@ Index find_run_ends(const Pixels& labels, Index row, uint32_t* ends);
 void match_label(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t* out);
 Index count_outside(const Region&, Range);
 // The region is not empty. Without `moments`, only the extremes are found.
-Survey survey(const Region&, bool moments, Scratch&);
+ValueSummary summarise_values(const Region&, bool moments, Scratch&);
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -29,7 +29,7 @@ template <class Lane, int kHalo> struct Site {
   Index row, col;    // Within the tile.
   Flags<Lane> inside;
 
-  template <int kDown, int kRight> TEXFEAT_INLINE Vec<Lane> at() const {
+  template <int kDown, int kRight> TEXFEAT_INLINE Vec<Lane> at(At<kDown>, At<kRight>) const {
     return load_shifted<kHalo + kRight>(start + kDown * kTileStride<Lane>);
   }
   // Zero outside the region.

@@ -22,8 +22,8 @@ struct Totals {
 
 // This does so little with each pixel that a copy in a tile would double its time.
 template <bool kMoments, class Lane, class T>
-[[gnu::noinline]] Totals survey_box(const Region& region, const Box box, Lane any_value, Lane pivot,
-                                    FlagOf<Lane>* inside) {
+[[gnu::noinline]] Totals summarise_box(const Region& region, const Box box, Lane any_value,
+                                       Lane pivot, FlagOf<Lane>* inside) {
   using V = Vec<Lane>;
   constexpr int kBlock = kBlockOf<Lane>;
   const Pixels pixels = region.pixels;
@@ -76,7 +76,7 @@ double first_value(const Region& region) {
 
 // The moments, if wanted, are about `pivot`.
 template <bool kMoments>
-Totals survey_about(double pivot, double any_value, const Region& region, Scratch& scratch) {
+Totals summarise_about(double pivot, double any_value, const Region& region, Scratch& scratch) {
   const Index cols = region.pixels.cols;
   return join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
     Totals found{any_value, any_value, {}};
@@ -87,7 +87,8 @@ Totals survey_about(double pivot, double any_value, const Region& region, Scratc
       with_source_type<Lane>(region.pixels, [&]<class T>(T) {
         for (Index c = 0; c < cols; c += kStripCols) {
           const Box box{band.first, c, band.end - band.first, min(kStripCols, cols - c)};
-          found += survey_box<kMoments, Lane, T>(region, box, Lane(any_value), Lane(pivot), inside);
+          found +=
+              summarise_box<kMoments, Lane, T>(region, box, Lane(any_value), Lane(pivot), inside);
         }
       });
     });
@@ -97,15 +98,15 @@ Totals survey_about(double pivot, double any_value, const Region& region, Scratc
 
 } // namespace
 
-Survey survey(const Region& region, bool with_moments, Scratch& scratch) {
+ValueSummary summarise_values(const Region& region, bool with_moments, Scratch& scratch) {
   const double count = double(region.count), first = first_value(region);
   if (!with_moments) {
-    const Totals found = survey_about<false>(0, first, region, scratch);
+    const Totals found = summarise_about<false>(0, first, region, scratch);
     return {found.lowest, found.highest, kNaN, kNaN};
   }
   const bool exact = region.intensity.plain_bytes;
   double pivot = exact ? 0 : first;
-  auto [lowest, highest, moments] = survey_about<true>(pivot, first, region, scratch);
+  auto [lowest, highest, moments] = summarise_about<true>(pivot, first, region, scratch);
   // A pivot far from the mean would cost the variance its digits. Exact sums can simply be moved.
   if (exact) {
     pivot = int(moments.sum / count + 0.5);
@@ -113,7 +114,7 @@ Survey survey(const Region& region, bool with_moments, Scratch& scratch) {
                moments.squares - pivot * (2 * moments.sum - count * pivot)};
   } else if (lowest < highest && !(moments.variance(count) * count > moments.squares / 1000)) {
     pivot += moments.sum / count;
-    moments = survey_about<true>(pivot, first, region, scratch).moments;
+    moments = summarise_about<true>(pivot, first, region, scratch).moments;
   }
   return {lowest, highest, pivot * count + moments.sum, moments.variance(count)};
 }

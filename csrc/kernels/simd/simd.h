@@ -44,10 +44,14 @@ template <class V> TEXFEAT_INLINE V abs(V v) {
 }
 
 // |a - b|, which unsigned lanes can hold.
-template <class V> TEXFEAT_INLINE V gap(V a, V b) {
+template <class V> TEXFEAT_INLINE V difference(V a, V b) {
   if constexpr (std::is_unsigned_v<LaneOf<V>>) return max(a, b) - min(a, b);
   else return abs(a - b);
 }
+
+// An index that is known at compile time, passed as a plain argument: tap(kAt<3>).
+template <int k> using At = std::integral_constant<int, k>;
+template <int k> constexpr At<k> kAt{};
 
 // Calls step.operator()<k>() for k = 0..N-1, so that k can be a template argument.
 template <int N, class Step> TEXFEAT_INLINE void unrolled(Step step) {

@@ -13,13 +13,13 @@ constexpr Index kTermsPerCarry = 32;
 template <class Lane> class Sum {
 public:
   TEXFEAT_INLINE void add(Vec<Lane> term) {
-    if constexpr (kBytes) add_gap(term, Bytes{});
+    if constexpr (kBytes) add_difference(term, Bytes{});
     else if constexpr (kIntegers) partial_ += dot_pairs(term, splat<Lane>(1));
     else partial_ += term;
   }
-  TEXFEAT_INLINE void add_gap(Vec<Lane> a, Vec<Lane> b) {
+  TEXFEAT_INLINE void add_difference(Vec<Lane> a, Vec<Lane> b) {
     if constexpr (kBytes) partial_ += Ints(sum_octets(a, b));
-    else add(gap(a, b));
+    else add(difference(a, b));
   }
   TEXFEAT_INLINE void add_product(Vec<Lane> a, Vec<Lane> b) {
     if constexpr (kBytes) {

@@ -21,13 +21,13 @@ constexpr Index halved(Index length) { return (length + kTaps - 1) / 2; }
 // The lanes to set aside for a row: its margin, its mirrored end and whole pairs of vectors.
 constexpr Index row_lanes(Index length) { return kMargin + round_up(length + 12, 32) + 32; }
 
-// The sum of h[kFirst + kStep * i] * tap<i>() for i = 0..5.
+// The sum of h[kFirst + kStep * i] * tap(kAt<i>) for i = 0..5.
 template <int kFirst, int kStep, class Real, class Tap>
 TEXFEAT_INLINE Vec<Real> half_filter(Tap tap) {
-  Vec<Real> sum = Real(kLowPass[kFirst]) * tap.template operator()<0>();
+  Vec<Real> sum = Real(kLowPass[kFirst]) * tap(kAt<0>);
   unrolled<5>([&]<int i>() TEXFEAT_LAMBDA {
     const Real weight = Real(kLowPass[kFirst + kStep * (i + 1)]);
-    sum = mul_add(splat(weight), tap.template operator()<i + 1>(), sum);
+    sum = mul_add(splat(weight), tap(kAt<i + 1>), sum);
   });
   return sum;
 }
@@ -36,8 +36,8 @@ TEXFEAT_INLINE Vec<Real> half_filter(Tap tap) {
 template <class Real>
 [[gnu::noinline]] void halve_rows(const Real* const* __restrict rows, Index cols, Real* out) {
   for (Index c = 0; c < cols; c += kLanes<Real>) {
-    const auto even = [&]<int i>() TEXFEAT_LAMBDA { return load(rows[2 * i] + c); };
-    const auto odd = [&]<int i>() TEXFEAT_LAMBDA { return load(rows[2 * i + 1] + c); };
+    const auto even = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load(rows[2 * i] + c); };
+    const auto odd = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load(rows[2 * i + 1] + c); };
     store(out + c, half_filter<11, -2, Real>(even) + half_filter<10, -2, Real>(odd));
   }
 }
@@ -49,7 +49,7 @@ template <class Real> struct RowPair {
 
 // `rows` are a[j] to a[j + 5], and give x[2j] and x[2j + 1].
 template <class Real> TEXFEAT_INLINE RowPair<Real> doubled_at(const Real* const* rows, Index c) {
-  const auto tap = [&]<int i>() TEXFEAT_LAMBDA { return load(rows[i] + c); };
+  const auto tap = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load(rows[i] + c); };
   return {half_filter<1, 2, Real>(tap), half_filter<0, 2, Real>(tap)};
 }
 
@@ -88,8 +88,8 @@ template <class Real>
     store(odds + j, alternate_lanes<1>(a, b));
   }
   for (Index k = 0; k < count; k += n) {
-    const auto even = [&]<int i>() TEXFEAT_LAMBDA { return load_joined<i + 3>(evens + k); };
-    const auto odd = [&]<int i>() TEXFEAT_LAMBDA { return load_joined<i + 3>(odds + k); };
+    const auto even = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load_joined<i + 3>(evens + k); };
+    const auto odd = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load_joined<i + 3>(odds + k); };
     store(out + k, half_filter<11, -2, Real>(even) + half_filter<10, -2, Real>(odd));
   }
 }
@@ -97,7 +97,7 @@ template <class Real>
 // Writes `cols` values from the halved(cols) of `row`.
 template <class Real> [[gnu::noinline]] void double_along(const Real* row, Index cols, Real* out) {
   for (Index j = 0; 2 * j < cols; j += kLanes<Real>) {
-    const auto tap = [&]<int i>() TEXFEAT_LAMBDA { return load_joined<i>(row + j); };
+    const auto tap = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load_joined<i>(row + j); };
     const Vec<Real> even = half_filter<1, 2, Real>(tap), odd = half_filter<0, 2, Real>(tap);
     store(out + 2 * j, interleave<0>(even, odd));
     store(out + 2 * j + kLanes<Real>, interleave<1>(even, odd));

@@ -1,4 +1,5 @@
-// Measures of the gaps between neighbouring pixels. For 8-bit images they stay in byte lanes.
+// Measures of the differences between neighbouring pixels. For 8-bit images they stay in byte
+// lanes.
 #include "focus.h"
 #include "stencil.h"
 
@@ -13,14 +14,14 @@ struct Totals {
 
 template <class Lane> struct Across : Group<Lane, 1> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    this->sums[0].add_square(site.keep(gap(p.e, p.centre)));
+    this->sums[0].add_square(site.keep(difference(p.e, p.centre)));
   }
   TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.across); }
 };
 
 template <class Lane> struct Down : Group<Lane, 1> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    this->sums[0].add_square(site.keep(gap(p.s, p.centre)));
+    this->sums[0].add_square(site.keep(difference(p.s, p.centre)));
   }
   TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.down); }
 };
@@ -28,7 +29,8 @@ template <class Lane> struct Down : Group<Lane, 1> {
 template <class Lane> struct Steepest : Group<Lane, 2> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
     auto& [steepest, sloped] = this->sums;
-    const Vec<Lane> larger = max(site.keep(gap(p.e, p.centre)), site.keep(gap(p.s, p.centre)));
+    const Vec<Lane> larger =
+        max(site.keep(difference(p.e, p.centre)), site.keep(difference(p.s, p.centre)));
     steepest.add(larger);
     sloped.add(keep_where(larger > 0, splat<Lane>(1)));
   }
@@ -41,9 +43,10 @@ template <class Lane> struct Brenner : Group<Lane, 1> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
     const Lane lanes_with_lag =
         Lane(min<Index>(max<Index>(cols_left - 2 - site.col, 0), kLanes<Lane>));
-    const Vec<Lane> across =
-        keep_where(lane_numbers<Lane>() < lanes_with_lag, gap(site.template at<0, 2>(), p.centre));
-    this->sums[0].add_square(site.keep(max(across, gap(two_below(site, rows_left), p.centre))));
+    const Vec<Lane> across = keep_where(lane_numbers<Lane>() < lanes_with_lag,
+                                        difference(site.at(kAt<0>, kAt<2>), p.centre));
+    this->sums[0].add_square(
+        site.keep(max(across, difference(two_below(site, rows_left), p.centre))));
   }
   TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.brenner); }
 };
@@ -51,11 +54,11 @@ template <class Lane> struct Brenner : Group<Lane, 1> {
 // Two sums, so that half of the additions need not wait for the others.
 template <class Lane> struct Contrast : Group<Lane, 2> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    const auto add_gaps = [&](Sum<Lane>& sum, auto... neighbour) TEXFEAT_LAMBDA {
-      (sum.add_gap(site.keep(neighbour), site.keep(p.centre)), ...);
+    const auto add_differences = [&](Sum<Lane>& sum, auto... neighbour) TEXFEAT_LAMBDA {
+      (sum.add_difference(site.keep(neighbour), site.keep(p.centre)), ...);
     };
-    add_gaps(this->sums[0], p.nw, p.n, p.ne, p.w);
-    add_gaps(this->sums[1], p.e, p.sw, p.s, p.se);
+    add_differences(this->sums[0], p.nw, p.n, p.ne, p.w);
+    add_differences(this->sums[1], p.e, p.sw, p.s, p.se);
   }
   TEXFEAT_INLINE void finish(Totals& t) { this->add_sums_to(t.contrast, t.contrast); }
 };
@@ -63,7 +66,7 @@ template <class Lane> struct Contrast : Group<Lane, 2> {
 template <class Lane> Totals measure_band(const FocusJob& job, Band band, Scratch& scratch) {
   const Pixels& pixels = job.region.pixels;
   Workspace work(scratch);
-  StencilTile<Lane> tile(job.region, 30, job.region.intensity.origin, work);
+  StencilTile<Lane> tile(job.region, kStencilRows<Lane>, job.region.intensity.origin, work);
   Totals totals{};
   tile.for_each(band, [&] {
     const auto add = [&](auto... groups) TEXFEAT_LAMBDA { add_groups(tile, totals, groups...); };
@@ -89,7 +92,7 @@ Index count_in_last_column(const Region& region) {
 
 } // namespace
 
-void measure_gaps(const FocusJob& job) {
+void measure_differences(const FocusJob& job) {
   if (!job.wants(kBren, kCont, kGrae, kGras, kGrat)) return;
   const Totals totals = join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
     return with_lanes(job.region, [&]<class Lanes>(Lanes) {

@@ -1,7 +1,25 @@
+// The family: filling the outside, running the groups of measures, and scaling their results.
 #include "focus.h"
+
+#include "kernels/families/family.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
+
+constexpr Statistic kStatistics[] = {
+    {kAcmo, "acmo"}, {kBren, "bren"}, {kCont, "cont"}, {kCurv, "curv"}, {kDcte, "dcte"},
+    {kDctr, "dctr"}, {kGder, "gder"}, {kGlva, "glva"}, {kGllv, "gllv"}, {kGlvn, "glvn"},
+    {kGrae, "grae"}, {kGrat, "grat"}, {kGras, "gras"}, {kHelm, "helm"}, {kHise, "hise"},
+    {kHisr, "hisr"}, {kLape, "lape"}, {kLapm, "lapm"}, {kLapv, "lapv"}, {kLapd, "lapd"},
+    {kSfil, "sfil"}, {kSfrq, "sfrq"}, {kTeng, "teng"}, {kTenv, "tenv"}, {kVola, "vola"},
+    {kWavs, "wavs"}, {kWavv, "wavv"}, {kWavr, "wavr"},
+};
+constexpr NanReasons kSmallBox = 1, kNegativeValues = 2;
+
+Call configure(const Options&, uint64_t wanted, Settings* stored) {
+  store_settings(uint32_t(wanted), stored);
+  return {wanted & bits_of(kHise) ? Input::levels : Input::intensities, 1, kFocusMeasures};
+}
 
 // Scaling an image by s scales a measure by s to this power.
 int degree(Measure measure) {
@@ -43,9 +61,8 @@ Pixels filled_copy(const Region& region, Workspace& work) {
   return {copy, copy + size + kScratchSlack, pixels.type, pixels.rows, pixels.cols, stride};
 }
 
-} // namespace
-
-unsigned focus(const Region& region, uint32_t wanted, Scratch& scratch, double* out) {
+NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
+  const uint32_t wanted = settings_as<uint32_t>(stored);
   for (int k = 0; k < kFocusMeasures; ++k) out[k] = kNaN;
   if (region.pixels.rows < 3 || region.pixels.cols < 3) return kSmallBox;
 
@@ -53,11 +70,12 @@ unsigned focus(const Region& region, uint32_t wanted, Scratch& scratch, double* 
   Region filled = region;
   if (region.mask.data) filled.pixels = filled_copy(region, work);
   FocusJob job{filled, wanted, {}, scratch, out};
-  if (wanted & ~kLocal) job.values = survey(region, job.wants(kAcmo, kGlva, kGlvn), scratch);
-  if (job.lift() < 0) job.wanted &= ~kRatios;
+  if (wanted & ~kLocal)
+    job.values = summarise_values(region, job.wants(kAcmo, kGlva, kGlvn), scratch);
+  if (job.offset() < 0) job.wanted &= ~kRatios;
 
   measure_histogram(job);
-  measure_gaps(job);
+  measure_differences(job);
   measure_stencils(job);
   measure_windows(job);
   measure_wavelets(job);
@@ -66,7 +84,19 @@ unsigned focus(const Region& region, uint32_t wanted, Scratch& scratch, double* 
     if (!job.wants(k)) out[k] = kNaN;
     for (int power = degree(Measure(k)); power > 0; --power) out[k] *= region.intensity.scale;
   }
-  return job.wanted == wanted ? kNoGap : kNegativeValues;
+  return job.wanted == wanted ? 0 : kNegativeValues;
 }
+
+} // namespace
+
+extern constinit const Family kFocus{
+    .name = "focus",
+    .statistics = kStatistics,
+    .statistic_count = length_of(kStatistics),
+    .nan_reasons = {"focus measures need at least 3×3 pixels",
+                    "dcte, dctr, glvn and helm need values that are not negative"},
+    .configure = configure,
+    .measure = measure,
+};
 
 } // namespace texfeat::TEXFEAT_TARGET

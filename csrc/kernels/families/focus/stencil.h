@@ -5,6 +5,10 @@
 
 namespace texfeat::TEXFEAT_TARGET {
 
+// The height of a tile that stays in the first-level cache.
+template <class Lane> constexpr Index kStencilRows = sizeof(Lane) == 2 ? 60 : 30;
+static_assert(kBandStep % kStencilRows<int16_t> == 0 && kBandStep % kStencilRows<double> == 0);
+
 template <class Lane> using StencilTile = Tile<Lane, 2>;
 
 template <class V> struct Neighbourhood {
@@ -12,15 +16,15 @@ template <class V> struct Neighbourhood {
 };
 
 template <class Lane> TEXFEAT_INLINE Neighbourhood<Vec<Lane>> around(const Site<Lane, 2>& site) {
-  return {site.template at<-1, -1>(), site.template at<-1, 0>(), site.template at<-1, 1>(),
-          site.template at<0, -1>(),  site.template at<0, 0>(),  site.template at<0, 1>(),
-          site.template at<1, -1>(),  site.template at<1, 0>(),  site.template at<1, 1>()};
+  return {site.at(kAt<-1>, kAt<-1>), site.at(kAt<-1>, kAt<0>), site.at(kAt<-1>, kAt<1>),
+          site.at(kAt<0>, kAt<-1>),  site.at(kAt<0>, kAt<0>),  site.at(kAt<0>, kAt<1>),
+          site.at(kAt<1>, kAt<-1>),  site.at(kAt<1>, kAt<0>),  site.at(kAt<1>, kAt<1>)};
 }
 
 // Two steps on, a pixel past the edge counts as the pixel itself, unlike a replicated one. The
 // image has `rows_left` rows from the top of the tile.
 TEXFEAT_INLINE auto two_below(const auto& site, Index rows_left) {
-  return site.row + 2 < rows_left ? site.template at<2, 0>() : site.template at<0, 0>();
+  return site.row + 2 < rows_left ? site.at(kAt<2>, kAt<0>) : site.at(kAt<0>, kAt<0>);
 }
 
 // Each group adds the terms of one vector of pixels to its sums, and at the end of a tile gives

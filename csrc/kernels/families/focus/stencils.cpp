@@ -142,18 +142,17 @@ void write_measures(const FocusJob& job, const Totals& totals) {
 
 void measure_stencils(const FocusJob& job) {
   if (!(job.wanted & kStencilMeasures)) return;
-  write_measures(job, join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& scratch) {
-                   Totals totals{};
-                   with_lanes(job.region, [&]<class Lanes>(Lanes) {
-                     using Lane = typename Lanes::Exact;
-                     Workspace work(scratch);
-                     StencilTile<Lane> tile(job.region, sizeof(Lane) == 2 ? 60 : 30,
-                                            job.region.intensity.origin, work);
-                     tile.for_each(band,
-                                   [&] { add_tile<typename Lanes::Real>(job, tile, totals); });
-                   });
-                   return totals;
-                 }));
+  write_measures(
+      job, join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& scratch) {
+        Totals totals{};
+        with_lanes(job.region, [&]<class Lanes>(Lanes) {
+          using Lane = typename Lanes::Exact;
+          Workspace work(scratch);
+          StencilTile<Lane> tile(job.region, kStencilRows<Lane>, job.region.intensity.origin, work);
+          tile.for_each(band, [&] { add_tile<typename Lanes::Real>(job, tile, totals); });
+        });
+        return totals;
+      }));
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

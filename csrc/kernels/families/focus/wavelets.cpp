@@ -12,6 +12,9 @@
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
+constexpr Index kPyramidPeriod = 16; // The rows after which the pyramid's pattern repeats.
+static_assert(kBandStep % kPyramidPeriod == 0);
+
 struct Reach {
   Index first;  // The first row that a reader asks for.
   Index memory; // A power of two: how far behind the newest row a reader may be.
@@ -129,7 +132,7 @@ public:
   using Rows = const Real* const* __restrict;
 
   WaveletSums(const FocusJob& job, Band band, Workspace& work)
-      : region_(job.region), band_(band), lift_(Real(job.lift())),
+      : region_(job.region), band_(band), offset_(Real(job.offset())),
         stride_(db6::row_lanes(region_.pixels.cols)), inside_(work.take<FlagOf<Real>>(2 * stride_)),
         a1_(work.take<Real>(2 * stride_)) {}
 
@@ -159,7 +162,7 @@ public:
   [[gnu::noinline]] void add_approximations(Rows a2_window, Rows a3_window) {
     const Index cols = region_.pixels.cols, chunk = kTermsPerCarry / 2 * kLanes<Real>;
     Sum<Real> smooth = smooth_;
-    const auto size = [lift = lift_](Vec<Real> band) { return abs(band + lift); };
+    const auto size = [offset = offset_](Vec<Real> band) { return abs(band + offset); };
     for (Index first = 0; first < cols; first += chunk) {
       for (Index c = first; c < min(cols, first + chunk); c += kLanes<Real>) {
         const auto a2 = db6::doubled_at(a2_window, c), a3 = db6::doubled_at(a3_window, c);
@@ -184,7 +187,7 @@ private:
 
   const Region& region_;
   const Band band_;
-  const Real lift_;
+  const Real offset_;
   const Index stride_;
   FlagOf<Real>* const inside_;
   Real* const a1_;

@@ -7,6 +7,7 @@ namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
 constexpr Index kTileRows = 120; // A multiple of every filter's band.
+static_assert(kBandStep % kTileRows == 0);
 
 struct Totals {
   double gaussian_energy, steered, dct_energy, dct_reduced, mean_ratio;
@@ -29,11 +30,11 @@ constexpr double kSlope[8] = {0.0,
                               0.040020735625979596,
                               0.020378221511439726};
 
-// The filters take tap.operator()<x>(), the pixels x steps from the centre.
+// The filters take tap(kAt<x>), the pixels x steps from the centre.
 template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> bell(Tap tap) {
-  Vec<Real> sum = Real(kBell[0]) * tap.template operator()<0>();
+  Vec<Real> sum = Real(kBell[0]) * tap(kAt<0>);
   unrolled<7>([&]<int k>() TEXFEAT_LAMBDA {
-    const Vec<Real> pair = tap.template operator()<k + 1>() + tap.template operator()<-k - 1>();
+    const Vec<Real> pair = tap(kAt<k + 1>) + tap(kAt<-k - 1>);
     sum = mul_add(splat(Real(kBell[k + 1])), pair, sum);
   });
   return sum;
@@ -42,7 +43,7 @@ template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> bell(Tap tap) {
 template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> slope(Tap tap) {
   Vec<Real> sum{};
   unrolled<7>([&]<int k>() TEXFEAT_LAMBDA {
-    const Vec<Real> rise = tap.template operator()<k + 1>() - tap.template operator()<-k - 1>();
+    const Vec<Real> rise = tap(kAt<k + 1>) - tap(kAt<-k - 1>);
     sum = k ? mul_add(splat(Real(kSlope[k + 1])), rise, sum) : Real(kSlope[1]) * rise;
   });
   return sum;
@@ -50,12 +51,12 @@ template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> slope(Tap tap) {
 
 // Term kOrder of the 8-point DCT-II, without its scale, over x = -3..4.
 template <int kOrder, class Real, class Tap> TEXFEAT_INLINE Vec<Real> cosine(Tap tap) {
-  const auto fold = [&]<int k>() TEXFEAT_LAMBDA {
-    const Vec<Real> near = tap.template operator()<k - 3>(), far = tap.template operator()<4 - k>();
+  const auto fold = [&]<int k>(At<k>) TEXFEAT_LAMBDA {
+    const Vec<Real> near = tap(kAt<k - 3>), far = tap(kAt<4 - k>);
     return kOrder == 1 ? near - far : near + far;
   };
-  const Vec<Real> f0 = fold.template operator()<0>(), f1 = fold.template operator()<1>();
-  const Vec<Real> f2 = fold.template operator()<2>(), f3 = fold.template operator()<3>();
+  const Vec<Real> f0 = fold(kAt<0>), f1 = fold(kAt<1>);
+  const Vec<Real> f2 = fold(kAt<2>), f3 = fold(kAt<3>);
   const auto cos16 = [](int k) TEXFEAT_LAMBDA { // cos(k pi / 16)
     constexpr double values[8] = {1.0,
                                   0.9807852804032304,
@@ -88,7 +89,7 @@ public:
 
   // The taps along the row, of filter k's results.
   TEXFEAT_INLINE auto taps(int k, Index col) const {
-    return [start = row_ + k * kStride + col]<int x>()
+    return [start = row_ + k * kStride + col]<int x>(At<x>)
                TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(start); };
   }
 
@@ -100,7 +101,7 @@ private:
                                             Real* __restrict band) {
     for (Index c = 0; c < width; c += kLanes<Real>)
       unrolled<kBand>([&]<int r>() TEXFEAT_LAMBDA {
-        Filters{}([&]<int x>() TEXFEAT_LAMBDA { return load(top + (r + x) * kStride + c); },
+        Filters{}([&]<int x>(At<x>) TEXFEAT_LAMBDA { return load(top + (r + x) * kStride + c); },
                   [&](int k, Vec<Real> value)
                       TEXFEAT_LAMBDA { store(band + (r * kFilters + k) * kStride + c, value); });
       });
@@ -140,14 +141,12 @@ template <class Real>
 // By Parseval's theorem, the energy of all the terms but the first needs no transform: only the sum
 // of the squares, which is the first term of the squared pixels.
 template <bool kEnergy, bool kReduced, class Real>
-[[gnu::noinline]] void add_dct(const WindowTile<Real>& tile, Real lift, Scratch& scratch,
+[[gnu::noinline]] void add_dct(const WindowTile<Real>& tile, Real offset, Scratch& scratch,
                                Totals& totals) {
   Workspace work(scratch);
   constexpr int kSquares = 3;
   const auto filters = [](auto taps, auto put) TEXFEAT_LAMBDA {
-    const auto squared = [&]<int x>() TEXFEAT_LAMBDA {
-      return taps.template operator()<x>() * taps.template operator()<x>();
-    };
+    const auto squared = [&]<int x>(At<x>) TEXFEAT_LAMBDA { return taps(kAt<x>) * taps(kAt<x>); };
     put(0, cosine<0, Real>(taps));
     if constexpr (kReduced) put(1, cosine<1, Real>(taps)), put(2, cosine<2, Real>(taps));
     if constexpr (kEnergy) put(kSquares, cosine<0, Real>(squared));
@@ -158,7 +157,7 @@ template <bool kEnergy, bool kReduced, class Real>
       [&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
       [&](auto site) TEXFEAT_LAMBDA {
         const auto taps = [&](int k) TEXFEAT_LAMBDA { return down.taps(k, site.col); };
-        const Vec<Real> sum = cosine<0, Real>(taps(0)), dc = sum + 64 * lift;
+        const Vec<Real> sum = cosine<0, Real>(taps(0)), dc = sum + 64 * offset;
         const Vec<Real> per_dc = keep_where(site.inside & (dc * dc > kTiny<Real>), 1 / (dc * dc));
         if constexpr (kEnergy)
           energy.add_product(to_real(scatter<64>(sum, cosine<0, Real>(taps(kSquares)))), per_dc);
@@ -177,15 +176,15 @@ template <bool kEnergy, bool kReduced, class Real>
 }
 
 template <class Real>
-[[gnu::noinline]] void add_mean_ratios(const WindowTile<Real>& tile, Real lift, Scratch& scratch,
+[[gnu::noinline]] void add_mean_ratios(const WindowTile<Real>& tile, Real offset, Scratch& scratch,
                                        Totals& totals) {
   Workspace work(scratch);
   BoxSums<1, Real> sums(tile, work);
   Sum<Real> ratios;
   tile.sweep_rows([&](Index r) TEXFEAT_LAMBDA { sums.begin_row(r); },
                   [&](auto site) TEXFEAT_LAMBDA {
-                    const Vec<Real> own = 225 * (site.template at<0, 0>() + lift);
-                    const Vec<Real> local = sums.at(site.col) + 225 * lift;
+                    const Vec<Real> own = 225 * (site.at(kAt<0>, kAt<0>) + offset);
+                    const Vec<Real> local = sums.at(site.col) + 225 * offset;
                     const Vec<Real> term = max(own, local) / min(own, local);
                     ratios.add(site.keep(own > 0 ? term : splat<Real>(1)));
                   },
@@ -231,7 +230,7 @@ template <class Real> double first_scatter(WindowTile<Real>& tile) {
 }
 
 template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratch& scratch) {
-  const Real lift = Real(job.lift());
+  const Real offset = Real(job.offset());
   Workspace work(scratch);
   WindowTile<Real> tile(job.region, kTileRows, job.values.min, work);
   const double pivot = job.wants(kGllv) ? first_scatter(tile) : 0;
@@ -242,9 +241,9 @@ template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratc
       const auto add = !job.wants(kDctr)   ? add_dct<true, false, Real>
                        : !job.wants(kDcte) ? add_dct<false, true, Real>
                                            : add_dct<true, true, Real>;
-      add(tile, lift, scratch, totals);
+      add(tile, offset, scratch, totals);
     }
-    if (job.wants(kHelm)) add_mean_ratios(tile, lift, scratch, totals);
+    if (job.wants(kHelm)) add_mean_ratios(tile, offset, scratch, totals);
     if (job.wants(kGllv)) {
       tile.mirror_border();
       add_local_variances(tile, pivot, scratch, totals);

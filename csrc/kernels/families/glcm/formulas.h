@@ -2,12 +2,11 @@
 // summary by different routes, and share everything here. Each lane is one matrix.
 #pragma once
 
-#include "kernels/simd/simd.h"
+#include "glcm.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
-// In the order of texfeat/families/glcm.py.
-enum Statistic {
+enum GlcmStatistic {
   kAutocorrelation,
   kContrast,
   kCorrelation,
@@ -30,28 +29,30 @@ enum Statistic {
   kInformationCorrelation2,
   kInverseDifferenceNormalized,
   kInverseDifferenceMomentNormalized,
+  kGlcmStatistics
 };
 
 constexpr uint32_t kNeedMarginalEntropy =
     bits_of(kInformationCorrelation1, kInformationCorrelation2);
 constexpr uint32_t kNeedCellEntropy = kNeedMarginalEntropy | bits_of(kEntropy);
 
-// The statistics that are the mean of a weight of the gap |i - j|.
-constexpr Statistic kGapMeans[] = {kDissimilarity,
-                                   kContrast,
-                                   kInverseDifference,
-                                   kInverseDifferenceMoment,
-                                   kInverseDifferenceNormalized,
-                                   kInverseDifferenceMomentNormalized};
+// The statistics that are the mean of a weight of the difference |i - j|.
+constexpr GlcmStatistic kDifferenceMeans[] = {kDissimilarity,
+                                              kContrast,
+                                              kInverseDifference,
+                                              kInverseDifferenceMoment,
+                                              kInverseDifferenceNormalized,
+                                              kInverseDifferenceMomentNormalized};
 
-template <class V> TEXFEAT_INLINE V gap_weight(Statistic statistic, V gap, double levels) {
+template <class V>
+TEXFEAT_INLINE V difference_weight(GlcmStatistic statistic, V difference, double levels) {
   switch (statistic) {
-  case kDissimilarity: return gap;
-  case kContrast: return gap * gap;
-  case kInverseDifference: return 1 / (1 + gap);
-  case kInverseDifferenceMoment: return 1 / (1 + gap * gap);
-  case kInverseDifferenceNormalized: return levels / (levels + gap);
-  default: return levels * levels / (levels * levels + gap * gap);
+  case kDissimilarity: return difference;
+  case kContrast: return difference * difference;
+  case kInverseDifference: return 1 / (1 + difference);
+  case kInverseDifferenceMoment: return 1 / (1 + difference * difference);
+  case kInverseDifferenceNormalized: return levels / (levels + difference);
+  default: return levels * levels / (levels * levels + difference * difference);
   }
 }
 
@@ -66,8 +67,8 @@ struct Summary {
   Doubles entry_products, peak_entry; // The sum of entry times count over the cells; the largest.
   Doubles mean_i, mean_j, variance_i, variance_j;
   Doubles sum_moments[3]; // The second to fourth central moments of i + j.
-  Doubles gap_means[6], gap_variance;
-  Doubles cell_entropy, entropy_i, entropy_j, sum_entropy, gap_entropy;
+  Doubles difference_means[6], difference_variance;
+  Doubles cell_entropy, entropy_i, entropy_j, sum_entropy, difference_entropy;
 };
 
 // 1 - exp(-x), for x up to 16, to full precision near 0.
@@ -96,10 +97,10 @@ TEXFEAT_INLINE void write_statistics(const Summary& s, const GlcmSettings& setti
   out[kClusterShade] = s.sum_moments[1];
   out[kClusterProminence] = s.sum_moments[2];
 
-  for (int k = 0; k < 6; ++k) out[kGapMeans[k]] = s.gap_means[k];
-  out[kDifferenceVariance] = s.gap_variance;
+  for (int k = 0; k < 6; ++k) out[kDifferenceMeans[k]] = s.difference_means[k];
+  out[kDifferenceVariance] = s.difference_variance;
   out[kSumEntropy] = s.sum_entropy;
-  out[kDifferenceEntropy] = s.gap_entropy;
+  out[kDifferenceEntropy] = s.difference_entropy;
 
   // Splitting a cell evenly with its mirror image adds one bit.
   const double bit = settings.symmetric ? 0.6931471805599453 : 0;

@@ -1,8 +1,51 @@
-#include "glcm.h"
+// The family: counting in bands, and averaging the statistics over the directions.
+#include "formulas.h"
+#include "kernels/families/family.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
 namespace {
+
+constexpr Statistic kStatistics[] = {
+    {kAutocorrelation, "autocorrelation"},
+    {kContrast, "contrast"},
+    {kCorrelation, "correlation"},
+    {kCorrelationProduct, "correlation_product"},
+    {kClusterProminence, "cluster_prominence"},
+    {kClusterShade, "cluster_shade"},
+    {kDissimilarity, "dissimilarity"},
+    {kAngularSecondMoment, "angular_second_moment"},
+    {kEntropy, "entropy"},
+    {kInverseDifference, "inverse_difference"},
+    {kInverseDifferenceMoment, "inverse_difference_moment"},
+    {kMaxProbability, "max_probability"},
+    {kVariance, "variance"},
+    {kSumAverage, "sum_average"},
+    {kSumVariance, "sum_variance"},
+    {kSumEntropy, "sum_entropy"},
+    {kDifferenceVariance, "difference_variance"},
+    {kDifferenceEntropy, "difference_entropy"},
+    {kInformationCorrelation1, "information_correlation_1"},
+    {kInformationCorrelation2, "information_correlation_2"},
+    {kInverseDifferenceNormalized, "inverse_difference_normalized"},
+    {kInverseDifferenceMomentNormalized, "inverse_difference_moment_normalized"},
+};
+constexpr NanReasons kNoPairs = 1;
+
+struct GlcmCall {
+  GlcmSettings settings;
+  DirectionSets directions;
+};
+
+Call configure(const Options& options, uint64_t wanted, Settings* stored) {
+  const GlcmCall call{{.levels = int(option(options, "levels", 2, kMaxLevels)),
+                       .distance = option(options, "distance", 1, kMaxPixels),
+                       .symmetric = option(options, "symmetric", 0, 1) == 1,
+                       .wanted = uint32_t(wanted)},
+                      direction_sets(options)};
+  store_settings(call, stored);
+  return {Input::levels, call.directions.count, kGlcmStatistics};
+}
 
 // Calls visit(direction, matrix) for each direction, in order.
 template <class Visit>
@@ -40,10 +83,9 @@ void for_each_matrix(const Region& region, const GlcmSettings& settings, Directi
   });
 }
 
-} // namespace
-
-unsigned glcm(const Region& region, const GlcmSettings& settings, const Directions* directions,
-              int sets, Scratch& scratch, double* out) {
+NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
+  const GlcmSettings& settings = settings_as<GlcmCall>(stored).settings;
+  const auto& [directions, sets] = settings_as<GlcmCall>(stored).directions;
   Directions all = 0, counted = 0;
   for (int set = 0; set < sets; ++set) all |= directions[set];
   double by_direction[4][kGlcmStatistics] = {};
@@ -52,7 +94,7 @@ unsigned glcm(const Region& region, const GlcmSettings& settings, const Directio
     add_statistics(matrix, settings, by_direction[int(direction)]);
     counted |= 1u << int(direction);
   });
-  unsigned gaps = kNoGap;
+  NanReasons reasons = 0;
   for (int set = 0; set < sets; ++set, out += kGlcmStatistics) {
     const Directions used = directions[set] & counted;
     for (int k = 0; k < kGlcmStatistics; ++k) out[k] = used ? 0 : kNaN;
@@ -60,20 +102,49 @@ unsigned glcm(const Region& region, const GlcmSettings& settings, const Directio
       for (int k = 0; k < kGlcmStatistics; ++k) out[k] += by_direction[d][k];
     });
     for (int k = 0; k < kGlcmStatistics; ++k) out[k] /= __builtin_popcount(used);
-    if (!used) gaps |= kNoPairs;
+    if (!used) reasons |= kNoPairs;
   }
-  return gaps;
+  return reasons;
 }
 
-void glcm_matrix(const Region& region, const GlcmSettings& settings, Direction direction,
-                 Scratch& scratch, int64_t* out) {
-  for_each_matrix(region, settings, 1u << int(direction), scratch, [&](Direction, Matrix matrix) {
-    for (Index k = 0; k < matrix.size; ++k) {
-      const auto [i, j, count] = matrix.cells[k];
-      out[i * settings.levels + j] += count;
-      if (settings.symmetric) out[j * settings.levels + i] += count;
-    }
-  });
+void map(const Region& region, const Settings& stored, const Windows& windows, Scratch& scratch,
+         float* const* planes) {
+  const auto& [settings, directions] = settings_as<GlcmCall>(stored);
+  for (int set = 0; set < directions.count; ++set, planes += kGlcmStatistics)
+    slide_windows(region, settings, directions.sets[set], windows, scratch, planes);
 }
+
+MatrixShape matrix_shape(const Settings& stored, Index, Index) {
+  const Index levels = settings_as<GlcmCall>(stored).settings.levels;
+  return {levels, levels, PixelType::i64};
+}
+
+void write_matrix(const Region& region, const Settings& stored, Scratch& scratch, void* counts) {
+  const GlcmCall& call = settings_as<GlcmCall>(stored);
+  const GlcmSettings& settings = call.settings;
+  int64_t* out = static_cast<int64_t*>(counts);
+  for_each_matrix(region, settings, call.directions.sets[0], scratch,
+                  [&](Direction, Matrix matrix) {
+                    for (Index k = 0; k < matrix.size; ++k) {
+                      const auto [i, j, count] = matrix.cells[k];
+                      out[i * settings.levels + j] += count;
+                      if (settings.symmetric) out[j * settings.levels + i] += count;
+                    }
+                  });
+}
+
+} // namespace
+
+extern constinit const Family kGlcm{
+    .name = "glcm",
+    .statistics = kStatistics,
+    .statistic_count = length_of(kStatistics),
+    .nan_reasons = {"GLCM has no pair of pixels to count"},
+    .configure = configure,
+    .measure = measure,
+    .map = map,
+    .matrix_shape = matrix_shape,
+    .matrix = write_matrix,
+};
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -5,6 +5,13 @@
 
 namespace texfeat::TEXFEAT_TARGET {
 
+struct GlcmSettings {
+  int levels;
+  Index distance;
+  bool symmetric;
+  uint32_t wanted; // Bit k asks for statistic k.
+};
+
 // A matrix is the list of its non-zero cells, so small regions pay nothing for many levels. For a
 // symmetric matrix only i <= j is listed, and each pair of pixels is counted once.
 struct Cell {
@@ -43,10 +50,8 @@ private:
 // Adds the wanted statistics of a matrix that is not empty to `sums`.
 void add_statistics(Matrix, const GlcmSettings&, double* sums);
 
-unsigned glcm(const Region&, const GlcmSettings&, const Directions*, int sets, Scratch&,
-              double* out);
-void glcm_map(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,
-              float* const* planes);
-void glcm_matrix(const Region&, const GlcmSettings&, Direction, Scratch&, int64_t* out);
+// Fills a plane for each wanted statistic.
+void slide_windows(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,
+                   float* const* planes);
 
 } // namespace texfeat::TEXFEAT_TARGET

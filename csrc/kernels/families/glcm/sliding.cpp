@@ -20,11 +20,11 @@ struct Terms {
   void set(int k, uint64_t value) { parts[k / kWordLanes][k % kWordLanes] = value; }
 };
 
-// After the six of kGapMeans.
-enum GapTerm { kOnDiagonal = 6, kOne };
+// After the six of kDifferenceMeans.
+enum DifferenceTerm { kOnDiagonal = 6, kOne };
 // After the first four powers of i + j.
 enum LevelTerm { kI = 4, kISquared, kJSquared };
-enum Histogram { kCells, kFirsts, kSeconds, kSums, kGaps, kHistograms };
+enum Histogram { kCells, kFirsts, kSeconds, kSums, kDifferences, kHistograms };
 
 // Fractions are held in fixed point, as finely as the largest window allows.
 struct Tables {
@@ -32,7 +32,7 @@ struct Tables {
       : unit(double(uint64_t{1} << (__builtin_clzll(2 * max_pairs) - 7))),
         n_log_n(work.take<int64_t>(2 * max_pairs + 2)),
         growth(work.take<int64_t>(2 * max_pairs + 1)),
-        by_gap(work.take_zeroed<Terms>(settings.levels)),
+        by_difference(work.take_zeroed<Terms>(settings.levels)),
         by_sum(work.take_zeroed<Terms>(2 * settings.levels)),
         by_i(work.take_zeroed<Terms>(settings.levels)),
         by_j(work.take_zeroed<Terms>(settings.levels)) {
@@ -43,10 +43,11 @@ struct Tables {
     }
     for (uint64_t x = 0; x < uint64_t(settings.levels); ++x) {
       for (int k = 0; k < 6; ++k)
-        by_gap[x].set(k,
-                      uint64_t(gap_weight(kGapMeans[k], double(x), settings.levels) * unit_of(k)));
-      by_gap[x].set(kOnDiagonal, x == 0);
-      by_gap[x].set(kOne, 1);
+        by_difference[x].set(
+            k, uint64_t(difference_weight(kDifferenceMeans[k], double(x), settings.levels) *
+                        unit_of(k)));
+      by_difference[x].set(kOnDiagonal, x == 0);
+      by_difference[x].set(kOne, 1);
       by_i[x].set(kI, x);
       by_i[x].set(kISquared, x * x);
       by_j[x].set(kJSquared, x * x);
@@ -55,25 +56,37 @@ struct Tables {
       for (uint64_t k = 0, power = x; k < 4; ++k, power *= x) by_sum[x].set(int(k), power);
   }
 
-  // The first two gap weights are whole numbers.
-  double unit_of(int gap_mean) const { return gap_mean < 2 ? 1 : unit; }
+  // The first two difference weights are whole numbers.
+  double unit_of(int difference_mean) const { return difference_mean < 2 ? 1 : unit; }
 
   const double unit;
   int64_t* const n_log_n;
   int64_t* const growth;
-  Terms *const by_gap, *const by_sum, *const by_i, *const by_j;
+  Terms *const by_difference, *const by_sum, *const by_i, *const by_j;
 };
 
 struct Sums {
-  Terms gaps, levels;
+  Terms differences, levels;
   int64_t n_log_n[kHistograms], entry_products, peak;
 };
 
 // The sums of kBatch windows, one to a lane.
 struct Batch {
-  Words gaps[Terms::kCount], levels[Terms::kCount];
+  Words differences[Terms::kCount], levels[Terms::kCount];
   Words information[kHistograms]; // The total count times the entropy.
   Words entry_products, peak;
+};
+
+// How often each value occurs among a window's pairs. A symmetric matrix has one histogram of
+// levels.
+struct Histograms {
+  Histograms(const GlcmSettings& settings, Workspace& work)
+      : firsts(work.take_zeroed<uint32_t>(settings.levels)),
+        seconds(settings.symmetric ? firsts : work.take_zeroed<uint32_t>(settings.levels)),
+        sums(work.take_zeroed<uint32_t>(2 * settings.levels)),
+        differences(work.take_zeroed<uint32_t>(settings.levels)) {}
+
+  uint32_t *const firsts, *const seconds, *const sums, *const differences;
 };
 
 class Window {
@@ -81,7 +94,7 @@ public:
   Window(const LevelLine& line, const GlcmSettings& settings, const Tables& tables, Index max_pairs,
          Workspace& work, Scratch& scratch)
       : line_(line), tables_(tables), levels_(settings.levels), symmetric_(settings.symmetric),
-        wanted_(settings.wanted), counts_(work.take_zeroed<uint32_t>(5 * levels_)),
+        wanted_(settings.wanted), counts_(settings, work),
         cells_with_entry_(work.take_zeroed<uint32_t>(2 * max_pairs + 1)),
         cells_(zeroed_counters(scratch, levels_ * levels_)) {}
 
@@ -95,17 +108,17 @@ public:
     for (Index p = top; rows > 0; --rows, p += line_.stride) {
       if (!(line_.inside[p] & line_.inside[p + offset])) continue;
       const int a = line_.level[p], b = line_.level[p + offset];
-      const int gap = max(a - b, b - a), i = symmetric_ ? min(a, b) : a, j = a + b - i;
-      sums.gaps.add<kSign>(tables_.by_gap[gap]);
+      const int difference = max(a - b, b - a), i = symmetric_ ? min(a, b) : a, j = a + b - i;
+      sums.differences.add<kSign>(tables_.by_difference[difference]);
       Terms levels = tables_.by_sum[i + j];
       levels.add<1>(tables_.by_i[i]);
       levels.add<1>(tables_.by_j[j]);
       sums.levels.add<kSign>(levels);
-      if (wanted(kSumEntropy)) count(kSums, counts_[2 * levels_ + i + j]);
-      if (wanted(kDifferenceEntropy)) count(kGaps, counts_[4 * levels_ + gap]);
+      if (wanted(kSumEntropy)) count(kSums, counts_.sums[i + j]);
+      if (wanted(kDifferenceEntropy)) count(kDifferences, counts_.differences[difference]);
       if (wanted_ & kNeedMarginalEntropy) {
-        count(kFirsts, counts_[i]);
-        count(kSeconds, counts_[symmetric_ ? j : levels_ + j]);
+        count(kFirsts, counts_.firsts[i]);
+        count(kSeconds, counts_.seconds[j]);
       }
       if (!(wanted_ & kNeedCellEntropy) && !wanted(kAngularSecondMoment, kMaxProbability)) continue;
       uint32_t& cell = cells_[i * levels_ + j];
@@ -122,9 +135,9 @@ public:
 
   TEXFEAT_INLINE void record(Sums& sums, Batch& batch, int lane) const {
     while (sums.peak && !cells_with_entry_[sums.peak]) --sums.peak;
-    const uint64_t pairs = sums.gaps[kOne];
+    const uint64_t pairs = sums.differences[kOne];
     for (int k = 0; k < Terms::kCount; ++k) {
-      batch.gaps[k][lane] = sums.gaps[k];
+      batch.differences[k][lane] = sums.differences[k];
       batch.levels[k][lane] = sums.levels[k];
     }
     for (int k = 0; k < kHistograms; ++k)
@@ -142,7 +155,8 @@ private:
   const int levels_;
   const bool symmetric_;
   const uint32_t wanted_;
-  uint32_t *const counts_, *const cells_with_entry_, *const cells_;
+  const Histograms counts_;
+  uint32_t *const cells_with_entry_, *const cells_;
 };
 
 TEXFEAT_INLINE Doubles real(Words v) { return __builtin_convertvector(Vec<int64_t>(v), Doubles); }
@@ -169,15 +183,15 @@ TEXFEAT_INLINE Doubles central_moments(Words count, const Words (&powers)[kOrder
 }
 
 TEXFEAT_INLINE Summary summarise(const Batch& batch, const Tables& tables, bool symmetric) {
-  const Words pairs = batch.gaps[kOne], *sums = batch.levels;
+  const Words pairs = batch.differences[kOne], *sums = batch.levels;
   const Doubles each = 1 / real(pairs);
   Summary s;
   s.pairs = real(pairs);
-  s.diagonal_pairs = real(batch.gaps[kOnDiagonal]);
+  s.diagonal_pairs = real(batch.differences[kOnDiagonal]);
   s.entry_products = real(batch.entry_products);
   s.peak_entry = real(batch.peak);
   central_moments(pairs, {sums[0], sums[1], sums[2], sums[3]}, s.sum_moments);
-  central_moments(pairs, {batch.gaps[0], batch.gaps[1]}, &s.gap_variance);
+  central_moments(pairs, {batch.differences[0], batch.differences[1]}, &s.difference_variance);
   if (symmetric) {
     const Words squares = sums[kISquared] + sums[kJSquared];
     s.mean_i = s.mean_j = central_moments(2 * pairs, {sums[0], squares}, &s.variance_i);
@@ -186,13 +200,14 @@ TEXFEAT_INLINE Summary summarise(const Batch& batch, const Tables& tables, bool 
     s.mean_i = central_moments(pairs, {sums[kI], sums[kISquared]}, &s.variance_i);
     s.mean_j = central_moments(pairs, {sums[0] - sums[kI], sums[kJSquared]}, &s.variance_j);
   }
-  for (int k = 0; k < 6; ++k) s.gap_means[k] = real(batch.gaps[k]) * each * (1 / tables.unit_of(k));
+  for (int k = 0; k < 6; ++k)
+    s.difference_means[k] = real(batch.differences[k]) * each * (1 / tables.unit_of(k));
   const auto nats = [&](Histogram k) {
     return real(batch.information[k]) * each * (1 / tables.unit);
   };
   s.cell_entropy = nats(kCells);
   s.entropy_i = nats(kFirsts), s.entropy_j = nats(kSeconds);
-  s.sum_entropy = nats(kSums), s.gap_entropy = nats(kGaps);
+  s.sum_entropy = nats(kSums), s.difference_entropy = nats(kDifferences);
   return s;
 }
 
@@ -245,8 +260,8 @@ Band pair_starts(Index centre, Index half, Index length, Index step) {
 
 } // namespace
 
-void glcm_map(const Region& region, const GlcmSettings& settings, Directions directions,
-              const Windows& windows, Scratch& scratch, float* const* planes) {
+void slide_windows(const Region& region, const GlcmSettings& settings, Directions directions,
+                   const Windows& windows, Scratch& scratch, float* const* planes) {
   Workspace work(scratch);
   const Pixels& pixels = region.pixels;
   const LevelLine line =

@@ -70,16 +70,17 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
   };
   const int levels = settings.levels, symmetric = settings.symmetric;
 
-  Distribution first(levels), second(levels), level_sum(2 * levels - 1), gap(levels);
+  Distribution first(levels), second(levels), level_sum(2 * levels - 1), difference(levels);
   const auto distribute = [&](const Cell& cell) TEXFEAT_LAMBDA {
     const Index i = cell.i, j = cell.j;
     const uint32_t count = cell.count;
     first[i] += count;
     second[j] += count;
     level_sum[i + j] += count;
-    gap[max(i - j, j - i)] += count;
+    difference[max(i - j, j - i)] += count;
   };
-  // Neighbouring cells share a gap. Taken from both halves in turn, fewer sums wait for others.
+  // Neighbouring cells share a difference. Taken from both halves in turn, fewer sums wait for
+  // others.
   const Index half = matrix.size / 2;
   for (Index k = 0; k < half; ++k) distribute(matrix.cells[k]), distribute(matrix.cells[half + k]);
   if (matrix.size % 2) distribute(matrix.cells[2 * half]);
@@ -100,11 +101,11 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
   else second.finish(pairs);
   first.finish(pairs << symmetric);
   level_sum.finish(pairs);
-  gap.finish(pairs);
+  difference.finish(pairs);
 
   Summary s{};
   s.pairs += double(pairs);
-  s.diagonal_pairs += gap[0];
+  s.diagonal_pairs += difference[0];
   s.entry_products += double(squares);
   s.peak_entry += peak;
   s.mean_i += first.mean();
@@ -116,12 +117,14 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
   if (wanted(kClusterShade)) s.sum_moments[1] += level_sum.central_moment<3>(sum_mean);
   if (wanted(kClusterProminence)) s.sum_moments[2] += level_sum.central_moment<4>(sum_mean);
   unrolled<6>([&]<int k>() TEXFEAT_LAMBDA {
-    if (wanted(kGapMeans[k]))
-      s.gap_means[k] += gap.expect([&](Doubles d) { return gap_weight(kGapMeans[k], d, levels); });
+    if (wanted(kDifferenceMeans[k]))
+      s.difference_means[k] += difference.expect(
+          [&](Doubles d) { return difference_weight(kDifferenceMeans[k], d, levels); });
   });
-  if (wanted(kDifferenceVariance)) s.gap_variance += gap.central_moment<2>(gap.mean());
+  if (wanted(kDifferenceVariance))
+    s.difference_variance += difference.central_moment<2>(difference.mean());
   if (wanted(kSumEntropy)) s.sum_entropy += level_sum.nats();
-  if (wanted(kDifferenceEntropy)) s.gap_entropy += gap.nats();
+  if (wanted(kDifferenceEntropy)) s.difference_entropy += difference.nats();
   if (settings.wanted & kNeedMarginalEntropy) {
     s.entropy_i += first.nats();
     s.entropy_j += symmetric ? s.entropy_i[0] : second.nats();

@@ -1,13 +1,20 @@
+// Local binary patterns (Ojala, Pietikäinen and Mäenpää 2002).
+//
+//     3 2 1      Bit k is set when sample k is at least the centre.
+//     4 . 0      Samples start to the east and turn anticlockwise.
+//     5 6 7
+//
 // Each sample's comparisons form a bit plane. The histogram then comes from logic and popcounts on
 // whole planes, and no pixel's code is ever put together.
-#include "lbp.h"
-
 #include "kernels/pixels/bands.h"
 #include "kernels/pixels/pixels.h"
 #include "kernels/simd/bits.h"
+#include "settings.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
+
+constexpr NanReasons kNoCentres = 1;
 
 constexpr Index kPatchCols = 512;
 constexpr Index kPatchBytes = 24 * 1024;
@@ -193,7 +200,7 @@ TEXFEAT_INLINE void count_patterns(const Patch patch, Points points, PatternCoun
   }
 }
 
-// Adds to the counts of the patterns, in `lbp`'s order. The last count is of all the centres.
+// Adds to the counts of the patterns, in the kernel's order. The last count is of all the centres.
 void add_patterns(const Region& region, const LbpSettings& settings, bool shared, Scratch& scratch,
                   uint64_t* totals) {
   const int points = settings.points, arcs = points * (points - 1);
@@ -214,10 +221,9 @@ void add_patterns(const Region& region, const LbpSettings& settings, bool shared
   add(2 + arcs, counts.centres);
 }
 
-} // namespace
-
-unsigned lbp(const Region& region, const LbpSettings& settings, Scratch& scratch, double* out) {
-  const int uniform = settings.points * (settings.points - 1) + 2;
+NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
+  const auto& settings = settings_as<LbpSettings>(stored);
+  const int uniform = pattern_count(settings.points) - 1;
   Workspace work(scratch);
   uint64_t* counts = work.take_zeroed<uint64_t>(uniform + 1);
   for_each_band(region.pixels, scratch, [&](Band band, Scratch& own) {
@@ -226,11 +232,20 @@ unsigned lbp(const Region& region, const LbpSettings& settings, Scratch& scratch
   });
   const uint64_t centres = counts[uniform];
   for (int k = 0; k < uniform; ++k) counts[uniform] -= counts[k];
-  for (int k = 0; k <= uniform; ++k) out[k] = double(counts[k]) / double(centres);
-  return centres ? kNoGap : kNoCentres;
+  for (int k = 0; k < settings.bins; ++k) out[k] = 0;
+  for (int k = 0; k <= uniform; ++k) out[settings.bin_of[k]] += double(counts[k]) / double(centres);
+  return centres ? 0 : kNoCentres;
 }
 
-void lbp_codes(const Region& region, const LbpSettings& settings, Scratch& scratch, uint32_t* out) {
+// The pixels that have all their neighbours.
+MatrixShape matrix_shape(const Settings& stored, Index rows, Index cols) {
+  const Index border = settings_as<LbpSettings>(stored).border;
+  return {max<Index>(0, rows - 2 * border), max<Index>(0, cols - 2 * border), PixelType::u32};
+}
+
+void write_matrix(const Region& region, const Settings& stored, Scratch& scratch, void* image) {
+  const auto& settings = settings_as<LbpSettings>(stored);
+  uint32_t* out = static_cast<uint32_t*>(image);
   constexpr int kStep = kLanes<uint32_t>;
   const Index out_stride = region.pixels.cols - 2 * settings.border;
   for_each_patch(region, settings, scratch, [&](const Patch& patch) {
@@ -250,5 +265,16 @@ void lbp_codes(const Region& region, const LbpSettings& settings, Scratch& scrat
                        codes + r * patch.stride, patch.box.cols * sizeof(uint32_t));
   });
 }
+
+} // namespace
+
+extern constinit const Family kLbp{
+    .name = "lbp",
+    .nan_reasons = {"LBP has no pixel with all its neighbours"},
+    .configure = configure_lbp,
+    .measure = measure,
+    .matrix_shape = matrix_shape,
+    .matrix = write_matrix,
+};
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,34 @@
+// The ring of samples, and the bin of each pattern.
+#pragma once
+
+#include "kernels/families/family.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+constexpr int kMaxPoints = 32, kMaxRadius = 128, kMaxTaps = 4, kWholeWeight = 1 << 14;
+
+struct LbpTap {
+  int16_t row, col, weight;
+};
+
+struct LbpSample {
+  int tap_count;
+  LbpTap taps[kMaxTaps];
+};
+
+enum class LbpRing { circle3x3, square3x3, sampled };
+
+// The kernel counts patterns in this order: no ones; m = 1..P-1 ones from bit t, at
+// 1 + t(P-1) + m-1; all ones; the patterns that are not uniform.
+constexpr int pattern_count(int points) { return points * (points - 1) + 3; }
+
+struct LbpSettings {
+  LbpRing ring;
+  int points, border, bins;
+  LbpSample samples[kMaxPoints];
+  uint16_t bin_of[pattern_count(kMaxPoints)];
+};
+
+Call configure_lbp(const Options&, uint64_t wanted, Settings*);
+
+} // namespace texfeat::TEXFEAT_TARGET
