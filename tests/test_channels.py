@@ -82,3 +82,23 @@ def test_the_no_data_value_of_an_xarray(attribute, dtype):
     image = xarray.DataArray(band[None], dims=["band", "y", "x"], attrs=attributes)
     for given in (image, image[0], iter([image])):
         assert_reads_as(given, band, masks=blob(SHAPE))
+
+
+def test_an_xarray_of_any_rank_and_order():
+    cube = xarray.DataArray(STAINS_LAST, dims=["y", "x", "time"])
+    assert_reads_as(cube, STAINS)
+    assert_reads_as(cube.rename(time="rgb"), STAINS_LAST)
+    stains = xarray.DataArray(
+        STAINS[None, :, None], dims=list("TCZYX"), coords={"C": ["RFP", "GFP", "BFP"]}
+    )
+    assert_reads_as(stains, STAINS_LAST, channels="each")
+    with pytest.raises(ImageError, match="set channels"):
+        texfeat.extract(stains)
+
+
+def test_each_band_of_an_xarray_has_its_own_no_data_value():
+    image = xarray.DataArray(STAINS[:2], dims=["band", "y", "x"], attrs={"nodatavals": (0, 255)})
+    table = texfeat.extract(image, "focus_hisr", channels="each")
+    assert table.values.tolist() == [
+        [np.ptp(b[b != v]) for b, v in zip(STAINS, (0, 255), strict=False)]
+    ]

@@ -149,3 +149,16 @@ def test_a_mask_is_what_a_viewer_shows_of_it():
     with_its_images_rescale = dicom("r.dcm", BOX, RescaleIntercept=-1024, RescaleSlope=1)
     for name in (inverted, with_its_images_rescale):
         assert pixel_counts(np.ones(SHAPE), masks=name) == [200]
+
+
+def test_one_segmentation_serves_a_series_of_slices():
+    os.mkdir("series")
+    for k in range(4):
+        dicom(f"series/{k}.dcm", FRAMES[k], ImagePositionPatient=[0, 0, k])
+    placed("s.dcm", STRIPS[[2, 0]], [2, 0])
+    assert pixel_counts("series", masks="s.dcm") == [100, 0, 300, 0]
+    for mask in (placed("s.dcm", STRIPS[:2], [0, 1], left=3), placed("one.dcm", STRIPS[0], [9])):
+        with pytest.raises(ImageError, match="where the image has none"):
+            texfeat.extract("series", masks=mask)
+    placed("series/s.dcm", STRIPS, range(5), SOPClassUID=pydicom.uid.SegmentationStorage)
+    assert len(texfeat.extract("series")) == 4

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 import texfeat
 
@@ -46,6 +47,10 @@ def test_a_folder_without_images_says_what_it_has():
         ("{}.jpg", "{}.png"),
         ("a/{}.png", "a/{}_MaskNuclei.tif"),
         ("a/{}.png", "a/{}_mask_1.png"),
+        ("{}_sat.jpg", "{}_mask.png"),
+        ("imagesTr/c_{}_0000.png", "labelsTr/c_{}.png"),
+        ("labelled/{}.png", "masks/{}.png"),
+        ("a{}.png", "a{}Mask.png"),
         ("image_{}.png", "mask_{}.png"),
         ("images/{}.jpg", "masks/{}.png"),
         ("a/{}.png", "Labels/a/{}.png.png"),
@@ -58,6 +63,20 @@ def test_masks_among_their_images_are_passed_over(image, mask):
         save("in/" + image.format(k), photo(SHAPE, k)), save("in/" + mask.format(k), BOX * (k > 0))
     assert sources("in") == [image.format(k) for k in range(3)]
     assert texfeat.extract("in").notes == ["3 files were passed over: 3 masks"]
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+def test_masks_with_soft_edges_or_colours(suffix):
+    soft = np.asarray(Image.fromarray(BOX).resize((150, 110), Image.Resampling.LANCZOS))
+    save("in/a.png", GREY), save(f"in/masks/a.{suffix}", np.dstack([soft, soft // 2, 0 * soft]))
+    assert sources("in") == ["a.png"]
+
+
+def test_a_dark_or_sparse_stack_beside_its_preview_is_an_image():
+    counts = np.random.default_rng(0).poisson(0.6, (5, *SHAPE)).astype(np.uint8)
+    counts[0] = 0
+    save("in/a.jpg", GREY), tifffile.imwrite("in/a.tif", counts)
+    assert sources("in") == ["a.jpg"] + ["a.tif"] * 5
 
 
 def test_label_images_are_masks_too():

@@ -7,6 +7,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
@@ -170,3 +171,30 @@ def test_public_nuclei_are_counted():
     images = sorted(folder.glob("images/*DAPI*"))
     table = texfeat.extract(images, "glcm_entropy", objects=folder / "masks")
     assert [sum(row["source"] == str(i) for row in table.rows) for i in images] == [28, 27, 23]
+
+
+def test_thin_classes_and_objects_are_not_taken_for_damage():
+    roads = np.zeros(SHAPE, np.uint8)
+    roads[5:15, 5:25], roads[25:27], roads[:, 50] = 1, 2, 3
+    threads = np.zeros(SHAPE, np.uint8)
+    threads[:30, 1:] = np.arange(1, 56)
+    for labels in (roads, threads):
+        tifffile.imwrite("j2k.tif", labels, compression="jpeg2000")
+        rasterio.shutil.copy(geotiff("lerc.tif", labels, compress="lerc"), "m.vrt", driver="VRT")
+        for name in ("j2k.tif", "lerc.tif", "m.vrt"):
+            assert pixel_counts(GREY, masks=name) == [np.count_nonzero(labels)]
+            assert objects_in(name) == objects_in(labels)
+
+
+def test_probabilities_in_eight_bits_are_refused():
+    soft = np.where(BOX, 230, noise(SHAPE) % 6).astype(np.uint8)
+    for image, mask in [(GREY, soft), (GREY[None], soft[None])]:
+        with pytest.raises(ImageError, match="probabilities"):
+            texfeat.extract(image, masks=mask)
+    class_with_a_border = np.where(CLASSES == 7, 255, CLASSES).astype(np.uint8)
+    assert pixel_counts(GREY, masks=class_with_a_border) == [400]
+
+
+def test_black_shapes_on_a_transparent_ground_are_objects():
+    save("l.png", np.dstack([0 * BOX, (CLASSES > 0) * np.uint8(255)]))
+    assert objects_in("l.png") == [(1, 200), (2, 200)]

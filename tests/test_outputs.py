@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+import rasterio.shutil
+from pyarrow import parquet
 
 import texfeat
 
@@ -137,3 +139,22 @@ def test_a_file_system_without_locks(fault):
     command = [sys.executable, "-m", "texfeat", "extract", "a.png", "-o", "t.csv"]
     subprocess.run(command, env=environment, check=True)
     assert len(texfeat.load("t.csv")) == 1
+
+
+def test_a_map_of_nothing_keeps_the_old_one(run):
+    run("map", "a.png", "-o", "m.tif")
+    before = Path("m.tif").read_bytes()
+    assert run("map", geotiff("void.tif", 0 * GREY, nodata=0), "-o", "m.tif").exit_code == 1
+    assert Path("m.tif").read_bytes() == before
+
+
+def test_what_only_resembles_an_output_is_kept(run):
+    run("extract", "a.png", "-o", "t.parquet"), run("map", "a.png", "-o", "m.tif")
+    parquet.write_table(
+        parquet.read_table("t.parquet").add_column(1, "label", [["x"]]), "t.parquet"
+    )
+    rasterio.shutil.copy("m.tif", "copy.tif")
+    Path("mine.csv").write_text("source,label,group,fold\na.png,x,1,1\n")
+    for command, name in [("extract", "t.parquet"), ("map", "copy.tif"), ("extract", "mine.csv")]:
+        assert run(command, "a.png", "-o", name).exit_code == 2, name
+    assert texfeat.load("t.parquet").rows[0]["label"] == "x"

@@ -98,9 +98,27 @@ def test_a_sidecar_costs_no_page_and_no_orientation():
     exif[274] = 6
     save("b.jpg", GREY, exif=exif)
     for name in ("a.tif", "b.jpg"):
-        Path(f"{name}.aux.xml").write_text("<PAMDataset/>")
-    assert_reads_as("a.tif", STACK)
+        band = '<PAMRasterBand band="1"><NoDataValue>0</NoDataValue></PAMRasterBand>'
+        Path(f"{name}.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+    assert len(texfeat.extract("a.tif")) == len(STACK)
     assert texfeat.extract("b.jpg").rows[0]["height"] == 56
+
+
+def test_statistics_in_a_sidecar_change_nothing():
+    tifffile.imwrite("a.tif", STACK, imagej=True, truncate=True, metadata={"axes": "ZYX"})
+    Path("a.tif.aux.xml").write_text("<PAMDataset/>")
+    assert_reads_as("a.tif", STACK)
+
+
+@pytest.mark.parametrize(
+    ("name", "driver"),
+    [("a.img", "HFA"), ("a.dat", "ENVI"), ("a.bil", "EHdr"), ("a.asc", "AAIGrid")],
+)
+def test_other_rasters_of_gdal(name, driver):
+    os.mkdir("in")
+    band = np.where(VALID, DEEP.astype(np.int32), -9999)
+    rasterio.shutil.copy(geotiff("a.tif", band, nodata=-9999), f"in/{name}", driver=driver)
+    assert_reads_as("in", band, masks=VALID)
 
 
 def test_jpeg_2000_and_vrt():

@@ -15,6 +15,7 @@ from .hardware import thread_count
 from .images.arrays import as_batch
 from .images.collecting import collect_sources
 from .images.picture import admit
+from .images.regions import has_faint_specks
 from .images.search import describe_passed_over
 from .images.sources import Source, pictures_of
 from .measuring import Run, Stack, failure_of
@@ -157,7 +158,8 @@ def _plain_stack(images: Any, masks: Any, settings: Settings) -> Stack | None:
 def _are_clear(masks: Array) -> bool:
     """Whether each has some black or is all of one value, so that it is taken just as it is."""
     darkest = masks.min((-2, -1))
-    return not darkest.any() or bool(((darkest == 0) | (darkest == masks.max((-2, -1)))).all())
+    is_clear = not darkest.any() or ((darkest == 0) | (darkest == masks.max((-2, -1)))).all()
+    return bool(is_clear) and not any(map(has_faint_specks, masks.reshape(-1, *masks.shape[-2:])))
 
 
 def with_channel_count(

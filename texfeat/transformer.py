@@ -10,7 +10,7 @@ from .array_type import Array
 from .errors import ImageError
 from .extraction import extract
 from .families import DEFAULT_FEATURES, Features
-from .images.arrays import MAX_AMBIGUOUS_AXIS, has_channel_axis, split_batch, with_holes_masked
+from .images.arrays import MAX_AMBIGUOUS_AXIS, has_named_axes, split_batch, with_holes_masked
 from .images.prepare import ValueRange
 from .settings import check_settings
 from .table import FeatureTable
@@ -109,7 +109,7 @@ def as_image_batch(X: Any) -> Any:
         return X
     if not hasattr(X, "__array__") or hasattr(X, "getbands"):
         raise TypeError("a transformer takes a batch: an array, or a list of images or paths")
-    if has_channel_axis(X):
+    if has_named_axes(X):
         return split_batch(X, None)
     batch = with_holes_masked(X)
     if batch.dtype.kind in "OSUT" and batch.shape[1:] in ((), (1,)):

@@ -13,6 +13,7 @@ from .picture import Picture, admit
 MAX_AMBIGUOUS_AXIS = 16
 # What an xarray calls the axis of its channels, and its no-data value.
 CHANNEL_AXES = ("channel", "channels", "c", "band", "bands")
+COLOUR_AXES = ("rgb", "color", "colour", "s", "samples")
 NO_DATA_ATTRIBUTES = ("_FillValue", "nodata", "nodatavals", "missing_value")
 
 
@@ -29,12 +30,16 @@ def is_array(value: Any) -> bool:
 
 def split_batch(value: Any, channel_axis: int | None) -> list[Any]:
     """The images of an array, each with any channels last."""
-    named_axis = _named_channel_axis(value)
-    if named_axis is None:
+    if not has_named_axes(value):
         return list(as_batch(with_holes_masked(value), channel_axis)[0])
     # Slices of an xarray keep their names and their no-data value.
-    value = value.transpose(..., value.dims[named_axis])
-    return [value] if as_batch(np.asarray(value), -1)[1] else list(value)
+    by_name = {str(name).lower(): name for name in value.dims}
+    plane = [by_name[name] for name in ("y", "x") if {"y", "x"} <= by_name.keys()]
+    channels = [by_name[name] for name in by_name if name in (*CHANNEL_AXES, *COLOUR_AXES)][:1]
+    images = [value.transpose(..., *plane, *channels)]
+    while images and images[0].ndim > 2 + len(channels):
+        images = [image for batch in images for image in batch]
+    return images
 
 
 def as_batch(array: Array, channel_axis: int | None) -> tuple[Array, bool]:
@@ -62,8 +67,8 @@ def from_array(value: Any, channel_axis: int | None = None) -> Picture:
     if type(value) is not np.ndarray:
         array = with_holes_masked(value)
         if (named_axis := _named_channel_axis(value)) is not None:
-            names = [str(name).lower()[:1] for name in value[value.dims[named_axis]].values]
-            channel_axis, is_rgb = named_axis, names == ["r", "g", "b"]
+            names = [str(name).lower() for name in value[value.dims[named_axis]].values]
+            channel_axis, is_rgb = named_axis, names in (["r", "g", "b"], ["red", "green", "blue"])
     if channel_axis is not None and array.ndim != 2:
         array = _channels_last(array, channel_axis, allowed=(3,))
     if array.ndim not in (2, 3):
@@ -90,8 +95,12 @@ def kernel_pixels(array: Array, has_range: bool) -> Array:
     return array
 
 
-def has_channel_axis(value: Any) -> bool:
-    return _named_channel_axis(value) is not None
+def has_named_axes(value: Any) -> bool:
+    """Whether it is an xarray whose names say which axis is which."""
+    names = {str(name).lower() for name in getattr(value, "dims", ())}
+    # An axis that xarray named by its number, such as dim_2, says nothing.
+    is_planes = {"y", "x"} <= names and not any(name.startswith("dim_") for name in names)
+    return is_planes or bool(names & {*CHANNEL_AXES})
 
 
 def _named_channel_axis(value: Any) -> int | None:
@@ -109,6 +118,12 @@ def with_holes_masked(value: Any) -> Array:
     no_data = [float(each) for each in listed if _is_number(each)]
     if not no_data:
         return array
+    axis, by_band = _named_channel_axis(value), np.ravel(attributes.get("nodatavals", ()))
+    if axis is not None and len(set(no_data)) > 1 and len(by_band) == array.shape[axis]:
+        holes = np.stack(
+            [array.take(k, axis) == each for k, each in enumerate(by_band.tolist())], axis
+        )
+        return cast(Array, np.ma.array(array, mask=holes))
     # As Python floats, they are rounded to the array's own precision.
     masked: Array = np.ma.array(array, mask=np.any([array == each for each in no_data], axis=0))
     return masked

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import xxhash
 
 from ..errors import ImageError
-from .formats.georeferenced import is_for_gdal, sidecars_of
+from .formats.georeferenced import gdal_driver, sidecars_of
 from .formats.table import START_BYTES, VRT, Format, format_of
 from .formats.table import has_image_suffix as has_image_suffix
 from .picture import OpenFile, Picture, Reading
@@ -31,10 +31,10 @@ def read_pictures(
             small = opened.read() if is_small else None
             stream: BinaryIO = opened if small is None else io.BytesIO(small)
             kind = format_in(stream)
-            if kind.driver and is_for_gdal(kind, path, stream, may_have_sidecars):
+            if driver := gdal_driver(kind, path, stream, may_have_sidecars):
                 from .formats.gdal import read_raster
 
-                pictures = read_raster(path, kind.driver, reading)
+                pictures = read_raster(path, driver, reading)
             else:
                 pictures = kind.read(OpenFile(path, stream, reading))
             digest = None

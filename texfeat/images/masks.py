@@ -8,10 +8,13 @@ import numpy as np
 
 from ..array_type import Array
 from ..errors import ImageError
-from .files import read_pictures
+from .files import read_pictures, reporting_damage
 from .picture import Picture, Reading, Role, describe_shape
 from .places import SAME_POSITION_MM, Grid, PatientPlace, moved, needs_moving
 from .regions import as_labels, as_mask
+
+# Each slice of a series asks for the same file, which is decoded only once.
+_last_segmentation: tuple[object, list[Picture]] = None, []
 
 
 class MaskReader:
@@ -21,7 +24,7 @@ class MaskReader:
         self._role = role
         self._name = f"the {role} {source}" if isinstance(source, str) else f"the {role}"
         self._pages: Iterator[Picture] = (
-            (picture for picture, _ in read_pictures(os.path.join(folder, source), Reading(role)))
+            _pages_of(os.path.join(folder, source), role)
             if isinstance(source, str)
             else iter([source])
         )
@@ -38,7 +41,7 @@ class MaskReader:
         return values
 
     def check_used_up(self) -> None:
-        if self._frames and self._frames.unused:
+        if self._frames and self._frames.has_stray_frames():
             raise ImageError(
                 f"{self._name} has frames that lie where the image has none, or on another grid:"
                 " resample it to the image"
@@ -74,12 +77,23 @@ class _PlacedFrames:
             raise ImageError("only some of its frames say where they lie")
         self._positions = np.array([place.position for place in self._places])
         self._visits = Counter[int]()
-        self.unused = set(range(len(frames)))
+        self._unused = set(range(len(frames)))
+        self._slice: PatientPlace | None = None
+        """The image's place, if it is one slice of a series."""
+
+    def has_stray_frames(self) -> bool:
+        """The frames that lie above and below a lone slice are for its neighbours."""
+        is_of_a_series = len(self._frames) > 1 or self._places[0].segment > 0
+        if self._slice is None or not is_of_a_series:
+            return bool(self._unused)
+        return not all(self._places[k].is_stacked_with(self._slice) for k in self._unused)
 
     def values_for(self, image: Picture) -> Array:
         grid = Grid(image.pixels.shape[:2], image.place)
         chosen = self._frames_at(image.place) if isinstance(image.place, PatientPlace) else []
-        self.unused -= set(chosen)
+        self._unused -= set(chosen)
+        if image.page is None and isinstance(image.place, PatientPlace):
+            self._slice = image.place
         layers = [on_grid(self._frames[k], self._role, grid) for k in chosen]
         if not layers:
             return np.zeros(grid.shape, np.uint8)
@@ -102,6 +116,24 @@ class _PlacedFrames:
             self._visits[frames[0]] += 1
             chosen.append(frames[visit])
         return chosen
+
+
+def _pages_of(path: str, role: Role) -> Iterator[Picture]:
+    global _last_segmentation
+    with reporting_damage():
+        status = os.stat(path)
+    identity = os.path.abspath(path), role, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    known_identity, pages = _last_segmentation
+    if identity != known_identity:
+        stream = (picture for picture, _ in read_pictures(path, Reading(role)))
+        first = next(stream)
+        if not isinstance(first.place, PatientPlace):
+            yield first
+            yield from stream
+            return
+        pages = [first, *stream]
+        _last_segmentation = identity, pages
+    yield from pages
 
 
 def on_grid(picture: Picture, role: Role, image: Grid) -> Array:

@@ -1,5 +1,7 @@
 """Where a picture says that it lies: on the ground, or in a patient."""
 
+import math
+import operator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,7 +17,7 @@ Numbers: TypeAlias = tuple[float, ...]
 
 # DICOM keeps its numbers as text, rounded in many ways.
 SAME_POSITION_MM = 0.05
-SAME_DIRECTION_AND_SPACING = 1e-3
+SAME_DIRECTION_AND_SPACING = 2e-3
 
 
 class GroundPlace(NamedTuple):
@@ -38,10 +40,17 @@ class PatientPlace(NamedTuple):
         references = {self.frame_of_reference, other.frame_of_reference} - {""}
         pairs = (self.orientation, other.orientation), (self.spacing, other.spacing)
         return len(references) < 2 and all(
-            np.allclose(ours, theirs, atol=SAME_DIRECTION_AND_SPACING)
+            math.dist(ours, theirs) < SAME_DIRECTION_AND_SPACING
             for ours, theirs in pairs
             if ours and theirs
         )
+
+    def is_stacked_with(self, other: "PatientPlace") -> bool:
+        """Whether the two are slices of one grid."""
+        shift = [ours - theirs for ours, theirs in zip(self.position, other.position, strict=True)]
+        axes = self.orientation or other.orientation or (1, 0, 0, 0, 1, 0)
+        within_plane = (sum(map(operator.mul, shift, axis)) for axis in (axes[:3], axes[3:]))
+        return self.has_axes_of(other) and math.hypot(*within_plane) < SAME_POSITION_MM
 
 
 Place: TypeAlias = GroundPlace | PatientPlace

@@ -15,6 +15,8 @@ FAINT = 1 / 8
 # under a half.
 SOLID_SHARE = 0.75
 FEW_VALUES = 8
+# Under this, a mask's values are the numbers of classes and not shades.
+LEAST_BRIGHT = 32
 PAINT_IT = "make the outside black, or pass an array that is True inside"
 
 
@@ -24,10 +26,10 @@ def as_mask(picture: Picture) -> Array:
         raise ImageError(f"it must hold numbers, not {picture.pixels.dtype}")
     if _is_damaged(picture):
         picture = _cut_at_half(picture)
-    if _has_fractions(picture):
+    if _has_fractions(picture) or has_faint_specks(picture.pixels):
         raise ImageError(
-            "it holds fractions, such as probabilities, so it has no clear outside: cut it at a"
-            " threshold, as in mask > 0.5"
+            "it holds fractions or faint noise, as probabilities do, so it has no clear outside:"
+            " cut it at a threshold, as in mask > 0.5"
         )
     inside = not_black(picture)
     if picture.has_alpha and picture.valid is not None and not inside.any():
@@ -46,10 +48,13 @@ def as_labels(picture: Picture) -> Array:
     """One integer per pixel. In a colour image, each colour 0xRRGGBB is a label."""
     if _is_damaged(picture):
         raise ImageError("lossy compression has changed its labels: save it as PNG or TIFF")
-    if _is_black_and_white(picture.pixels):
+    is_drawn_in_black = picture.has_alpha and not not_black(picture).any()
+    if is_drawn_in_black or _is_black_and_white(picture.pixels):
         from scipy import ndimage
 
-        return np.asarray(ndimage.label(not_black(picture))[0])
+        return np.asarray(
+            ndimage.label(picture.valid if is_drawn_in_black else not_black(picture))[0]
+        )
     stored = picture.pixels if picture.numbers is None else picture.numbers
     labels = kernel_pixels(stored, has_range=True)
     if picture.valid is not None:
@@ -86,23 +91,48 @@ def is_plain_mask(parts: Iterable[Picture]) -> bool:
     for part in parts:
         if part.loss is not Loss.NONE or part.has_alpha or _has_fractions(part):
             return False
+        if has_faint_specks(part.pixels):
+            return False
         has_outside = has_outside or not not_black(part).all()
     return has_outside
 
 
-def looks_like_a_mask(picture: Picture) -> bool:
-    """Whether it is areas of flat colour, as masks and label images are and photos are not."""
-    if picture.pixels.dtype.kind not in "buif":
+def has_faint_specks(values: Array) -> bool:
+    """Whether much of what is not black is faint noise, as in probabilities saved in 8 bits."""
+    if values.dtype.kind != "u" or (brightest := int(values.max())) < LEAST_BRIGHT:
         return False
+    faint = int(brightest * FAINT)
+    bright_count = np.count_nonzero(values > faint)
+    if np.count_nonzero(values) - bright_count <= bright_count / 3:
+        return False
+    is_faint = (values[:, 1:] > 0) & (values[:, 1:] <= faint)
+    return bool(is_faint.any() and (values[:, 1:] != values[:, :-1])[is_faint].mean() > 0.5)
+
+
+def is_flat_areas(picture: Picture) -> bool:
+    """Whether it is exactly what masks and label images are, and photos are not."""
     shades = _shades(picture)
-    if _is_damaged(picture):
-        margin = FAINT * shades.max()
-        return bool(((shades <= margin) | (shades >= shades.max() - margin)).mean() > 0.98)
-    if len(np.unique(shades)) <= FEW_VALUES:
-        return True
+    values = len(np.unique(shades))
+    if picture.loss is Loss.CERTAIN or values <= 2:
+        return picture.loss is not Loss.CERTAIN
     coloured = shades[:, 1:] != 0
+    has_ground = values <= FEW_VALUES or not coloured.all()
     is_solid = (shades[:, 1:] == shades[:, :-1])[coloured]
-    return bool(not coloured.all() and is_solid.size and is_solid.mean() > SOLID_SHARE)
+    return bool(has_ground and is_solid.size and is_solid.mean() > SOLID_SHARE)
+
+
+def is_shapes_on_black(picture: Picture) -> bool:
+    """Whether it is a mask whose edges resizing or compression may have softened."""
+    from scipy import ndimage
+
+    shades = np.nan_to_num(_shades(picture).astype(float))
+    shades /= shades.max() or 1
+    is_dark = shades <= FAINT
+    if not is_dark.any() or shades[is_dark].mean() > FAINT / 8:
+        return False
+    within = shades[ndimage.binary_erosion(ndimage.binary_closing(~is_dark), iterations=2)]
+    counts = np.sort(np.histogram(within, 4 * FEW_VALUES, (0, 1))[0])
+    return bool(counts[-FEW_VALUES // 2 :].sum() >= 0.9 * len(within))
 
 
 def _shades(picture: Picture) -> Array:
@@ -115,7 +145,12 @@ def _is_damaged(picture: Picture) -> bool:
     if picture.loss is not Loss.POSSIBLE:
         return picture.loss is Loss.CERTAIN
     shades = _shades(picture)
-    if min(shades.shape) < 3:
+    brightest = np.nanmax(shades)
+    if min(shades.shape) < 3 or brightest < LEAST_BRIGHT:
+        return False
+    # Thin objects fill no patch either, but their numbers do not crowd at the top.
+    is_dense = len(np.unique(shades)) > 0.9 * brightest
+    if is_dense and (shades[shades > brightest / 2] > brightest * (1 - FAINT)).mean() < 0.5:
         return False
     across = (shades[:, :-2] == shades[:, 1:-1]) & (shades[:, 2:] == shades[:, 1:-1])
     centres = shades[1:-1, 1:-1]
@@ -129,6 +164,8 @@ def _is_damaged(picture: Picture) -> bool:
 def _cut_at_half(picture: Picture) -> Picture:
     shades = _shades(picture)
     brightest = float(np.nanmax(shades))
+    if 1 < brightest < LEAST_BRIGHT:
+        raise ImageError("lossy compression has blurred its faint values: save it as PNG or TIFF")
     inside = shades > brightest / 2
     if inside.all():
         has_outside_of_another_colour = picture.pixels.min() < brightest * (1 - FAINT)

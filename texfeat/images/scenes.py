@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..errors import ImageError
 from .files import checked_size, format_in, reporting_damage
-from .formats.georeferenced import is_for_gdal
+from .formats.georeferenced import gdal_driver
 from .formats.table import TIFF
 from .masks import check_same_shape, on_grid
 from .picture import Picture, Reading, each_array
@@ -73,14 +73,14 @@ def _open_in_parts(path: str, reading: Reading, stack: contextlib.ExitStack) -> 
     checked_size(path)
     stream = stack.enter_context(open(path, "rb"))  # noqa: SIM115
     kind = format_in(stream)
-    if kind.driver and is_for_gdal(kind, path, stream):
+    if driver := gdal_driver(kind, path, stream):
         from .formats.gdal import Raster, open_dataset
 
-        dataset = stack.enter_context(open_dataset(path, kind.driver))
+        dataset = stack.enter_context(open_dataset(path, driver))
         raster = Raster(dataset, reading)
         if dataset.subdatasets or raster.orientation not in (None, 1):
             return None
-        return Scene(raster.shape, raster.read, raster.place, kind.driver)
+        return Scene(raster.shape, raster.read, raster.place, driver)
     if kind is not TIFF:
         return None
     import tifffile

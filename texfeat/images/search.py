@@ -6,17 +6,16 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..sidecars import SUFFIX, first_bytes, names_with_sidecars
-from ..sidecars import has_sidecar as has_sidecar
-from ..sidecars import sidecar_of as sidecar_of
+from ..sidecars import SUFFIX, first_bytes, has_sidecar, names_with_sidecars
+from .formats.georeferenced import driver_by_header
 from .formats.table import DICOM, OTHER, START_BYTES, format_of, has_image_suffix
 
 # What operating systems and file servers leave in folders, besides names that start with a dot.
 LITTER = {"__macosx", "@eadir", "$recycle.bin", "__pycache__", "thumbs.db", "desktop.ini"}
 # The ends of the names of GDAL's sidecars. Those of world files end in w.
-GDAL_ENDINGS = (".aux.xml", ".msk", ".ovr", ".wld", "w")
+GDAL_ENDINGS = (".aux.xml", ".aux", ".msk", ".ovr", ".wld", "w")
 # Other programs use these too, so the content must say whether the file is an image.
-SHARED_SUFFIXES = (".hdr", ".pic", ".img", ".dat", ".bin", ".raw")
+SHARED_SUFFIXES = (".hdr", ".pic", ".img", ".dat", ".bin", ".raw", ".asc")
 SUFFIX_PATTERN = re.compile(r"\.[a-z][a-z\d]{0,9}(\.(gz|bz2|xz|zst))?\Z")
 # The class of the index that a DICOM disc has beside its images.
 DICOM_INDEX, DICOM_HEADER_BYTES = b"1.2.840.10008.1.3.10", 400
@@ -128,7 +127,9 @@ def _is_image(entry: os.DirEntry[str]) -> bool:
     kind = format_of(start[:START_BYTES])
     if kind is DICOM:
         return DICOM_INDEX not in start
-    return kind is not OTHER and suffix_of(entry.name) in ("", *SHARED_SUFFIXES)
+    if kind is OTHER:
+        return bool(start and driver_by_header(entry.path))
+    return suffix_of(entry.name) in ("", *SHARED_SUFFIXES)
 
 
 def _identity(folder: str) -> tuple[int, int]:

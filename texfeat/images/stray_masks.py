@@ -4,58 +4,94 @@ A name only makes a file a candidate. It must also pair with an image and hold a
 of photos may well be called "mask".
 """
 
+import enum
+import itertools
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..errors import ImageError
-from .files import read_pictures
+from ..sidecars import first_bytes
+from .files import has_image_suffix, read_pictures
 from .mask_names import ANY_SUFFIX, loose, stem_of
 from .picture import Reading
-from .regions import looks_like_a_mask
+from .regions import is_flat_areas, is_shapes_on_black
+from .search import DICOM_HEADER_BYTES
 
-WORDS = "mask|label|segm|seg(?![a-z])|annot|truth|(?<![a-z])(gt|rois?|lbl|objects?)(?![a-z])"
-MASK_WORD = re.compile(WORDS)
+MASK_WORD = re.compile(
+    "mask(?!ed)|label(?!l?ed)|segm(?!ented)|seg(?![a-z])|annot|truth"
+    "|(?<![a-z])(gt|rois?|lbl|objects?)(?![a-z])"
+)
 # What is left out when names are compared, as in mask_001 and image_001.
-KIND_WORD = re.compile(r"^(mask|label|seg|gt|image|img)s?[-_. ]?(?=.)|[-_. ](image|img)$")
+KIND_WORD = re.compile(r"^(mask|label|seg|gt|image|img)s?[-_. ]?(?=.)|[-_. ]?(image|img|mask)$")
+LAST_WORD = re.compile(r"(?<=.)[-_. ][^-_. ]+$")
+# The class of a DICOM segmentation.
+SEGMENTATION_CLASS = b"1.2.840.10008.5.1.4.1.1.66.4"
 # A set of files whose first few are not masks is not looked through.
 TRIED_FIRST = 3
 
 
+class Content(enum.Enum):
+    IMAGE = enum.auto()
+    MASK = enum.auto()
+    BLANK = enum.auto()
+
+
+class Candidate(NamedTuple):
+    path: str
+    image: str | None
+    """The image that it may be the mask of."""
+    is_named: bool
+    """Whether its path has a word for a mask in it."""
+
+
 def find_stray_masks(folder: str, images: list[str]) -> set[str]:
     """`images` are relative to `folder`."""
-    masks = set()
-    for pairs in _candidate_sets(images):
-        paired = [pair for pair in pairs if pair[1]][:TRIED_FIRST]
-        if any(
-            _holds_mask(folder, mask) and not _holds_mask(folder, image) for mask, image in paired
-        ):
-            masks |= {mask for mask, _ in pairs if _holds_mask(folder, mask)}
+    masks = {path for path in images if _says_it_is_a_mask(folder, path)}
+    if len(masks) == len(images):  # Then they are what the folder was given for.
+        return set()
+
+    def is_blank_or_mask(each: Candidate) -> bool:
+        return _content(folder, each.path, each.is_named) in (Content.MASK, Content.BLANK)
+
+    for candidates in _candidate_sets([path for path in images if path not in masks]):
+        paired = ((each, _content(folder, each.image, False)) for each in candidates if each.image)
+        telling = (pair for pair in paired if pair[1] is not Content.BLANK)
+        for each, image in itertools.islice(telling, TRIED_FIRST):
+            own = _content(folder, each.path, each.is_named)
+            is_mask = own is Content.MASK or (own is Content.BLANK and each.is_named)
+            if is_mask and image is Content.IMAGE:
+                masks |= {other.path for other in candidates if is_blank_or_mask(other)}
+                break
     return masks
 
 
-def _candidate_sets(images: list[str]) -> Iterator[list[tuple[str, str]]]:
+def _candidate_sets(images: list[str]) -> Iterator[list[Candidate]]:
     """Files that are named alike in one folder, each with an image that it may be the mask of."""
     plain, named = list[str](), list[str]()
     for path in images:
         (named if MASK_WORD.search(path.lower()) else plain).append(path)
-    sets: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+    sets: dict[tuple[str, ...], list[Candidate]] = defaultdict(list)
 
     # As in a.jpg and a.png, where only the content can tell which is the mask.
     first_by_stem: dict[str, str] = {}
     for path in plain:
         if (twin := first_by_stem.setdefault(path.rpartition(".")[0] or path, path)) != path:
-            sets[_set_of(path)].append((path, twin))
-            sets[_set_of(twin)].append((twin, path))
+            sets[_set_of(path)].append(Candidate(path, twin, is_named=False))
+            sets[_set_of(twin)].append(Candidate(twin, path, is_named=False))
 
     # A mask's image has fewer such words in its path, though a folder above both may have some.
     best_by_name: dict[str, str] = {}
     for path in [*plain, *sorted(named, key=_word_count)] if named else ():
-        best_by_name.setdefault(_bare_name(path), path)
+        name = _bare_name(path)
+        for key in (name, LAST_WORD.sub("", name)):  # As in 7_sat.jpg, whose mask is 7_mask.png.
+            best_by_name.setdefault(key, path)
     for path in named:
         image = best_by_name[_bare_name(path)]
-        sets[_set_of(path)].append((path, image if _word_count(image) < _word_count(path) else ""))
+        is_paired = _word_count(image) < _word_count(path)
+        sets[_set_of(path)].append(Candidate(path, image if is_paired else None, is_named=True))
     return iter(sets.values())
 
 
@@ -77,9 +113,23 @@ def _bare_name(path: str) -> str:
     return KIND_WORD.sub("", re.sub(r"\.[a-z]{3,4}$", "", name))
 
 
-def _holds_mask(folder: str, path: str) -> bool:
+def _says_it_is_a_mask(folder: str, path: str) -> bool:
+    if path.endswith("_seg.npy"):  # Cellpose's labels, with its state.
+        return True
+    may_be_dicom = path.lower().endswith(".dcm") or not has_image_suffix(path)
+    start = first_bytes(os.path.join(folder, path), DICOM_HEADER_BYTES) if may_be_dicom else b""
+    return SEGMENTATION_CLASS in start
+
+
+def _content(folder: str, path: str, may_be_soft: bool) -> Content:
+    """By its first page that shows anything."""
     try:
-        picture, _ = next(read_pictures(os.path.join(folder, path), Reading("mask")))
+        for picture, _ in read_pictures(os.path.join(folder, path), Reading("mask")):
+            if picture.pixels.dtype.kind not in "buif":
+                return Content.IMAGE
+            if picture.pixels.min() != picture.pixels.max():
+                is_mask = is_flat_areas(picture) or (may_be_soft and is_shapes_on_black(picture))
+                return Content.MASK if is_mask else Content.IMAGE
     except ImageError:
-        return False  # Measuring it will say what is wrong.
-    return looks_like_a_mask(picture)
+        return Content.IMAGE  # Measuring it will say what is wrong.
+    return Content.BLANK

@@ -92,6 +92,11 @@ class MapJob:
         )
         return found
 
+    def has_values(self) -> bool:
+        """Whether any pixel counts. In a scene that has data, this looks at only the first."""
+        parts = (plane for rows in self.scene.row_ranges() for plane in self._planes(*rows))
+        return any(not _holes(plane, np.s_[:, :]).all() for plane in parts)
+
     def _planes(self, first: int, end: int) -> list[Plane]:
         inside = self.mask.read(first, end).pixels if self.mask else None
         return self.settings.preparation.planes(self.scene.read(first, end), inside)

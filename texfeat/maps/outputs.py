@@ -46,6 +46,8 @@ def save_map(job: MapJob, source: str, path: Path, threads: int, progress: bool)
             else:
                 start = _start_tiff(draft, shape, about)
             _fill(draft, start, shape, job.blocks(threads, progress))
+        if not job.has_values() and path.exists() and path.stat().st_size:
+            raise ValueError(f"nothing was measured, so {path} is left as it was")
         if suffix in TIFF_SUFFIXES and job.scene.driver:
             copy_georeference(source, job.scene.driver, draft, job.step)
         sidecar.write_text(json.dumps(about) + "\n")
@@ -59,9 +61,10 @@ def stale_sidecars(path: Path) -> list[str]:
     if path.suffix.lower() == ".npy":
         return []
     names = [*sidecars_of(str(path)), f"{path}.msk.ovr"]
-    # A world file is named by the stem alone, so it may belong to a raster of another suffix.
+    # Some are named by the stem alone, and so may belong to a raster of another suffix.
     namesakes = path.parent.glob(f"{glob.escape(path.stem)}.*")
-    if any(other.name != path.name and has_image_suffix(other.name) for other in namesakes):
+    is_shared = any(other.name != path.name and has_image_suffix(other.name) for other in namesakes)
+    if is_shared or not path.exists():
         return [name for name in names if name.startswith(f"{path}.")]
     return names
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import import_extra
+from ..rows import in_order
 from ..sidecars import add_seal, has_sidecar, sidecar_of
 from ..version import __version__
 from . import formats
@@ -52,6 +53,8 @@ def write_table(
         check_writable(file)
     # The folder search knows a sidecar by its first key.
     header = {"texfeat": __version__, "format": FORMAT} | about
+    contents = contents._replace(fields=in_order(contents.fields))
+    header["column_count"] = len([*contents.fields, *about["names"]])
     header["row_count"] = contents.row_count
     header["numbered_sources"] = int in contents.source_types
     with replacing(*files) as drafts:

@@ -39,9 +39,15 @@ def read_avif(file: OpenFile) -> Iterator[Picture]:
 
 
 def read_jpeg_xl(file: OpenFile) -> Iterator[Picture]:
-    pixels = imagecodecs.jpegxl_decode(file.stream.read())
-    is_animation = pixels.ndim == 4 or (pixels.ndim == 3 and pixels.shape[2] > 4)
-    return _frames(pixels if is_animation else pixels[None], Loss.POSSIBLE)
+    data = file.stream.read()
+    pixels = imagecodecs.jpegxl_decode(data)
+    could_be_frames = pixels.ndim == 4 or (pixels.ndim == 3 and pixels.shape[2] > 4)
+    if not could_be_frames:
+        return _frames(pixels[None], Loss.POSSIBLE)
+    if imagecodecs.jpegxl_decode(data, index=0).ndim < pixels.ndim:
+        return _frames(pixels, Loss.POSSIBLE)
+    # Channels that are not colours come first.
+    return iter([Picture(pixels.transpose(1, 2, 0), loss=Loss.POSSIBLE, is_rgb=False)])
 
 
 def read_jpeg_xr(file: OpenFile) -> Iterator[Picture]:

@@ -1,5 +1,6 @@
 """DICOM files."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -140,12 +141,12 @@ def _place_of(data: "Dataset", frame: int) -> PatientPlace | None:
 
 
 def _loss_of(data: "Dataset") -> Loss:
-    # A mask inherits the tag for lossy compression from its image, so that proves nothing.
     syntax = data.file_meta.TransferSyntaxUID
     if syntax in LOSSY_JPEG_SYNTAXES:
         return Loss.CERTAIN
-    was_lossy = data.get("LossyImageCompression") == "01"
-    return Loss.POSSIBLE if was_lossy or syntax.is_compressed else Loss.NONE
+    # A mask inherits the tag for lossy compression from its image, so that proves nothing.
+    is_either = syntax.is_compressed and not re.search("(?<!Near-)Lossless", syntax.name)
+    return Loss.POSSIBLE if is_either or data.get("LossyImageCompression") == "01" else Loss.NONE
 
 
 def _not_padding(stored: Array, data: "Dataset") -> Array | None:

@@ -25,6 +25,7 @@ from ..picture import (
     upright,
 )
 from ..places import GroundPlace
+from .georeferenced import driver_by_header
 from .table import START_BYTES, VRT, format_of
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ OPTIONS = {
 }
 RGB = ("red", "green", "blue")
 # In these, GDAL tags the fourth of four byte bands as alpha unless it is told otherwise.
-BAND_DRIVERS = ("GTiff", "JP2OpenJPEG", "VRT")
+BAND_DRIVERS = ("GTiff", "JP2OpenJPEG", "VRT", "HFA")
 MAX_VRT_DEPTH = 8
 
 _opening = threading.Lock()
@@ -56,6 +57,15 @@ def read_raster(path: str, driver: str, reading: Reading) -> Iterator[Picture]:
             return Raster(dataset, reading).whole()
 
     yield from as_pages(map(page, pages), len(pages))
+
+
+def has_more_than_pixels(path: str, driver: str) -> bool:
+    """Whether GDAL knows of a place, holes or a palette, and not only statistics or overviews."""
+    with open_dataset(path, driver) as dataset:
+        flags = [{flag.name for flag in band} for band in dataset.mask_flag_enums]
+        has_holes = not all(each & {"all_valid", "alpha"} for each in flags)
+        has_palette = dataset.colorinterp[0].name == "palette"
+        return bool(has_holes or has_palette or _place_of(dataset) or dataset.rpcs)
 
 
 def open_dataset(
@@ -86,7 +96,7 @@ def vrt_sources(path: str, depth: int = 0) -> list[str]:
             raise ImageError(f"the VRT draws on {name}, which is not a file on this machine")
         with open(source, "rb") as file:
             kind = format_of(file.read(START_BYTES))
-        if kind.driver is None:
+        if kind.driver is None and not driver_by_header(source):
             raise ImageError(f"the VRT draws on {name}, which is not a raster that texfeat reads")
         found += [source, *(vrt_sources(source, depth + 1) if kind is VRT else ())]
     return found
@@ -204,5 +214,6 @@ def _loss_of(dataset: "DatasetReader") -> Loss:
     compression = structure.get("COMPRESSION", dataset.driver)
     if compression.endswith("JPEG") and dataset.driver != "JP2OpenJPEG":
         return Loss.CERTAIN
-    is_either = compression.startswith(("JPEG2000", "JP2", "WEBP", "JXL", "LERC", "VRT"))
+    is_either = compression.startswith(("JPEG2000", "JP2", "WEBP", "JXL", "VRT"))
+    is_either |= "MAX_Z_ERROR" in structure  # LERC, unless it is exact.
     return Loss.POSSIBLE if is_either else Loss.NONE

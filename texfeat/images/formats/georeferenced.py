@@ -3,20 +3,28 @@
 import os
 from typing import BinaryIO
 
-from .table import JPEG_2000, TIFF, VRT, Format
+from ...sidecars import first_bytes
+from .table import JPEG_2000, OTHER, TIFF, Format
 
 # GeoTIFF's pixel scale, tie points, transformation and keys, RPCs, and GDAL's metadata and no-data.
 TIFF_TAGS = (33550, 33922, 34264, 34735, 50844, 42112, 42113)
 # The boxes of GeoJP2 and of GMLJP2.
 JPEG_2000_BOXES = (bytes.fromhex("b14bf8bd083d4b43a5ae8cd7d5a6ce03"), b"gml.data")
 JPEG_2000_HEADER_BYTES = 1 << 20
+BARE_SUFFIXES = ("", ".img", ".dat", ".bin", ".raw", ".bil", ".bip", ".bsq", ".flt")
 
 
 def sidecar_names(path: str) -> list[str]:
     """Where GDAL looks for more about a raster: its tags, mask, overviews and world file."""
     stem, suffix = os.path.splitext(path)
-    world_files = ["wld", f"{suffix[1:2]}{suffix[-1:]}w", f"{suffix[1:]}w"] if suffix else []
-    parts = [(path, "aux.xml"), (path, "msk"), (path, "ovr"), *((stem, w) for w in world_files)]
+    by_stem = ["wld", "aux", f"{suffix[1:2]}{suffix[-1:]}w", f"{suffix[1:]}w"] if suffix else []
+    parts = [
+        (path, "aux.xml"),
+        (path, "aux"),
+        (path, "msk"),
+        (path, "ovr"),
+        *((stem, w) for w in by_stem),
+    ]
     spelt = (f"{start}.{case(end)}" for start, end in parts for case in (str.lower, str.upper))
     return list(dict.fromkeys(spelt))
 
@@ -25,20 +33,41 @@ def sidecars_of(path: str) -> list[str]:
     return [name for name in sidecar_names(path) if os.access(name, os.F_OK)]
 
 
-def is_for_gdal(kind: Format, path: str, stream: BinaryIO, may_have_sidecars: bool = True) -> bool:
-    """`stream` is left at its start."""
-    if kind.driver is None:
-        return False
+def gdal_driver(
+    kind: Format, path: str, stream: BinaryIO, may_have_sidecars: bool = True
+) -> str | None:
+    """The driver, if GDAL must read this file. `stream` is left at its start."""
+    if kind is OTHER:
+        return driver_by_header(path)
+    if kind.driver is None or not kind.reader:
+        return kind.driver
     try:
         if kind is TIFF and _has_gdal_tags(stream):
-            return True
+            return kind.driver
         if kind is JPEG_2000:
             header = stream.read(JPEG_2000_HEADER_BYTES)
             if any(box in header for box in JPEG_2000_BOXES):
-                return True
-        return kind is VRT or (may_have_sidecars and bool(sidecars_of(path)))
+                return kind.driver
     finally:
         stream.seek(0)
+    if not (may_have_sidecars and sidecars_of(path)):
+        return None
+    from .gdal import has_more_than_pixels
+
+    # A GIS leaves statistics beside any file that it shows. That must not cost the file the pages,
+    # channels or orientation that only its own reader knows of.
+    return kind.driver if has_more_than_pixels(path, kind.driver) else None
+
+
+def driver_by_header(path: str) -> str | None:
+    """ENVI's and ESRI's rasters are bare numbers, which a .hdr file beside them describes."""
+    stem, suffix = os.path.splitext(path)
+    if suffix.lower() not in BARE_SUFFIXES:
+        return None
+    header = first_bytes(f"{stem}.hdr", 1000) or first_bytes(f"{path}.hdr", 1000)
+    if header.startswith(b"ENVI"):
+        return "ENVI"
+    return "EHdr" if b"NROWS" in header.upper() else None
 
 
 def _has_gdal_tags(stream: BinaryIO) -> bool:

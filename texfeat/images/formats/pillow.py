@@ -18,7 +18,7 @@ LOSS_BY_FORMAT = {
     **dict.fromkeys(["WEBP", "JPEG2000", "DDS"], Loss.POSSIBLE),
 }
 # Pillow knows more, but they are not plain pixels, and opening PostScript would run a program.
-OTHER_FORMATS = "DIB PCX DCX DDS ICO MSP PSD QOI SGI SUN XBM XPM TGA"
+OTHER_FORMATS = "DIB PCX DCX DDS ICO ICNS BLP IM MSP PSD QOI SGI SUN XBM XPM TGA"
 SGI_BYTES_PER_VALUE = 3  # Its place in the header.
 
 

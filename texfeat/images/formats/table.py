@@ -56,6 +56,8 @@ FORMATS = [
     TIFF,
     JPEG_2000,
     VRT,
+    Format(rb"EHFA_HEADER_TAG", "", "", "HFA"),
+    Format(rb"(?i:ncols)\s+\d+\s", "", "", "AAIGrid"),
     Format(rb"\x93NUMPY", "npy.read_npy", "npy"),
     Format(rb"BM.{13}\0\0\0", "pillow.read_bmp", "bmp", "BMP"),
     Format(rb"GIF8", "pillow.read_gif", "gif", "GIF"),
@@ -69,7 +71,9 @@ FORMATS = [
 ]
 # Some of these have no signature, so Pillow is asked about whatever is left.
 OTHER = Format(
-    b"", "pillow.read_other", "tga pcx dcx sgi rgb rgba bw ras qoi psd dds dib ico xbm xpm msp"
+    b"",
+    "pillow.read_other",
+    "tga pcx dcx sgi rgb rgba bw ras qoi psd dds dib ico xbm xpm msp im icns blp",
 )
 # Images that texfeat cannot read. A folder search reports them as failures.
 UNREADABLE_SUFFIXES = "czi nd2 lif nii nrrd mha"

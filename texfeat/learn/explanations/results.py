@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...array_type import Array
-from ...images.search import has_sidecar, sidecar_of
 from ...rows import Row
+from ...sidecars import has_sidecar, sidecar_of
 from ...storage.atomic import replacing
 from ...version import __version__
 from .shapley import Contribution
