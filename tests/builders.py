@@ -8,7 +8,7 @@ import rasterio
 from PIL import Image
 
 import texfeat
-from texfeat.images.files import read_pictures
+from texfeat.images.formats.opening import read_pictures
 
 from .support import noise, photo
 
@@ -67,3 +67,14 @@ def dicom(name, pixels, photometric="MONOCHROME2", bits=None, **tags):
     data.update(tags)
     data.save_as(name, enforce_file_format=True)
     return name
+
+
+def save_network(folder, architecture, seed=0, **options):
+    """A small network with random weights, as a user's folder."""
+    import timm
+    import torch
+
+    torch.manual_seed(seed)
+    network = timm.create_model(architecture, **options)
+    timm.models.save_for_hf(network, folder, safe_serialization=True)
+    return str(folder)

@@ -1,3 +1,5 @@
+import importlib.util
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -14,6 +16,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+if not importlib.util.find_spec("timm"):  # The deep extra.
+    collect_ignore = ["families/network", "learn/networks", "learn/explanations"]
 
 
 @pytest.fixture(autouse=True)
@@ -39,3 +44,17 @@ def targets():
 def run():
     """Runs the command."""
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def convolutional(tmp_path_factory):
+    from .builders import save_network
+
+    return save_network(tmp_path_factory.mktemp("Smith's nets") / "conv", "test_resnet")
+
+
+@pytest.fixture(scope="session")
+def transformer(tmp_path_factory):
+    from .builders import save_network
+
+    return save_network(tmp_path_factory.mktemp("nets") / "vit", "test_vit")

@@ -8,6 +8,9 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
+TEXTURES = Path(__file__).parents[1] / "examples" / "textures"
+STORED = Path(__file__).with_name("stored")
+
 HARALICK = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]], np.uint8)
 
 FILTERED = {"dcte", "dctr", "gder", "gllv", "helm", "sfil", "sfrq", "wavs", "wavv", "wavr"}

@@ -1,17 +1,14 @@
 """Files that a release wrote must open in every later one."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import texfeat
 
-from .support import noise
+from .support import STORED, TEXTURES, noise
 
-STORED = Path(__file__).with_name("stored")
-TEXTURES = Path(__file__).parents[1] / "examples" / "textures"
 # What each model gave under the release that made it.
 GIVEN = {
     name: given

@@ -11,21 +11,21 @@ from .version import __version__
 if TYPE_CHECKING:
     from . import deep as deep
     from . import learn as learn
-    from .extraction import extract
+    from .extraction.in_memory import extract
+    from .extraction.matrices import glcm_matrix, glrlm_matrix, lbp_codes
     from .maps import texture_map
-    from .matrices import glcm_matrix, glrlm_matrix, lbp_codes
-    from .table import FeatureTable, load
+    from .tables.table import FeatureTable, load
     from .transformer import TextureFeatures as TextureFeatures
 
 # Loaded on first use, so that nobody waits for scikit-learn, or for more than their command needs.
 _MODULES = {
-    "extract": "extraction",
+    "extract": "extraction.in_memory",
     "texture_map": "maps",
-    "glcm_matrix": "matrices",
-    "glrlm_matrix": "matrices",
-    "lbp_codes": "matrices",
-    "FeatureTable": "table",
-    "load": "table",
+    "glcm_matrix": "extraction.matrices",
+    "glrlm_matrix": "extraction.matrices",
+    "lbp_codes": "extraction.matrices",
+    "FeatureTable": "tables.table",
+    "load": "tables.table",
     "TextureFeatures": "transformer",
 }
 

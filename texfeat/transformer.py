@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from .array_type import Array
 from .errors import ImageError
-from .extraction import extract
+from .extraction.in_memory import extract
+from .extraction.settings import check_settings
 from .families import DEFAULT_FEATURES, Features
 from .images.arrays import MAX_AMBIGUOUS_AXIS, has_named_axes, split_batch, with_holes_masked
-from .images.prepare import ValueRange
-from .settings import check_settings
-from .table import FeatureTable
+from .images.prepare.planes import ValueRange
+from .tables.table import FeatureTable
 
 
 class TextureFeatures(TransformerMixin, BaseEstimator):

@@ -18,8 +18,8 @@ from xgboost import XGBClassifier
 import texfeat
 from texfeat.deep import Deep, FineTunedClassifier
 from texfeat.learn import EntropySelector, HaarFusion, TunedSVC, evaluate
-from texfeat.learn.classifiers import FUSIONS
-from texfeat.learn.voting import Vote
+from texfeat.learn.fitting.classifiers import FUSIONS
+from texfeat.learn.fitting.voting import Vote
 
 BACKBONES = ("resnet18.a1_in1k", "resnet50.a1_in1k")
 SIZE, EPOCHS, FOLDS = 112, 4, 3

@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import texfeat
-from texfeat.learn.metrics import scores
+from texfeat.learn.evaluation.metrics import scores
 
 CLASSIFIERS = {
     "rf": RandomForestClassifier(random_state=0),

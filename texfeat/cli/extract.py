@@ -11,10 +11,10 @@ from typing import Any
 
 import click
 
-from ..blocks import Tally
 from ..errors import import_extra
+from ..extraction.settings import check_settings
+from ..extraction.summary import Tally
 from ..hardware import simd_target, thread_count
-from ..settings import check_settings
 from .messages import count, report_failures, say
 from .options import (
     EXISTING,
@@ -61,13 +61,13 @@ def extract(
     paths. A file that cannot be read keeps a row of NaN, and makes the exit status 1. A run that
     was stopped continues when the same command is given again.
     """
-    from ..images.collecting import collect_sources
-    from ..images.search import describe_passed_over
-    from ..measuring import Run
-    from ..spreadsheets import is_spreadsheet
-    from ..storage import output_files
-    from ..storage.atomic import check_writable
-    from ..streaming import extract_to_file
+    from ..extraction.measuring import Run
+    from ..extraction.to_file import extract_to_file
+    from ..files.atomic import check_writable
+    from ..files.spreadsheets import is_spreadsheet
+    from ..images.sources.collecting import collect_sources
+    from ..images.sources.search import describe_passed_over
+    from ..tables.saving import output_files
 
     started = time.perf_counter()
     settings = check_settings(**extraction_from(**options))

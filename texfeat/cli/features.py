@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..settings import check_settings
+from ..extraction.settings import check_settings
 from .options import ListCommand, extraction_from, family_options
 
 

@@ -103,8 +103,8 @@ def evaluate(
     SOURCE is a folder of class folders, a manifest, a saved feature table or any plain table.
     """
     from .. import learn
-    from ..learn.classifiers import DEFAULT_CLASSIFIERS
-    from ..learn.results import OUTPUT_FILES
+    from ..learn.evaluation.results import OUTPUT_FILES
+    from ..learn.fitting.classifiers import DEFAULT_CLASSIFIERS
 
     classifiers = classifiers or DEFAULT_CLASSIFIERS
     arguments = learning_arguments(options, classifiers)
@@ -128,8 +128,8 @@ def evaluate(
 
 
 def learning_arguments(options: dict[str, Any], classifiers: Sequence[str]) -> dict[str, Any]:
-    from ..learn.recipe import Recipe
-    from ..learn.systems import checked_classifiers
+    from ..learn.fitting.recipe import Recipe
+    from ..learn.fitting.systems import checked_classifiers
 
     recipe = {name: value for name in RECIPE_OPTIONS if (value := options.pop(name)) is not None}
     with wrong_usage():
@@ -139,7 +139,7 @@ def learning_arguments(options: dict[str, Any], classifiers: Sequence[str]) -> d
 
 
 def check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
-    from ..storage.atomic import check_writable
+    from ..files.atomic import check_writable
 
     if not output.lower().endswith(suffix):
         raise click.UsageError(f"{output} must end in {suffix}")
@@ -149,7 +149,7 @@ def check_output(output: str, suffix: str, inputs: Sequence[str]) -> None:
 
 def check_folder(output: str, names: Sequence[str]) -> None:
     """The folder is made only when there is something to put in it."""
-    from ..storage.atomic import check_writable
+    from ..files.atomic import check_writable
 
     files = [Path(output, name) for name in names]
     missing = [folder for folder in files[0].parents if not folder.exists()]

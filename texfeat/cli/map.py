@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from ..extraction.settings import check_settings
 from ..hardware import thread_count
-from ..settings import check_settings
 from .messages import count, say
 from .options import (
     ListCommand,
@@ -48,9 +48,9 @@ def map_command(
 
     A .tif or .npy output has a float32 band for each feature. A .png is a sheet to look at.
     """
+    from ..files.atomic import check_writable
     from ..maps.job import check_window, open_map
     from ..maps.outputs import map_files, save_map
-    from ..storage.atomic import check_writable
 
     started = time.perf_counter()
     settings = check_settings(

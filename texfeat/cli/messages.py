@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ..rows import Row
+from ..tables.rows import Row
 
 FAILURES_SHOWN = 20
 INTERRUPTED = 130

@@ -8,13 +8,7 @@ import click
 
 from .learn import check_folder, check_output, end_with, learning_arguments, learning_options
 from .messages import count, say
-from .options import (
-    EXISTING,
-    ListCommand,
-    combine,
-    jobs_option,
-    region_options,
-)
+from .options import EXISTING, ListCommand, combine, jobs_option, region_options
 
 new_data_options = combine(
     region_options,

@@ -11,9 +11,9 @@ from typing import Any, TypeAlias, TypeVar
 
 import click
 
+from ..extraction.settings import check_settings
 from ..families import DEEP, DEFAULT_FEATURES, Family, names_a_network, resolve_families
-from ..images.prepare import STEPS
-from ..settings import check_settings
+from ..images.prepare.planes import STEPS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -57,7 +57,7 @@ def words(choices: Callable[[], Iterable[str]]) -> Continues:
 
 
 def _classifier_names() -> Iterable[str]:
-    from ..learn.systems import NAMES
+    from ..learn.fitting.systems import NAMES
 
     return NAMES
 
@@ -199,7 +199,7 @@ def refuse_overwriting(
     outputs: Iterable[Path], inputs: Iterable[str], overwrite: bool = False
 ) -> None:
     """An input is never replaced, and any other file of the user's only with `overwrite`."""
-    from ..storage.ownership import is_own_output
+    from ..extraction.ownership import is_own_output
 
     existing = {output: output.stat() for output in outputs if output.exists()}
     for path in inputs if existing else ():

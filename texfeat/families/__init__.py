@@ -1,6 +1,5 @@
 """The feature families, from which column names, their listing and the kernel calls follow."""
 
-import importlib
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -87,4 +86,6 @@ def _whole_family(feature: Any) -> Family:
 
 def _deep_family() -> Any:
     """The extra is loaded only when it is asked for by name."""
-    return importlib.import_module(f"..{DEEP}", __package__).Deep
+    from .network.family import Deep
+
+    return Deep

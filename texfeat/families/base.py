@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from ..array_type import Array
 from ..errors import one_of, several
-from ..images.crops import Crop
+from ..images.prepare.crops import Crop
 
 ANGLES = (0, 45, 90, 135)
 # The end of a column's name that says which angles it combines, unless that is all of them.

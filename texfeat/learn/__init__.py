@@ -1,15 +1,15 @@
 """From features to classifiers, scored on groups of rows that training never saw."""
 
-from .evaluation import evaluate
+from .estimators.fusion import EntropySelector, HaarFusion
+from .estimators.samplers import ModeOutlierSampler
+from .estimators.selection import LassoSelector
+from .estimators.svm import TunedSVC
+from .evaluation.evaluate import evaluate
+from .evaluation.results import Evaluation
 from .explanations import Explanations, explain
-from .fusion import EntropySelector, HaarFusion
-from .model import Model, load_model
-from .predictions import Predictions
-from .results import Evaluation
-from .samplers import ModeOutlierSampler
-from .selection import LassoSelector
-from .svm import TunedSVC
-from .training import train
+from .models.model import Model, load_model
+from .models.predictions import Predictions
+from .models.training import train
 
 __all__ = [
     "EntropySelector",

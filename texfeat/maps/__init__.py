@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..extraction.settings import check_settings
 from ..families import Features
 from ..hardware import thread_count
-from ..images.prepare import ValueRange
-from ..settings import check_settings
+from ..images.prepare.planes import ValueRange
 from .job import open_map
 
 

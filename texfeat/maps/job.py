@@ -11,12 +11,12 @@ import numpy as np
 from .. import _core
 from ..array_type import Array
 from ..errors import ImageError, whole_number
-from ..images.collecting import collect_sources
+from ..extraction.settings import Settings
 from ..images.picture import Reading
-from ..images.prepare import Plane
-from ..images.scenes import Scene, mask_for, open_scene
-from ..rows import CLIPPED_SHARE, clipping_note
-from ..settings import Settings
+from ..images.prepare.planes import Plane
+from ..images.prepare.scenes import Scene, mask_for, open_scene
+from ..images.sources.collecting import collect_sources
+from ..tables.rows import CLIPPED_SHARE, clipping_note
 
 BLOCK_BYTES = 48 << 20
 BLOCK_PIXELS = 8 << 20

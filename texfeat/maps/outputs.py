@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from ..array_type import Array
-from ..images.files import has_image_suffix
+from ..files.atomic import replacing
+from ..files.sidecars import add_seal, sidecar_of
 from ..images.formats.georeferenced import sidecars_of
-from ..sidecars import add_seal, sidecar_of
-from ..storage.atomic import replacing
+from ..images.formats.opening import has_image_suffix
 from ..version import __version__
 from .georeference import copy_georeference
 from .job import MapJob

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..array_type import Array
 from ..images.picture import each_array
-from ..images.thumbnails import for_display
+from ..images.prepare.thumbnails import for_display
 from .job import MapJob
 
 MAX_CELLS = 600  # Along a panel's longer side. More would not show.

@@ -3,7 +3,7 @@
 import os
 from typing import BinaryIO
 
-from ...sidecars import first_bytes
+from ...files.sidecars import first_bytes
 from .table import JPEG_2000, OTHER, TIFF, Format
 
 # GeoTIFF's pixel scale, tie points, transformation and keys, RPCs, and GDAL's metadata and no-data.

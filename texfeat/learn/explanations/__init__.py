@@ -6,10 +6,10 @@ from tqdm import tqdm
 
 from ...errors import import_extra, whole_number
 from ...hardware import thread_count
-from ...images.thumbnails import picture_of_row, small_crop
-from ..image_inputs import evenly
-from ..inputs import Dialect
-from ..model import Model
+from ...images.prepare.thumbnails import picture_of_row, small_crop
+from ..data.image_inputs import evenly
+from ..data.inputs import Dialect
+from ..models.model import Model
 from .results import Explanation, Explanations
 from .shapley import Players
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...array_type import Array
-from ...deep.attribution import grad_cam, lime
 from ...families import DEEP
-from ...images.crops import Crop
-from ..model import Model
+from ...images.prepare.crops import Crop
+from ..models.model import Model
+from ..networks.attribution import grad_cam, lime
 from .results import Explanation
 
 # In standard deviations: wide enough to cross some of a forest's steps.

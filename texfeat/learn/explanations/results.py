@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ...array_type import Array
-from ...rows import Row
-from ...sidecars import has_sidecar, sidecar_of
-from ...storage.atomic import replacing
+from ...files.atomic import replacing
+from ...files.sidecars import has_sidecar, sidecar_of
+from ...tables.rows import Row
 from ...version import __version__
 from .shapley import Contribution
 

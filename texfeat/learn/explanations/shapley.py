@@ -6,8 +6,8 @@ import numpy as np
 
 from ...array_type import Array
 from ...families import DEEP
-from ..columns import feature_origins
-from ..model import Model
+from ..data.columns import feature_origins
+from ..models.model import Model
 
 PERMUTATIONS = 5
 CELLS_AT_ONCE = 4 << 20

@@ -1,0 +1,160 @@
+"""Class folders, and a data set's own split."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import texfeat
+
+from ...support import save
+from ..studies import RNG, dataset, evaluate, shot, texture
+
+
+def fill(folders, root="in", count=6):
+    """Folders whose name ends in b hold coarser textures."""
+    for folder in folders:
+        for k in range(count):
+            seed = [*f"{root}{folder}".encode(), k]
+            save(f"{root}/{folder}/{k}.png", texture(seed, 2 if folder.endswith("b") else 0.7))
+
+
+def within(splits, classes="ab"):
+    return [f"{split}/{name}" for split in splits.split(",") for name in classes]
+
+
+def scored_folders(run):
+    return {row["source"].rpartition("/")[0] for row in run.predictions()}
+
+
+@pytest.mark.parametrize(
+    ("folders", "test", "trained"),
+    [
+        (within("train,test"), "test", 12),
+        (within("train,dev,test"), "test", 24),
+        (within("Training Set,Validation"), "Validation", 12),
+        (within("x/seg_train/seg_train,x/seg_test/seg_test"), "x/seg_test/seg_test", 12),
+        ([*within("train,val"), "test"], "val", 12),
+        ([*within("train,val"), "test/unknown"], "val", 12),
+        (within("train,test,ground_truth"), "test", 12),
+    ],
+)
+def test_a_test_folder_is_the_test_set(folders, test, trained):
+    fill(folders)
+    run = evaluate("in")
+    assert scored_folders(run) == set(within(test))
+    assert run.results[0]["accuracy"] == 1
+    assert f"training on {trained} rows" in run.facts()["Tested on"]
+    assert evaluate("in", test="none").to_dict()["rows"] == len(dataset("in").rows) == trained + 12
+
+
+@pytest.mark.parametrize(
+    ("folders", "classes", "note"),
+    [
+        (["valid", "invalid"], ["invalid", "valid"], ""),
+        (["bus", "train", "test"], ["bus", "test", "train"], ""),
+        (["NA", "none"], ["NA", "none"], ""),
+        (["a/40X", "a/100X", "b/40X", "b/100X"], ["a", "b"], "such as a/100X, were merged"),
+        ([*within("train"), "test"], ["a", "b"], "test was left out"),
+        (within("fold1/train,fold1/test,fold2/train,fold2/test"), ["a", "b"], ""),
+    ],
+)
+def test_any_other_folder_is_a_class(folders, classes, note):
+    fill(folders)
+    run = evaluate("in")
+    assert (run.dataset.classes, run.dataset.split) == (classes, None)
+    assert note in "".join(run.notes) and len(run.notes) == bool(note)
+
+
+def test_folders_that_differ_in_case_are_two_classes():
+    table = texfeat.extract([texture(k) for k in range(12)])
+    table.rows = [row | {"source": f"{'Bb'[k % 2]}/{k}.png"} for k, row in enumerate(table.rows)]
+    assert dataset(table).classes == ["B", "b"]
+
+
+def test_training_rows_related_to_test_rows_are_left_out():
+    for subject, view in np.ndindex(30, 4):
+        is_test = subject >= 24 or (subject >= 14 and view >= 2)
+        split = "test" if is_test else "train"
+        save(f"in/{split}/{'ab'[subject % 2]}/P{subject}_{view}.png", shot(subject, view))
+    facts = evaluate("in", classifiers="knn").facts()
+    assert "training on 56 rows (20 more are related" in facts["Tested on"]
+    assert "Without them" in facts
+
+
+def test_each_side_may_number_its_own_subjects():
+    for subject, view in np.ndindex(40, 4):
+        split = ("train", "test")[subject // 20]
+        save(f"in/{split}/{'ab'[subject % 2]}/P{subject % 20}_{view}.png", shot(subject, view))
+    run = evaluate("in")
+    assert run.facts()["Tested on"].endswith("training on 80 rows")
+    assert run.to_dict()["groups"] == 20
+
+
+def test_each_table_may_number_its_own_subjects():
+    who = np.repeat(np.arange(60), 4)
+    values = RNG(0).normal(size=(60, 5))[who] + RNG(1).normal(0, 0.2, (240, 5))
+    frame = pd.DataFrame(values).assign(who=who % 30, label=who % 2)
+    assert evaluate(frame[:120], test=frame[120:]).facts()["Tested on"].endswith("on 120 rows")
+
+
+def test_a_test_source_is_measured_as_the_training_source_is(run):
+    fill("ab")
+    for k in range(6):
+        save(f"new/{'ab'[k % 2]}/{k}.png", texture(k, (0.7, 2)[k % 2]).repeat(2, 0).repeat(2, 1))
+    options = {"features": "lbp", "size": 48, "preprocess": "median"}
+    texfeat.extract("in", **options).save("t.npy")
+    for found in evaluate("in", test="new", **options), evaluate("t.npy", test="new"):
+        np.testing.assert_array_equal(found.dataset.features, texfeat.extract("new", **options))
+        assert found.results[0]["accuracy"] == 1
+    with pytest.raises(ValueError, match="preprocess"):
+        evaluate("t.npy", test=texfeat.extract("new", "lbp", size=48))
+    assert run("evaluate", "in", "--test", "new", "-o", "out", "--classifiers", "nb").exit_code == 0
+    assert len(pd.read_csv("out/predictions.csv")) == 6
+
+
+def table(count, seed):
+    labels = np.arange(count) % 2
+    weight = (RNG(seed).normal(size=count) + 9 * labels).round(2)
+    return pd.DataFrame({"weight": weight, "label": np.where(labels, "yes", "no")})
+
+
+def test_a_test_table_in_another_dialect_with_a_class_of_its_own():
+    table(40, 0).assign(patient=range(40)).to_csv("train.csv", index=False)
+    new = table(10, 1).assign(patient=range(38, 48)).rename(columns=str.upper)
+    new["WEIGHT"] = [0.25, 9.5] * 5
+    new.loc[0, "LABEL"] = "maybe"
+    new.to_csv("test.csv", sep=";", decimal=",", index=False)
+    run = evaluate("train.csv", test="test.csv", classifiers=["nb", "xgboost"])
+    assert [result["accuracy"] for result in run.results] == [0.9, 0.9]
+    assert "38 rows (2 more are related" in run.facts()["Tested on"]
+    run.save("out")
+
+
+def test_a_column_can_hold_the_split():
+    run = evaluate(table(40, 0).assign(Split=["Train"] * 30 + ["Test"] * 10))
+    assert (run.dataset.names, run.to_dict()["rows"]) == (["weight"], 10)
+
+
+def test_a_test_set_of_one_class_has_an_accuracy_and_no_auc():
+    features = table(40, 0)[["weight"]].to_numpy()
+    evaluate(features, [0, 1] * 20, test=(features[:8:2] + 0.001, [0] * 4)).save("out")
+    (result,) = json.loads(Path("out/metrics.json").read_text())["results"]
+    assert (result["accuracy"], result["auc"]) == (1, None)
+
+
+def test_one_class_is_scored_by_its_novelty():
+    fill(["train/good"], count=40)
+    fill(["test/good", "test/blob", "ground_truth/blob"], count=10)
+    run = evaluate("in")
+    run.save("out")
+    rows = pd.read_csv("out/predictions.csv")
+    auc = roc_auc_score(rows["class"] == "blob", rows["novelty_score"])
+    assert run.results[0]["auc"] == auc > 0.95
+    assert ((rows["novelty"] == "not good") == (rows["novelty_score"] > 1)).all()
+    assert evaluate("in/train/good", test="in/test").results[0]["auc"] == auc
+    with pytest.raises(ValueError, match="only one class, 'good'"):
+        evaluate("in/train")

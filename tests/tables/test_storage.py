@@ -1,0 +1,131 @@
+"""Saving and loading tables."""
+
+import csv
+import errno
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import texfeat
+from texfeat import FeatureTable
+
+from ..support import noise
+
+SUFFIXES = [".npy", ".csv", ".parquet"]
+
+
+def assert_same(table, other):
+    np.testing.assert_array_equal(table.values, other.values)
+    assert vars(table) | {"values": None} == vars(other) | {"values": None}
+
+
+@pytest.fixture
+def table():
+    images = [noise((20, 21)), "missing.png", noise((9, 9)) / 3]
+    return texfeat.extract(images, tile=10, on_error="nan")
+
+
+@pytest.mark.parametrize("suffix", [*SUFFIXES, ".NPY"])
+def test_everything_comes_back(table, suffix, tmp_path):
+    table.save(tmp_path / f"t{suffix}")
+    assert_same(texfeat.load(tmp_path / f"t{suffix}"), table)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_table_without_rows(suffix, tmp_path):
+    table = texfeat.extract(noise((9, 9)), objects=np.zeros((9, 9), int))
+    table.save(tmp_path / f"t{suffix}")
+    assert_same(texfeat.load(tmp_path / f"t{suffix}"), table)
+
+
+def test_other_tools_open_the_files(table, tmp_path):
+    for suffix in SUFFIXES:
+        table.save(tmp_path / f"t{suffix}")
+    np.testing.assert_array_equal(np.load(tmp_path / "t.npy"), table.values)
+    sidecar = json.loads((tmp_path / "t.npy.json").read_text())
+    assert {"format", "names", "rows", "failures", "settings", "texfeat"} <= set(sidecar)
+    for frame in (
+        pd.read_csv(tmp_path / "t.csv", engine="pyarrow"),
+        pd.read_parquet(tmp_path / "t.parquet"),
+        table.to_pandas(),
+    ):
+        assert list(frame) == ["source", "tile_row", "tile_col", "pixels", "note", *table.names]
+        np.testing.assert_array_equal(frame[table.names], table.values)
+
+
+texts = st.text("=+-@'\" \t\r\n,;|.1aé", min_size=1)
+
+
+@given(texts, texts)
+def test_text_stays_text_and_comes_back_unchanged(tmp_path, source, remark):
+    rows = [{"source": source, "=remark": remark}, {"source": "7"}]
+    table = FeatureTable(np.ones((2, 1)), ["focus_lapv"], rows)
+    for suffix in SUFFIXES:
+        table.save(tmp_path / f"t{suffix}")
+        assert_same(texfeat.load(tmp_path / f"t{suffix}"), table)
+    with open(tmp_path / "t.csv", newline="", encoding="utf-8") as file:
+        for cell in (cell for row in csv.reader(file) for cell in row):
+            is_number = not cell[1:].strip("1.,")
+            assert not cell.lstrip().startswith(("=", "@") if is_number else ("=", "+", "-", "@"))
+
+
+def test_a_csv_sorted_and_saved_again_by_a_spreadsheet(tmp_path):
+    table = texfeat.extract(noise((3, 20, 20)))
+    table.save(tmp_path / "t.csv")
+    frame = pd.read_csv(tmp_path / "t.csv", engine="pyarrow")[::-1]
+    frame.to_csv(tmp_path / "t.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
+    loaded = texfeat.load(tmp_path / "t.csv")
+    np.testing.assert_array_equal(loaded.values, table.values[::-1])
+    assert loaded.rows == table.rows[::-1]
+
+
+def test_a_csv_saved_again_by_pandas_or_with_a_total(table, tmp_path):
+    path = tmp_path / "t.csv"
+    table.save(path)
+    pd.read_csv(path).to_csv(path, index=False)
+    assert texfeat.load(path).rows == table.rows
+    path.write_text(path.read_text("utf-8") + "Total,,,," + ",1" * 116, "utf-8")
+    with pytest.raises(ValueError, match="row 10: it describes no image"):
+        texfeat.load(path)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_cut_file_is_refused(table, suffix, tmp_path):
+    path = tmp_path / f"t{suffix}"
+    table.save(path)
+    path.write_bytes(path.read_bytes()[:-300])
+    with pytest.raises(ValueError, match=f"t{suffix}"):
+        texfeat.load(path)
+
+
+def test_a_sidecar_that_does_not_belong_is_refused(table, tmp_path):
+    path, sidecar = tmp_path / "t.npy", tmp_path / "t.npy.json"
+    table.save(path)
+    np.save(path, table.values[::-1])
+    with pytest.raises(ValueError, match="not the ones"):
+        texfeat.load(path)
+    sidecar.write_text(json.dumps(json.loads(sidecar.read_text()) | {"format": 99}))
+    with pytest.raises(ValueError, match="newer format"):
+        texfeat.load(path)
+    sidecar.unlink()
+    with pytest.raises(ValueError, match=r"t\.npy\.json must lie beside it"):
+        texfeat.load(path)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_failed_save_leaves_the_earlier_table(table, suffix, tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    table.save(tmp_path / f"t{suffix}")
+    before = sorted(os.listdir(tmp_path))
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"cannot write .*No space left"):
+        texfeat.extract(noise((9, 9))).save(tmp_path / f"t{suffix}")
+    assert sorted(os.listdir(tmp_path)) == before
+    assert_same(texfeat.load(tmp_path / f"t{suffix}"), table)

@@ -1,0 +1,190 @@
+"""The finished part of a long extraction, kept on disk beside its output until that is whole."""
+
+import contextlib
+import dataclasses
+import errno
+import functools
+import itertools
+import json
+import operator
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..array_type import Array
+from ..tables.rows import Row
+from .summary import Block, Tally
+
+SECONDS_PER_COMMIT = 0.5
+ROWS_PER_PIECE = 10_000  # SQLite limits the size of a value.
+KEY_BYTES = 16
+# Rows are numbered as they arrive. A record holds many sources, since each statement and each call
+# to the JSON encoder holds the GIL for longer than its data does.
+SCHEMA = """
+    CREATE TABLE IF NOT EXISTS job (identity TEXT);
+    CREATE TABLE IF NOT EXISTS blocks (first_row INTEGER, keys BLOB, sources TEXT);
+    CREATE TABLE IF NOT EXISTS pieces (first_row INTEGER PRIMARY KEY, end_row INTEGER, rows TEXT,
+                                       features BLOB);
+"""
+tally_fields = operator.attrgetter(*(field.name for field in dataclasses.fields(Tally)))
+
+
+def journal_path(output: Path) -> Path:
+    return output.with_name(f".{output.name}.resume")
+
+
+class Journal:
+    """Each source's rows, under a key that changes when the source does."""
+
+    def __init__(self, database: sqlite3.Connection, columns: int) -> None:
+        self._database, self._columns = database, columns
+        self._committed = time.monotonic()
+        self._next_row = database.execute("SELECT max(end_row) FROM pieces").fetchone()[0] or 0
+
+    def finished_keys(self) -> set[bytes]:
+        """A source that failed is tried again, as its fault may have been mended."""
+        return {key for key, _, tally, _ in self._sources() if not tally.failures}
+
+    def add(self, block: Block, keys: Iterator[bytes]) -> None:
+        values, rows, start = block.values(self._columns), iter(block.rows), self._next_row
+        sources = [
+            (tally_fields(tally), _fields(itertools.islice(rows, tally.rows)))
+            for tally in block.tallies
+        ]
+        joined_keys = b"".join(itertools.islice(keys, len(sources)))
+        for first in range(0, len(values), ROWS_PER_PIECE):
+            part = slice(first, min(len(values), first + ROWS_PER_PIECE))
+            self._database.execute(
+                "INSERT INTO pieces VALUES (?, ?, ?, ?)",
+                (
+                    start + first,
+                    start + part.stop,
+                    json.dumps(block.rows[part]),
+                    values[part].tobytes(),
+                ),
+            )
+        self._next_row += len(values)
+        # Last, so that a source is never listed without its rows.
+        self._database.execute(
+            "INSERT INTO blocks VALUES (?, ?, ?)", (start, joined_keys, json.dumps(sources))
+        )
+        if time.monotonic() - self._committed > SECONDS_PER_COMMIT:
+            self.commit()
+
+    def commit(self) -> None:
+        self._database.commit()
+        self._committed = time.monotonic()
+
+    def summary(self, keys: Sequence[bytes]) -> tuple[Tally, list[str], list[range]]:
+        """The total of these sources, the fields that their rows have, and the rows' numbers."""
+        latest, story = {}, (Tally(), list[str]())
+        for key, first, tally, fields in self._sources():
+            if (tally, fields) != story:  # Most sources have the same, and can share it.
+                story = tally, fields
+            latest[key] = first, story
+        total, all_fields, spans = Tally(), dict[str, None](), [range(0)]
+        for first, (tally, fields) in map(latest.__getitem__, keys):
+            total.add(tally)
+            all_fields |= dict.fromkeys(fields)
+            start = spans.pop().start if spans[-1].stop == first else first
+            spans.append(range(start, first + tally.rows))
+        return total, list(all_fields), spans
+
+    def parts(self, spans: Iterable[range]) -> Iterator[tuple[Array, list[Row]]]:
+        """The values and rows with these numbers, in parts that do not depend on the blocks."""
+        held: list[Array] = []
+        rows: list[Row] = []
+        piece = functools.lru_cache(4)(self._piece)  # A continued run goes to and fro.
+        query = """SELECT first_row FROM pieces WHERE first_row < ? AND
+                   first_row >= (SELECT max(first_row) FROM pieces WHERE first_row <= ?)"""
+        for span in filter(None, spans):
+            for (first,) in self._database.execute(query, (span.stop, span.start)).fetchall():
+                values, listed = piece(first)
+                part = slice(max(0, span.start - first), span.stop - first)
+                held.append(values[part])
+                rows += listed[part]
+                while len(rows) >= ROWS_PER_PIECE:
+                    joined = np.vstack(held)
+                    yield joined[:ROWS_PER_PIECE], rows[:ROWS_PER_PIECE]
+                    held, rows = [joined[ROWS_PER_PIECE:]], rows[ROWS_PER_PIECE:]
+        if rows:
+            yield np.vstack(held), rows
+
+    def _piece(self, first_row: int) -> tuple[Array, list[Row]]:
+        query = "SELECT rows, features FROM pieces WHERE first_row = ?"
+        rows, features = self._database.execute(query, [first_row]).fetchone()
+        return np.frombuffer(features).reshape(-1, self._columns), json.loads(rows)
+
+    def _sources(self) -> Iterator[tuple[bytes, int, Tally, list[str]]]:
+        """The key, first row, tally and fields of each, from the oldest on."""
+        for first, keys, sources in self._database.execute("SELECT * FROM blocks ORDER BY rowid"):
+            for k, (counts, fields) in enumerate(json.loads(sources)):
+                tally = Tally(*counts)
+                yield keys[k * KEY_BYTES : (k + 1) * KEY_BYTES], first, tally, fields
+                first += tally.rows
+
+
+def _fields(rows: Iterable[Row]) -> list[str]:
+    return list(dict.fromkeys(itertools.chain.from_iterable(rows)))
+
+
+@contextlib.contextmanager
+def open_journal(output: Path, identity: str, columns: int) -> Iterator[Journal]:
+    """The journal of an earlier run of the same job, or a new one. It goes when the job is done."""
+    path = journal_path(output)
+    try:
+        with contextlib.closing(_connect(path, f"{SCHEMA}{tally_fields}{identity}")) as database:
+            journal = Journal(database, columns)
+            try:
+                yield journal
+            except KeyboardInterrupt:
+                journal.commit()
+                raise
+        path.unlink()
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise OSError(errno.EBUSY, f"another texfeat is writing {output}") from None
+        raise OSError(
+            errno.ENOSPC,
+            f"cannot write beside {output} ({error}): free some space, and give the same command"
+            " to continue",
+        ) from None
+    except sqlite3.DatabaseError:
+        path.unlink()
+        raise OSError(errno.EIO, f"{path} was damaged, and is removed: start again") from None
+
+
+def _connect(path: Path, identity: str) -> sqlite3.Connection:
+    address = path.absolute().as_uri() + ("" if _has_locks(path.parent) else "?nolock=1")
+    for _ in range(2):
+        database = sqlite3.connect(address, timeout=0, uri=True)
+        try:
+            database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;" + SCHEMA)
+            if database.execute("SELECT identity FROM job").fetchall() in ([], [(identity,)]):
+                database.execute("DELETE FROM job")
+                database.execute("INSERT INTO job VALUES (?)", [identity])
+                return database
+        except sqlite3.DatabaseError as error:
+            if isinstance(error, sqlite3.OperationalError):
+                database.close()
+                raise
+        database.close()
+        path.unlink()  # It is another job's, or is damaged.
+    raise sqlite3.DatabaseError
+
+
+def _has_locks(folder: Path) -> bool:
+    """Many clusters' file systems have none, which SQLite cannot tell from another's lock."""
+    with (
+        tempfile.NamedTemporaryFile(dir=folder, prefix=".texfeat-") as private,
+        contextlib.closing(sqlite3.connect(private.name, timeout=0)) as database,
+    ):
+        try:
+            database.execute("PRAGMA user_version")
+        except sqlite3.OperationalError:
+            return False
+    return True

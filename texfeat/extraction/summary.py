@@ -1,0 +1,106 @@
+"""Rows on their way from the kernels to a table, and what is counted about them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..array_type import Array
+from ..tables.rows import CLIPPED_SHARE, Row
+from .settings import Settings
+
+
+@dataclass(slots=True)
+class Tally:
+    """What became of one source, or of many."""
+
+    sources: int = 0
+    rows: int = 0
+    measured_rows: int = 0
+    """Those with any pixels."""
+    rows_with_nan: int = 0
+    clipped_rows: int = 0
+    most_clipped: float = 0
+    """The largest share of a row's pixels."""
+    without_objects: int = 0
+    pixel_types: list[str] = field(default_factory=list)
+    regions: list[str] = field(default_factory=list)
+    """Which of masks and objects were used."""
+    failures: list[Row] = field(default_factory=list)
+
+    def add(self, other: "Tally") -> None:
+        self.sources += other.sources
+        self.rows += other.rows
+        self.measured_rows += other.measured_rows
+        self.rows_with_nan += other.rows_with_nan
+        self.clipped_rows += other.clipped_rows
+        self.most_clipped = max(self.most_clipped, other.most_clipped)
+        self.without_objects += other.without_objects
+        self.failures += other.failures
+        if other.pixel_types != self.pixel_types:
+            self.pixel_types = sorted({*self.pixel_types, *other.pixel_types})
+        if other.regions != self.regions:
+            self.regions = sorted({*self.regions, *other.regions})
+
+    def describe(self, settings: Settings) -> dict[str, Any]:
+        """The fields of a table, other than its values and rows."""
+        used = {kind: kind in self.regions for kind in ("masks", "objects")}
+        stored = settings.to_dict() | used
+        if self._took_range_from_objects(settings):
+            stored["object_range"] = "objects"
+        return {
+            "names": settings.names.copy(),
+            "failures": self.failures,
+            "settings": stored,
+            "notes": self.notes(settings),
+            "pixel_types": self.pixel_types,
+        }
+
+    def notes(self, settings: Settings) -> list[str]:
+        notes = []
+        value_range = settings.preparation.value_range
+        deep = self._deep_types()
+        if value_range == "image":
+            notes.append("the value range came from each image's own minimum and maximum")
+        elif deep and value_range is None:
+            whose = "'s objects" if self._took_range_from_objects(settings) else " itself"
+            notes.append(
+                f"the range of grey levels came from each {' or '.join(deep)} image{whose}:"
+                " give a value range (--range, value_range=) to put the images on one scale"
+            )
+        if self.clipped_rows:
+            notes.append(
+                f"the range clips over {CLIPPED_SHARE:.0%} of the pixels in {self.clipped_rows:,}"
+                f" of {self.rows:,} rows, and {self.most_clipped:.1%} at most: give a wider one"
+                " (--range, value_range=) to keep their texture"
+            )
+        if len(self.pixel_types) > 1:
+            notes.append(
+                f"the images mix pixel types ({', '.join(self.pixel_types)}),"
+                " so their features may be on different scales"
+            )
+        if self.without_objects:
+            many = "image has" if self.without_objects == 1 else "images have"
+            notes.append(f"{self.without_objects:,} label {many} no objects, and so no rows")
+        return notes
+
+    def _deep_types(self) -> list[str]:
+        return [name for name in self.pixel_types if name not in ("uint8", "bool")]
+
+    def _took_range_from_objects(self, settings: Settings) -> bool:
+        has_deep_objects = "objects" in self.regions and bool(self._deep_types())
+        return has_deep_objects and settings.preparation.objects_decide_range
+
+
+@dataclass
+class Block:
+    """The rows of some consecutive sources."""
+
+    pieces: list[Array] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    tallies: list[Tally] = field(default_factory=list)
+
+    def values(self, columns: int) -> Array:
+        if len(self.pieces) == 1:
+            return self.pieces[0]
+        return np.concatenate([np.empty((0, columns)), *self.pieces])

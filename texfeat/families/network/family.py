@@ -1,0 +1,113 @@
+"""The pooled features of a pretrained network."""
+
+import copy
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...array_type import Array
+from ...errors import whole_number
+from ...images.prepare.crops import Crop
+from .. import ColourFamily, block_of
+from ..base import Column
+from .backbone import Backbone
+from .loading import from_files, is_timm_name, load_backbone, to_files
+
+MAX_SIZE = 2048
+
+
+@dataclass(frozen=True)
+class Deep(ColourFamily):
+    """What a pretrained network's last layer would classify: its pooled features.
+
+    It takes the upright RGB image, resized, cropped to the centre and normalised as the model's
+    own configuration says. A region's bounding box, or an image more than twice as long as it is
+    wide, is squeezed whole into the input instead. A GPU is used if there is one.
+
+    Parameters
+    ----------
+    model : str or path
+        A timm name such as ``"resnet50"`` or ``"resnet50.a1_in1k"``, whose weights come from the
+        model hub, or a folder with a timm model's ``config.json`` and ``model.safetensors``.
+    size : int, optional
+        The side of the input, by default the model's own.
+    weights : str, optional
+        The hash that a table's settings give for the weights. Others are then refused.
+    backbone : Backbone, optional
+        The network itself, to use in place of loading `model`.
+    """
+
+    key = "deep"
+
+    model: str | os.PathLike[str]
+    size: int | None = None
+    weights: str | None = field(default=None, kw_only=True, repr=False)
+    backbone: Backbone = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        model = os.path.expanduser(self.model)
+        size = None if self.size is None else whole_number("size", self.size, 1, MAX_SIZE)
+        if self.backbone is None:
+            self._store(backbone=load_backbone(model, size))
+            model = model if is_timm_name(model) else os.path.abspath(model)
+        if self.weights not in (None, self.backbone.digest):
+            raise ValueError(
+                f"the weights of {model} are not those that the features came from: extract again"
+            )
+        self._store(model=model, size=size, weights=self.backbone.digest)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker loads shared weights for itself. Others exist only here, and so must travel.
+        files = None if self.backbone.is_shared else to_files(self.backbone)
+        return restore, (self.options(), files)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Deep":
+        """``NAME`` or ``NAME:SIZE``."""
+        model, _, size = text.rpartition(":")
+        return cls(model, int(size)) if model and size.isdecimal() else cls(text)
+
+    @property
+    def label(self) -> str:
+        """The model's name, without its folder or its owner."""
+        return os.path.basename(self.model)
+
+    @property
+    def block(self) -> str:
+        """What its columns' names have in common."""
+        return str(block_of(self.columns()[0][0]))
+
+    def with_backbone(self, backbone: Backbone) -> "Deep":
+        """The same columns from other weights. The name no longer says where they are."""
+        backbone = copy.copy(backbone)
+        backbone.is_shared = False
+        return Deep(self.label, self.size, backbone=backbone)
+
+    def options(self) -> dict[str, Any]:
+        return {"model": self.model, "size": self.size, "weights": self.weights}
+
+    def columns(self) -> list[Column]:
+        stem = re.sub(r"[\W_]+", "_", self.label.lower()).strip("_") or "network"
+        suffix = f"_s{self.size}" if self.size else ""
+        return [
+            Column(f"deep_{stem}_{k:04}{suffix}", f"pooled feature {k} of {self.label}")
+            for k in range(self.backbone.width)
+        ]
+
+    def measure(self, crops: Sequence[Crop], threads: int) -> Array:
+        backbone, step = self.backbone, self.backbone.batch_size
+        batches = ([*map(backbone.view, crops[k : k + step])] for k in range(0, len(crops), step))
+        return np.vstack(
+            [np.empty((0, backbone.width)), *(backbone.features(v, threads) for v in batches)]
+        )
+
+
+def restore(options: dict[str, Any], files: Mapping[str, bytes] | None) -> Deep:
+    """A family from its `options`, with the weights in `files` if they are given."""
+    if files is None:
+        return Deep(**options)
+    return Deep(options["model"], options["size"], backbone=from_files(files, options["size"]))

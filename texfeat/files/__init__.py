@@ -1,0 +1,1 @@
+"""Writing files whole, knowing texfeat's own, and reading sheets."""

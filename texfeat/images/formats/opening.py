@@ -1,0 +1,113 @@
+"""Opening an image file, and saying what is wrong with one that cannot be read."""
+
+import contextlib
+import hashlib
+import io
+import os
+import stat
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import xxhash
+
+from ...errors import ImageError
+from ..picture import OpenFile, Picture, Reading
+from .georeferenced import gdal_driver, sidecars_of
+from .table import START_BYTES, VRT, Format, format_of
+from .table import has_image_suffix as has_image_suffix
+
+# Smaller files are read in one call. Larger ones are not read before their header is checked.
+SMALL_FILE_BYTES = 4 << 20
+AS_IMAGE = Reading()
+
+
+def read_pictures(
+    path: str, reading: Reading = AS_IMAGE, may_have_sidecars: bool = True
+) -> Iterator[tuple[Picture, str]]:
+    """Each page of a file, with a hash of the file's content."""
+    with reporting_damage():
+        is_small = checked_size(path) <= SMALL_FILE_BYTES
+        with open(path, "rb", buffering=0 if is_small else -1) as opened:
+            small = opened.read() if is_small else None
+            stream: BinaryIO = opened if small is None else io.BytesIO(small)
+            kind = format_in(stream)
+            if driver := gdal_driver(kind, path, stream, may_have_sidecars):
+                from .gdal import read_raster
+
+                pictures = read_raster(path, driver, reading)
+            else:
+                pictures = kind.read(OpenFile(path, stream, reading))
+            digest = None
+            for picture in pictures:
+                digest = digest or _digest(path, small)
+                yield picture, digest
+            if digest is None:
+                raise ImageError("the file holds no image")
+
+
+def checked_size(path: str) -> int:
+    """Opening a pipe would wait for ever."""
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise ImageError("this is not a regular file")
+    if status.st_size == 0:
+        raise ImageError("the file is empty")
+    return status.st_size
+
+
+def format_in(stream: BinaryIO) -> Format:
+    start = stream.read(START_BYTES)
+    stream.seek(0)
+    return format_of(start)
+
+
+def files_behind(path: str, may_have_sidecars: bool = True) -> list[str]:
+    """The file, and the others that its pixels depend on."""
+    files = [path, *(sidecars_of(path) if may_have_sidecars else ())]
+    if path.lower().endswith(f".{VRT.suffixes}"):
+        from .gdal import vrt_sources
+
+        with contextlib.suppress(ImageError), reporting_damage():  # Reading it will say so.
+            files += vrt_sources(path)
+    return files
+
+
+@contextlib.contextmanager
+def reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except ImageError:
+        raise
+    except (ImportError, NotImplementedError) as error:
+        raise ImageError(str(error)) from error
+    except MemoryError as error:
+        raise ImageError("there is not enough memory to decode it") from error
+    except Exception as error:  # Decoders report a damaged file with every kind of exception.
+        reason = getattr(error, "strerror", None) or f"the file is damaged or truncated ({error})"
+        if type(error).__name__ == "DecompressionBombError":
+            reason = "it is too large for Pillow, which decodes its kind: save it as an RGB TIFF"
+        raise ImageError(reason) from error
+
+
+def shorter_side(image: str | Picture | ImageError, channel_axis: int | None) -> int | None:
+    """From the header where that is enough, and None for an image that cannot be read."""
+    if not isinstance(image, str):
+        return min(image.pixels.shape[:2]) if isinstance(image, Picture) else None
+    from PIL import JpegImagePlugin, PngImagePlugin
+
+    with contextlib.suppress(ImageError), reporting_damage():  # Measuring it will say so.
+        checked_size(image)
+        for kind in (JpegImagePlugin.JpegImageFile, PngImagePlugin.PngImageFile):
+            with contextlib.suppress(SyntaxError), kind(image) as header:
+                return min(header.size)
+        # By channel, no file is refused for what its channels might mean.
+        picture, _ = next(read_pictures(image, Reading("image", channel_axis, by_channel=True)))
+        return int(min(picture.pixels.shape[:2]))
+    return None
+
+
+def _digest(path: str, content: bytes | None) -> str:
+    if content is not None:
+        return xxhash.xxh3_64_hexdigest(content)
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()

@@ -1,0 +1,1 @@
+"""From decoded pictures to the planes and regions that are measured."""

@@ -1,0 +1,146 @@
+"""From a picture to the planes that are measured: grey or channels, resize, preprocess."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ... import _core
+from ...array_type import Array
+from ...errors import ImageError
+from ..arrays import kernel_pixels
+from ..picture import Picture, admit
+from .opencv import opencv
+
+ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
+
+# The paper's steps, in its order. It gives no parameters, so these are MATLAB's defaults.
+STEPS: dict[str, Callable[[ModuleType, Array], Array]] = {
+    "gaussian": lambda cv, a: cv.GaussianBlur(a, (3, 3), 0.5, borderType=cv.BORDER_REPLICATE),
+    "median": lambda cv, a: cv.medianBlur(a, 3),
+    "clahe": lambda cv, a: cv.createCLAHE(clipLimit=4, tileGridSize=(8, 8)).apply(a),
+    "minmax": lambda cv, a: cv.normalize(a, None, 0, 255, cv.NORM_MINMAX),
+}
+
+
+class Plane(NamedTuple):
+    """What the kernels take: grey or RGB pixels, and the mask of those that count."""
+
+    pixels: Array
+    mask: Array | None
+    unclipped: Array | None = None
+    """The grey pixels before preprocessing, if that has cut them to a given range."""
+
+
+@dataclass(frozen=True)
+class Preparation:
+    channels: tuple[int, ...] | None = None
+    """None for grey."""
+    value_range: ValueRange = None
+    size: int | tuple[int, int] | None = None
+    preprocess: tuple[str, ...] = ()
+    object_range: Literal["objects", "image"] = "objects"
+    """Whose pixels give objects their default range. Stored models can ask for the image's."""
+
+    @property
+    def reshapes(self) -> bool:
+        return self.size is not None or bool(self.preprocess)
+
+    @property
+    def kernel_range(self) -> ValueRange:
+        """Preprocessing has already applied the range."""
+        return None if self.preprocess else self.value_range
+
+    @property
+    def objects_decide_range(self) -> bool:
+        return self.value_range is None and self.object_range == "objects"
+
+    def planes(self, picture: Picture, mask: Array | None, threads: int = 1) -> list[Plane]:
+        pixels = kernel_pixels(picture.pixels, has_range=self.value_range is not None)
+        chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
+        if self.reshapes:
+            with opencv(threads) as cv2:
+                return [self._reshape(cv2, plane, mask) for plane in chosen]
+        return chosen if mask is None else [Plane(p.pixels, both(p.mask, mask)) for p in chosen]
+
+    def takes_range_from_objects(self, picture: Picture) -> bool:
+        return self.objects_decide_range and picture.pixels.dtype not in (np.uint8, np.bool_)
+
+    def resize_nearest(self, array: Array) -> Array:
+        """Resize a mask or labels: each new pixel takes the old one under its centre."""
+        for axis, (old, new) in enumerate(zip(array.shape, self._target(array), strict=True)):
+            if old != new:
+                array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
+        return array
+
+    def _choose_channels(self, pixels: Array, valid: Array | None, is_rgb: bool) -> list[Plane]:
+        if pixels.ndim == 2 and self.channels is None:
+            return [Plane(pixels, valid)]
+        pixels = np.atleast_3d(pixels)
+        count = pixels.shape[2]
+        if self.channels is None and count == 3 and is_rgb:
+            if valid is not None and valid.ndim == 3:
+                # In an 8-bit photo the no-data value is a colour, and in deeper data a hole.
+                valid = np.asarray(valid.any(2) if pixels.dtype == np.uint8 else valid.all(2))
+            return [Plane(pixels, valid)]
+        if self.channels is None and count != 1:
+            raise ImageError(
+                f"it has {count} channels, which are not red, green and blue:"
+                " set channels to 'each', or to the channel numbers to measure"
+            )
+        if self.channels and max(self.channels) >= count:
+            raise ImageError(f"it has no channel {max(self.channels)}: it has {count}, from 0")
+        return [
+            Plane(pixels[..., k], valid if valid is None or valid.ndim == 2 else valid[..., k])
+            for k in self.channels or (0,)
+        ]
+
+    def _target(self, array: Array) -> tuple[int, int]:
+        rows, cols = array.shape[:2]
+        if not isinstance(self.size, int):
+            return self.size or (rows, cols)
+        scale = self.size / min(rows, cols)
+        return round(rows * scale), round(cols * scale)
+
+    def _reshape(self, cv2: ModuleType, plane: Plane, mask: Array | None) -> Plane:
+        grey, valid = _core.grey(plane.pixels), plane.mask
+        if grey.dtype.kind == "f" and not (finite := np.isfinite(grey)).all():
+            valid = both(valid, finite)
+        if valid is not None:
+            grey = _core.filled(grey, valid)
+        if (inside := both(valid, mask)) is not None:
+            inside = self.resize_nearest(inside)
+        grey = _resize(cv2, grey, self._target(grey))
+        unclipped = grey if self.preprocess and isinstance(self.value_range, tuple) else None
+        if self.preprocess and (grey.dtype != np.uint8 or self.value_range is not None):
+            grey = to_bytes(grey, *_core.level_range(grey, inside, self.value_range))
+        for step in self.preprocess:
+            grey = STEPS[step](cv2, grey)
+        return Plane(grey, inside, unclipped)
+
+
+def both(first: Array | None, second: Array | None) -> Array | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return np.asarray(np.logical_and(first, second))
+
+
+def _resize(cv2: ModuleType, grey: Array, target: tuple[int, int]) -> Array:
+    if target == grey.shape:
+        return grey
+    admit(target)
+    if grey.dtype != np.uint8:
+        grey = grey.astype(np.float64, copy=False)
+    # One axis can shrink while the other grows.
+    shrunk = min(target[0], grey.shape[0]), min(target[1], grey.shape[1])
+    for shape, method in ((shrunk, cv2.INTER_AREA), (target, cv2.INTER_LINEAR)):
+        if shape != grey.shape:
+            grey = cv2.resize(grey, shape[::-1], interpolation=method)
+    return grey
+
+
+def to_bytes(pixels: Array, low: float, high: float) -> Array:
+    scaled = 255 * (np.nan_to_num(pixels.astype(np.float64)).clip(low, high) - low)
+    return np.asarray(np.rint(scaled / (high - low or 1)), np.uint8)

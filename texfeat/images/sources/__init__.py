@@ -1,0 +1,1 @@
+"""From folders, manifests and arrays to sources: each an image with its mask and labels."""

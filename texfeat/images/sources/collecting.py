@@ -1,0 +1,138 @@
+"""From whatever the caller passes as images, masks and objects to one stream of sources."""
+
+import errno
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+
+from ...errors import ImageError, storable
+from ...files import sidecars
+from ...files.spreadsheets import is_spreadsheet
+from ..arrays import is_array, split_batch
+from ..formats.opening import has_image_suffix
+from ..picture import Role
+from .manifest import read_manifest
+from .pairing import pair_by_name, pair_by_position
+from .search import describe_passed_over, list_folder, unreadable_folder
+from .source import Source, is_data_frame, is_path, is_pillow, picture_in_memory
+from .stray_masks import find_stray_masks
+
+
+def collect_sources(
+    images: Any,
+    masks: Any = None,
+    objects: Any = None,
+    channel_axis: int | None = None,
+    passed_over: Counter[str] | None = None,
+) -> list[Source] | Iterator[Source]:
+    """A list where the input can be counted, so that faults show before any work is done.
+
+    The other files of any folders are counted in `passed_over`.
+    """
+    passed_over = Counter() if passed_over is None else passed_over
+    partners: dict[Role, Any] = {"mask": masks, "label image": objects}
+    partner_folders = [os.fspath(p) for p in partners.values() if is_path(p) and os.path.isdir(p)]
+    if not is_data_frame(images) and is_array(images):
+        images, channel_axis = split_batch(images, channel_axis), None
+    items = _items(images)
+    counted = isinstance(items, Sequence)
+    alone = isinstance(items, Sequence) and len(items) == 1
+
+    def expand(position: int, item: Any) -> list[Source]:
+        if is_path(item):
+            return _expand(os.fspath(item), alone, partner_folders, passed_over)
+        if is_data_frame(item):
+            return [Source(*entry) for entry in read_manifest(item)]
+        return [Source(position, picture_in_memory(item, channel_axis, keep=not counted))]
+
+    sources: Iterable[Source] = (s for pair in enumerate(items) for s in expand(*pair))
+    if partner_folders:
+        folders = (
+            [os.fspath(p) for p in items if is_path(p) and os.path.isdir(p)] if counted else []
+        )
+        sources, counted = pair_by_name(list(sources), partners, folders), True
+    one_image = counted and len(sources := list(sources)) == 1
+    for role, given in partners.items():
+        if given is not None and not (is_path(given) and os.fspath(given) in partner_folders):
+            sources = pair_by_position(sources, given, role, one_image)
+    return list(sources) if counted else iter(sources)
+
+
+def _items(images: Any) -> Iterable[Any]:
+    if is_path(images) and not os.path.lexists(images):
+        raise FileNotFoundError(errno.ENOENT, "no such file or folder", os.fspath(images))
+    if is_path(images) or is_pillow(images) or is_data_frame(images):
+        return [images]
+    if not isinstance(images, Iterable) or isinstance(images, bytes | Mapping):
+        raise TypeError(
+            "images must be an array, a Pillow image, a path or an iterable of them, not "
+            + type(images).__name__
+        )
+    if isinstance(images, Set):
+        return sorted(images)
+    if isinstance(images, np.ndarray | list | tuple):
+        return list(images) if len(images) == 1 else _without_tables(list(images))
+    return images
+
+
+def _without_tables(items: Sequence[Any]) -> Sequence[Any]:
+    """A shell's * also brings the tables that lie among the images."""
+    paths = [os.fspath(item) for item in items if type(item) is not np.ndarray and is_path(item)]
+    described = sidecars.names_with_sidecars(paths)
+    tables = [p for p in paths if not has_image_suffix(p) or p.endswith(".npy") or p in described]
+    saved = {
+        each
+        for path in tables
+        if sidecars.has_sidecar(path)
+        for each in (path, path + sidecars.SUFFIX)
+    }
+    manifests = [path for path in tables if is_spreadsheet(path) and path not in saved]
+    if manifests and any(has_image_suffix(path) for path in paths):
+        raise ValueError(
+            f"{manifests[0]} is a table among image files: give a manifest, or the images, or their"
+            " folder"
+        )
+    return [i for i in items if not (is_path(i) and os.fspath(i) in saved)] if saved else items
+
+
+def _expand(
+    path: str, alone: bool, partner_folders: list[str], passed_over: Counter[str]
+) -> list[Source]:
+    if os.path.isdir(path):
+        return _search(path, alone, partner_folders, passed_over)
+    if is_spreadsheet(path):
+        return [Source(*entry) for entry in read_manifest(path)]
+    return [Source(storable(path), path)]
+
+
+def _search(
+    folder: str, alone: bool, partner_folders: list[str], passed_over: Counter[str]
+) -> list[Source]:
+    try:
+        listing = list_folder(folder, partner_folders)
+    except OSError as error:
+        if alone:
+            raise
+        return [Source(storable(folder), ImageError(unreadable_folder(error)))]
+    if masks := find_stray_masks(folder, listing.images):
+        listing.passed_over["masks" if len(masks) > 1 else "mask"] = len(masks)
+    passed_over += listing.passed_over
+    found = sorted({*listing.images, *listing.unreadable} - masks)
+    if alone and not found:
+        others = describe_passed_over(listing.passed_over)
+        raise ValueError("; ".join([f"there are no images in {folder} or its subfolders", *others]))
+
+    def source(relative: str) -> Source:
+        file = os.path.join(folder, relative)
+        reason = listing.unreadable.get(relative)
+        return Source(
+            storable(relative if alone else file),
+            file if reason is None else ImageError(reason),
+            pairing_name=relative,
+            may_have_sidecars=relative in listing.near_sidecars,
+        )
+
+    return list(map(source, found))

@@ -1,0 +1,131 @@
+"""Manifests: tables that list images, with their masks and whatever else is known of them."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...errors import ImageError
+from ...files.spreadsheets import PATH_LIKE, column_names, is_named, unescape
+from ..formats.opening import has_image_suffix, read_pictures
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# These match a column name's words, joined by spaces.
+PATH_NAME = re.compile("(image|img)? ?(file)? ?(path|name)?|source")
+EXPLICIT_PATH_NAME = re.compile("(image|img|file)? ?path")
+MASK_NAME = re.compile(r".*\b(masks?|rois?)(path|file)?\b.*")
+OBJECTS_NAME = re.compile(r".*\b(objects?|labels?|seg|segmentation)(path|file)?\b.*")
+# Names that mark a row as the header.
+USUAL_NAMES = ("path", "file", "filename", "filepath", "file_path", "image", "image_path", "mask")
+# A column's role is judged from this many of its cells.
+CELLS_JUDGED = 200
+# In a data frame's `attrs`, the file that it was read from.
+ORIGIN = "texfeat_manifest"
+
+
+class Entry(NamedTuple):
+    name: str
+    """The image's path as the manifest has it."""
+    path: str
+    mask: str | None
+    objects: str | None
+    metadata: dict[str, str]
+
+
+class Roles(NamedTuple):
+    """The columns that could have each role."""
+
+    images: list[str]
+    masks: list[str]
+    objects: list[str]
+
+
+def read_manifest(table: "str | DataFrame") -> list[Entry]:
+    """From a file, or from a data frame, whose paths are relative to the working folder."""
+    if isinstance(table, str):
+        from ...files.sheets import read_sheet
+
+        frame, origin = read_sheet(table, USUAL_NAMES).frame, table
+    else:
+        frame = table.set_axis(column_names([str(name).strip() for name in table]), axis=1)
+        origin = table.attrs.get(ORIGIN, "")
+        frame = frame if origin else frame.set_axis(range(1, len(frame) + 1))
+    manifest, roles = origin or "the data frame", find_roles(frame, origin)
+    if not roles.images:
+        raise ValueError(
+            f"{manifest} has no column of image files: add one named 'path', with paths such as"
+            " images/a.jpg relative to the manifest"
+        )
+    for role, columns in zip(("image", "mask", "label image"), roles, strict=True):
+        if len(columns) > 1:
+            raise ValueError(
+                f"{manifest} has several {role} columns ({', '.join(columns)}):"
+                " name the images 'path', and keep one column of each kind"
+            )
+    if frame.empty:
+        raise ValueError(f"{manifest} lists no images")
+
+    def entry(number: int, cells: Iterable[object]) -> Entry:
+        row = {name: str(cell).strip() for name, cell in zip(names, cells, strict=True)}
+        name = unescape(row[roles.images[0]])
+        if empty := [column for columns in roles for column in columns if not row[column]]:
+            raise ValueError(f"{manifest}, row {number}: {empty[0]} is empty")
+        image, mask, objects = (locate(row.pop(c[0]), origin) if c else None for c in roles)
+        return Entry(name, image or "", mask, objects, row)
+
+    names, rows = list(frame), frame.astype(object).where(frame.notna(), "").to_numpy()
+    return [entry(number, cells) for number, cells in zip(frame.index, rows, strict=True)]
+
+
+def find_roles(frame: "DataFrame", origin: str) -> Roles:
+    """By what the columns hold, and then by their names."""
+    filled = {
+        name: [text for cell in cells[:CELLS_JUDGED].dropna() if (text := str(cell).strip())]
+        for name, cells in frame.items()
+        if cells.dtype.kind == "O"
+    }
+    explicit = _named(EXPLICIT_PATH_NAME, frame)
+    files = [name for name, cells in filled.items() if _has_suffixes(cells)]
+    # A column of masks in a format that cannot be read must fail, and not pass for metadata.
+    paths = [
+        name for name, cells in filled.items() if cells and all(map(PATH_LIKE.fullmatch, cells))
+    ]
+    masks = _named(MASK_NAME, dict.fromkeys(files + paths))
+    objects = _named(OBJECTS_NAME, [name for name in files if name not in masks])
+    others = [name for name in files if name not in masks + objects]
+    if not explicit and not others:  # DICOM files have any suffix, or none.
+        rest = (name for name, cells in filled.items() if cells and name not in masks + objects)
+        others = [name for name in rest if is_image(locate(filled[name][0], origin))]
+    return Roles(explicit or _named(PATH_NAME, others) or others, masks, objects)
+
+
+def locate(cell: str, origin: str) -> str:
+    """The file that a cell names."""
+    written = unescape(cell).replace("\\", "/")
+    path = os.path.join(os.path.dirname(origin), os.path.expanduser(written))
+    if path.isascii():
+        return path
+    # Files that came from macOS may have each accent apart from its letter.
+    spellings = path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)
+    return next(filter(os.path.exists, spellings), path)
+
+
+def _named(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
+    return [name for name in names if is_named(pattern, name)]
+
+
+def _has_suffixes(cells: list[str]) -> bool:
+    first = next((k for k, cell in enumerate(cells) if has_image_suffix(cell)), None)
+    if first is None:
+        return False
+    return 2 * sum(bool(PATH_LIKE.fullmatch(cell)) for cell in cells) >= len(cells) - first
+
+
+def is_image(path: str) -> bool:
+    try:
+        return os.path.isfile(path) and any(True for _ in read_pictures(path))
+    except ImageError:
+        return False

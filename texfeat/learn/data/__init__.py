@@ -1,0 +1,1 @@
+"""From any source to labelled rows, with their features, groups and split."""

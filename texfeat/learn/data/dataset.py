@@ -1,0 +1,84 @@
+"""Labelled rows, ready for folds: features, classes and groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...array_type import Array
+from ...families import block_of
+from ...files.cells import plain
+from ...images.sources.source import Source
+from ...tables.rows import Row
+from ..fitting.recipe import OTHER
+from .columns import Schema, is_identifier
+from .inputs import Inputs, failed_rows
+from .model_tables import Layout
+
+ROW = "row"
+ROW_KEYS = ("source", "page", "object", "tile_row", "tile_col")
+
+
+@dataclass
+class Dataset:
+    features: Array
+    names: list[str]
+    blocks: Array
+    """For each column, the texture family or the network that it came from."""
+    labels: Array
+    """Positions in `classes`."""
+    classes: list[str]
+    """Those that only the test set has come last."""
+    groups: Array
+    grouping: str
+    rows: list[Row]
+    """What names each row: its source and part, or its number in a plain table."""
+    is_test: Array
+    """True for the rows of a given test set."""
+    split: str | None = None
+    """The given split, in words."""
+    unaided_groups: Array | None = None
+    """What the groups would be without those that texfeat found by itself, if it found any."""
+    target: str | None = None
+    """The column that held the classes, if one did."""
+    settings: dict[str, Any] | None = None
+    """How the features were extracted, if that is known."""
+    schema: Schema | None = None
+    layout: Layout | None = None
+    sizes: Array | None = None
+    """The height and width of each row's image."""
+    pixel_hashes: Sequence[str] = ()
+    sources: dict[str | int, Source] = field(default_factory=dict)
+    conflicts: list[list[tuple[Row, str]]] = field(default_factory=list)
+    """For each image that occurs under more than one label, its rows and their labels."""
+    failures: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def of_rows(self, rows: Array) -> "Dataset":
+        return replace(
+            self,
+            features=self.features[rows],
+            labels=self.labels[rows],
+            groups=np.unique(self.groups[rows], return_inverse=True)[1],
+            rows=[self.rows[k] for k in rows],
+            is_test=self.is_test[rows],
+            unaided_groups=None if self.unaided_groups is None else self.unaided_groups[rows],
+            sizes=None if self.sizes is None else self.sizes[rows],
+            pixel_hashes=[self.pixel_hashes[k] for k in rows] if self.pixel_hashes else (),
+        )
+
+
+def blocks_of(names: Sequence[str]) -> Array:
+    return np.array([block_of(name) or OTHER for name in names])
+
+
+def row_names(inputs: Inputs) -> list[Row]:
+    if inputs.table is not None and "source" in inputs.about:
+        return [{key: row[key] for key in ROW_KEYS if key in row} for row in inputs.table.rows]
+    rows: list[Row] = [{ROW: k + 1} for k in range(len(failed_rows(inputs)))]
+    for name, cells in inputs.about.items():
+        if name != ROW and (name in inputs.indices or is_identifier(name, cells)):
+            for row, cell in zip(rows, np.asarray(cells, object), strict=True):
+                row[name] = cell if plain(cell) else None
+    return rows

@@ -1,0 +1,1 @@
+"""Which rows are related, and so must share a fold."""

@@ -1,0 +1,189 @@
+"""Copies: images that are the same picture, and rows that repeat more than chance allows."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+import cv2
+import numpy as np
+import pandas as pd
+import xxhash
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ....array_type import Array
+from ....images.picture import Picture
+from ....tables.rows import Row
+
+# With fewer features, different images can agree on them all by chance.
+TELLING_FEATURES = 7
+# Equal rows are copies if they are this many times as common as their values would make them.
+TIMES_CHANCE = 10
+# A sketch is this many cosine frequencies each way, of the image shrunk to twice as many pixels.
+SIDE = 16
+# Unrelated photos agree in their shading, so that is taken away, as a blur of this many pixels.
+BLUR = 1.5
+# Detail beyond this share of its mean strength counts little more.
+EVENING = 0.5
+# The set's strongest patterns are made no louder than this one, as all its images may share them.
+COMMON_PATTERNS = 48
+MIN_CORRELATION = 0.8
+# Parts of one kind, each lying a little differently, resemble each other to every degree. A copy is
+# this many times as close as the nearest image that is plainly no copy.
+DISTINCT = 4
+# More lookalikes than this are one kind of picture, and not copies of one.
+MAX_COPIES = 64
+# Each image is compared in full with this many, sought among at most LEAF in each of TREES.
+CANDIDATES, LEAF, TREES = 16, 2048, 3
+
+
+def connect(keys: Sequence[Array], count: int) -> Array:
+    """Number the sets of rows that are linked through any key. A negative code links nothing."""
+    starts, ends, offset = [np.arange(count)], [np.arange(count)], count
+    for key in keys:
+        rows = np.flatnonzero(key >= 0)
+        starts.append(rows)
+        ends.append(offset + key[rows].astype(np.int64))
+        offset += int(key.max(initial=-1)) + 1
+    return _components(np.concatenate(starts), np.concatenate(ends), offset)[:count]
+
+
+def sketch_of(picture: Picture) -> Array | None:
+    """The coarse pattern of an image, which survives compression and resizing."""
+    pixels = np.atleast_3d(picture.pixels)[..., :3]
+    if min(pixels.shape[:2]) < SIDE:
+        return None
+    kind = pixels.dtype if pixels.dtype in (np.uint8, np.uint16) else np.dtype(np.float32)
+    with np.errstate(all="ignore"):
+        pixels = np.nan_to_num(np.ascontiguousarray(pixels, kind), posinf=0, neginf=0)
+        small = cv2.resize(pixels, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_AREA)
+        grey = np.atleast_3d(small).mean(2, np.float64)
+        detail = grey - cv2.GaussianBlur(grey, (0, 0), BLUR, borderType=cv2.BORDER_REFLECT)
+        # Evened out, or a black border would outweigh all that it frames.
+        evened = np.tanh(detail / (EVENING * np.abs(detail).mean()))
+        sketch = cv2.dct(evened - evened.mean())[:SIDE, :SIDE]
+        length = np.linalg.norm(sketch)
+    return (sketch / length).astype(np.float16) if 0 < length < np.inf else None
+
+
+def near_copies(sketches: Mapping[str | int, Array], images: Sequence[Row]) -> Array:
+    """For each row, a code that its image shares with those that show the same picture."""
+    codes, names = pd.factorize(np.array([row["source"] for row in images], object))
+    drawn = np.flatnonzero([name in sketches for name in names])
+    found = np.full(len(names), -1)
+    if len(drawn) > 1:
+        patterns = _own_patterns(np.array([sketches[names[k]] for k in drawn], np.float32))
+        sets = _components(*_matching_pairs(patterns), len(drawn))
+        most = min(MAX_COPIES, max(2, len(drawn) // 3))
+        found[drawn] = np.where(np.bincount(sets)[sets] <= most, sets, -1)
+    return np.asarray(found[codes])
+
+
+def identical_images(values: Array, pixel_hashes: Sequence[str], images: Sequence[Row]) -> Array:
+    """For each row, a code for its image's pixels or features, whatever the format."""
+    digests: dict[Hashable, xxhash.xxh3_64] = defaultdict(xxhash.xxh3_64)
+    seen = set()
+    contents = (
+        map(str.encode, pixel_hashes) if len(pixel_hashes) else map(np.ndarray.tobytes, values)
+    )
+    for row, content in zip(images, contents, strict=True):
+        if (key := tuple(row.values())) not in seen:
+            seen.add(key)
+            is_telling = values.shape[1] >= TELLING_FEATURES
+            digests[row["source"]].update(content if is_telling else repr(key).encode())
+    return np.asarray(
+        pd.factorize(np.array([digests[r["source"]].digest() for r in images], "O"))[0]
+    )
+
+
+def identical_rows(features: Array) -> Array:
+    """A code for equal rows, unless their values are common enough to meet by chance."""
+    digests = np.array([xxhash.xxh3_64_intdigest(row.tobytes()) for row in features], np.uint64)
+    codes = pd.factorize(digests)[0]
+    counts = np.bincount(codes)[codes]
+    if counts.max() == 1:
+        return np.full(len(codes), -1)
+    expected = np.full(len(codes), float(len(codes)))
+    for column in _whole_columns(features):
+        kinds = pd.factorize(column, use_na_sentinel=False)[0]
+        expected *= np.bincount(kinds)[kinds] / len(codes)
+    most = min(MAX_COPIES, max(MAX_COPIES // 4, len(codes) // 20))
+    return np.where((counts > TIMES_CHANCE * expected) & (counts <= most), codes, -1)
+
+
+def conflicting_copies(copies: Array, images: Sequence[Row], labels: Array) -> list[list[int]]:
+    """For each image that occurs under more than one label, the first row of each occurrence."""
+    occurrences: dict[int, dict[Hashable, int]] = defaultdict(dict)
+    for row, image in enumerate(images):
+        occurrences[copies[row]].setdefault((image["source"], labels[row]), row)
+    rows = (list(found.values()) for found in occurrences.values() if len(found) > 1)
+    return [each for each in rows if len(set(labels[each])) > 1]
+
+
+def _whole_columns(features: Array) -> Iterator[Array]:
+    """The columns, with each run of 0-or-1 columns that exclude each other as one category."""
+    category = np.zeros(len(features))
+    for place, column in enumerate(np.asfortranarray(features).T, 1):
+        is_one = column == 1
+        if not (is_one | (column == 0) | np.isnan(column)).all():
+            yield column
+            continue
+        if category[is_one].any():
+            yield category
+            category = np.zeros(len(features))
+        category[is_one] = place
+    yield category
+
+
+def _components(starts: Array, ends: Array, count: int) -> Array:
+    graph = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _orientations(sketches: Array) -> Iterator[Array]:
+    """All eight. A flip changes the sign of the odd frequencies, and a turn also swaps the axes."""
+    odd = np.float32(-1) ** np.arange(SIDE, dtype=np.float32)
+    for each in sketches, sketches.transpose(0, 2, 1):
+        for signs in np.float32(1), odd, odd[:, np.newaxis], np.outer(odd, odd):
+            yield (each * signs).reshape(len(each), -1)
+
+
+def _own_patterns(sketches: Array) -> Array:
+    """The sketches at unit length, with what the set has in common turned down."""
+    moments = sum(each.T @ each for each in _orientations(sketches[:: len(sketches) // LEAF + 1]))
+    strengths, patterns = np.linalg.eigh(np.asarray(moments, np.float64))
+    level = max(strengths[-min(COMMON_PATTERNS, max(SIDE, len(sketches)))], 1e-6)
+    gains = np.sqrt(level / np.maximum(strengths, level))
+    own = sketches.reshape(len(sketches), -1) @ (patterns * gains @ patterns.T).astype(np.float32)
+    return np.asarray(own / np.linalg.norm(own, axis=1, keepdims=True)).reshape(sketches.shape)
+
+
+def _matching_pairs(patterns: Array) -> tuple[Array, Array]:
+    """Candidates come from the sizes of the frequencies, which no flip or turn changes."""
+    upper = np.triu_indices(SIDE)
+    sizes = (np.abs(patterns) + np.abs(patterns).transpose(0, 2, 1))[:, upper[0], upper[1]]
+    rng, pairs = np.random.default_rng(0), []
+    for _ in range(TREES if len(sizes) > LEAF else 1):
+        for leaf in _leaves(sizes, np.arange(len(sizes)), rng):
+            nearness = sizes[leaf] @ sizes[leaf].T - (sizes[leaf] ** 2).sum(1) / 2
+            np.fill_diagonal(nearness, -np.inf)
+            count = min(CANDIDATES, len(leaf) - 1)
+            others = leaf[np.argpartition(nearness, -count)[:, -count:]]
+            theirs = patterns[others].reshape(len(leaf), count, -1)
+            turned = np.stack(list(_orientations(patterns[leaf])), axis=2)
+            correlations = (theirs @ turned).max(2)
+            is_close = correlations > MIN_CORRELATION
+            runner_up = np.where(is_close, 0, correlations).max(1, keepdims=True)
+            rows, places = np.nonzero(is_close & (DISTINCT * (1 - correlations) < 1 - runner_up))
+            pairs.append((leaf[rows], others[rows, places]))
+    starts, ends = np.concatenate(pairs, axis=1)
+    return starts, ends
+
+
+def _leaves(points: Array, rows: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """Halve the rows along random directions, which seldom parts two that are close."""
+    if len(rows) <= LEAF:
+        yield rows
+        return
+    order = np.argsort(points[rows] @ rng.standard_normal(points.shape[1], np.float32))
+    for half in np.array_split(rows[order], 2):
+        yield from _leaves(points, half, rng)

@@ -1,0 +1,119 @@
+"""Each row's class, and its use in a data set's own split."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...array_type import Array
+from ...files.cells import as_cells, encode, plain
+from ...files.spreadsheets import name_words
+from ...tables.rows import FIELDS
+from .columns import column_named, find_column
+from .folders import TEST, TRAINING, UNUSED, VALIDATION, place_files, use_of
+from .inputs import Inputs, failed_rows
+
+TARGET_NAMES = ("label", "class", "target", "diagnosis", "category")
+SPLIT_NAMES = {"split", "set", "subset", "partition", "usage", "phase", "dataset", "fold"}
+
+
+class Labels(NamedTuple):
+    cells: Array
+    column: str | None
+    from_folders: bool
+    uses: Array
+    """For each row, TRAINING, VALIDATION, TEST or UNUSED."""
+    split_column: str | None
+    notes: list[str]
+
+
+def find_labels(inputs: Inputs, target: Any) -> Labels:
+    """From `target`, or else a column named like one, or else the folders."""
+    about, count = inputs.about, len(failed_rows(inputs))
+    has_images = inputs.table is not None and "source" in about
+    placed = place_files([str(name) for name in about["source"]] if has_images else [""] * count)
+    column = _target_column(inputs, target)
+    uses = np.array(placed.uses, object)
+    if column is None and target is None:
+        if not any(placed.classes) and inputs.folder is None:
+            raise _no_labels(inputs)
+        folders = placed.classes if any(placed.classes) else [inputs.folder] * count
+        return Labels(as_cells(folders), None, True, uses, None, placed.notes)
+
+    cells = one_for_each_row(target if column is None else about[column], count)
+    uses[uses == UNUSED] = TRAINING
+    split_column = None
+    for name in (n for n in about if n != column and SPLIT_NAMES.intersection(name_words(n))):
+        values, codes = encode(about[name])
+        named = [use_of(value) for value in values[:4]]
+        if len(values) == len(named) and {TRAINING} < set(named) <= {TRAINING, VALIDATION, TEST}:
+            uses, split_column = np.array([*named, TRAINING], object)[codes], name
+    is_unlabelled = (encode(cells)[1] < 0) & (uses == TEST)
+    if is_unlabelled.any() and is_unlabelled.sum() == (uses == TEST).sum():
+        uses[is_unlabelled] = UNUSED
+        return Labels(
+            cells, column, False, uses, split_column, ["unlabelled test rows were left out"]
+        )
+    return Labels(cells, column, False, uses, split_column, [])
+
+
+def known_labels(
+    inputs: Inputs, target: str | None, classes: Sequence[str]
+) -> list[str | None] | None:
+    """Each row's class as the model spells it, or None if the data has no labels.
+
+    They come from the column that was the target, or else from class folders. A row without a
+    label has None, and a class that the model does not know keeps its own spelling.
+    """
+    spelling = {plain(name): name for name in classes} | {name: name for name in classes}
+    spelling.pop("", None)
+
+    def known(name: str | None) -> str | None:
+        return spelling.get(name or "") or spelling.get(plain(name))
+
+    usual = [name for name in inputs.about if target is None and plain(name) in TARGET_NAMES]
+    column = column_named(inputs.about, target) if target else next(iter(usual), None)
+    cells: Sequence[str | None]
+    if column is not None:
+        values, codes = encode(inputs.about[column])
+        cells = [values[code] if code >= 0 else None for code in codes]
+    else:
+        files = [str(name).replace("\\", "/") for name in inputs.about.get("source", [])]
+        cells = place_files(files if inputs.table is not None else []).classes
+        if not any(map(known, set(cells))):  # The class folders may lie deeper.
+            cells = [next(filter(known, file.split("/")[:-1]), None) for file in files]
+        if not any(cells):
+            cells = [known(inputs.folder)] * len(files)
+    names = {cell: known(cell) or cell for cell in set(cells)}
+    is_labelled = any(cells) if target and column else any(map(known, names))
+    return [names[cell] for cell in cells] if is_labelled else None
+
+
+def one_for_each_row(values: Any, count: int) -> Array:
+    if len(cells := as_cells(values)) != count:
+        raise ValueError(f"there are {len(cells):,} labels or groups for {count:,} rows")
+    return cells
+
+
+def _target_column(inputs: Inputs, target: Any) -> str | None:
+    if target is None:
+        named = [name for name in inputs.about if plain(name) in TARGET_NAMES]
+        if len(named) > 1:
+            raise _no_labels(inputs)
+        return named[0] if named else None
+    if not isinstance(target, str | int):
+        return None
+    # A manifest's columns are numbered without those that extraction added.
+    added = FIELDS.keys() - {"source", target} if inputs.table is not None else ()
+    return find_column([name for name in inputs.about if name not in added], target, "the target")
+
+
+def _no_labels(inputs: Inputs) -> ValueError:
+    others = [name for name in inputs.about if inputs.table is None or name not in FIELDS]
+    return ValueError(
+        "say which column holds the classes with --target (target= in Python), from: "
+        + ", ".join(others[:30] + others[30:][-1:])
+        if others
+        else "there are no labels: put the images in a folder per class, list them in a"
+        " manifest with a label column, or pass target= a label for each"
+    )

@@ -1,0 +1,47 @@
+"""The rows that are trained on and tested: a given split, or else folds of whole groups."""
+
+import numpy as np
+
+from ...array_type import Array
+from ..folds import MIN_GROUPS_PER_CLASS, Split, grouped_folds, groups_per_class
+from .dataset import Dataset
+
+DEFAULT_FOLDS = 10
+
+
+def given_split(data: Dataset) -> tuple[Split, str]:
+    """Without the training rows that are related to test rows, and in words."""
+    test = np.flatnonzero(data.is_test)
+    if not len(test):
+        raise ValueError(f"{data.split} has no row with features and a label")
+    is_related = ~data.is_test & np.isin(data.groups, data.groups[test])
+    train = np.flatnonzero(~data.is_test & ~is_related)
+    for label in np.setdiff1d(data.labels[is_related], data.labels[train]):
+        raise ValueError(
+            f"every training row of the class {data.classes[label]!r} is related to a test row"
+            f" (groups: {data.grouping}): pool the rows with --test none, or set the groups"
+        )
+    words = f"{data.split}, after training on {len(train):,} rows"
+    if related := is_related.sum():
+        words += f" ({related:,} more are related to test rows, and were left out)"
+    return (train, test), words
+
+
+def outer_folds(data: Dataset, groups: Array, folds: int | None, seed: int) -> list[Split]:
+    if len(data.classes) < 2:
+        raise ValueError(
+            f"there is only one class, {data.classes[0]!r}: put the images in a folder per class,"
+            " or give a test set that has other classes"
+        )
+    sizes = groups_per_class(data.labels, groups)
+    if sizes.min() < (folds or MIN_GROUPS_PER_CLASS):
+        raise ValueError(
+            f"too few groups: the class {data.classes[sizes.argmin()]!r} has {sizes.min()}"
+            f" and needs {folds or MIN_GROUPS_PER_CLASS}, so add data or"
+            f" {'use fewer folds' if sizes.min() > 1 else 'check the target'}"
+            f" (groups: {data.grouping})"
+        )
+    splits = grouped_folds(data.labels, groups, folds or min(DEFAULT_FOLDS, sizes.min()), seed)
+    if any(len(np.unique(data.labels[train])) < len(sizes) for train, _ in splits):
+        raise ValueError("too few groups: one fold holds all of a class, so add data or folds")
+    return splits

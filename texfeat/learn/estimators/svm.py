@@ -1,0 +1,67 @@
+"""A support vector machine that sets itself up within its training data."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ...array_type import Array
+from .supervised import Supervised
+from .trials import DEFAULT_PENALTY, Trials, class_scores, default_gamma, machine
+
+PENALTIES = (DEFAULT_PENALTY, 1.0, 10.0)
+KERNEL_FACTORS = (1.0, 0.25)  # Times scikit-learn's default gamma.
+
+
+class TunedSVC(ClassifierMixin, Supervised):
+    """An RBF support vector machine whose C, gamma and probabilities come from grouped folds.
+
+    C = 3 and the default gamma stand unless another setting is clearly better on held-out rows.
+    Probabilities are a softmax of the decision values, at the temperature fitted in those folds.
+    scikit-learn's own calibration would split at random, and so be too sure wherever a patient has
+    several images.
+
+    Parameters
+    ----------
+    random_state : int, optional
+        Seeds the folds.
+
+    Examples
+    --------
+    >>> TunedSVC().fit([[0], [1], [2], [7], [8], [9]], list("aaabbb")).predict([[1], [8]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(self, *, random_state: int | None = 0) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, synthetic: Any = None) -> Self:
+        """Rows that are `synthetic` belong to no group, so only the final fit uses them."""
+        X, y = self._checked(X, y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        groups = np.arange(len(X)) if groups is None else np.asarray(groups)
+        real = np.ones(len(X), bool) if synthetic is None else ~np.asarray(synthetic)
+        trials = Trials(labels[real], groups[real], not real.all(), self.random_state)
+        settings = [(penalty, factor) for factor in KERNEL_FACTORS for penalty in PENALTIES]
+        results = [
+            result
+            for factor in KERNEL_FACTORS
+            for result in trials.run(X[real], PENALTIES, kernel_factor=factor)
+        ]
+        best = trials.clearly_best(results)
+        self.C_, factor = settings[best]
+        self.gamma_ = factor * default_gamma(X)
+        self.temperature_ = results[best].temperature
+        self.svc_ = machine(self.C_, gamma=self.gamma_).fit(X, labels)
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return np.asarray(softmax(class_scores(self.svc_, X) / self.temperature_, axis=1))
+
+    def predict(self, X: Any) -> Array:
+        best = self.predict_proba(X).argmax(1)
+        return np.asarray(self.classes_[best])

@@ -1,0 +1,1 @@
+"""Scores on rows that training never saw, and their report."""

@@ -1,0 +1,207 @@
+"""`evaluate`: from a source to scores on rows that training never saw."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.metrics import recall_score
+from sklearn.tree import DecisionTreeClassifier
+
+from ...errors import several, whole_number
+from ..data.dataset import Dataset
+from ..data.splits import given_split, outer_folds
+from ..fitting.classifiers import DEFAULT_CLASSIFIERS
+from ..fitting.recipe import Recipe
+from ..fitting.study import Study
+from ..fitting.systems import checked_classifiers, is_tuned
+from ..fitting.voting import DEFAULT_VOTERS
+from ..folds import Split, grouped_folds
+from ..networks.heads import DEFAULT_EPOCHS
+from .cross_validation import Entries, cross_validate, list_entries
+from .metrics import intervals, positive_class, scores
+from .one_class import evaluate_novelty
+from .results import Evaluation, Result
+
+MAX_FOLDS = 1000
+# The score without groups is only for comparison, so its folds stop once this many rows are tested.
+ROWS_COMPARED = 1000
+# Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
+SHORTCUT_SHARE = 0.3
+
+
+def evaluate(
+    source: Any,
+    target: Any = None,
+    *,
+    groups: Any = None,
+    test: Any = None,
+    columns: str | Sequence[str | int] | None = None,
+    decimal: Literal[".", ","] | None = None,
+    sheet: str | None = None,
+    classifiers: str | Sequence[str] = DEFAULT_CLASSIFIERS,
+    folds: int | None = None,
+    positive: str | None = None,
+    by_family: bool = False,
+    balance: bool = True,
+    select: bool | Literal["auto"] = "auto",
+    outliers: float | None = None,
+    fine_tune: bool = False,
+    epochs: int = DEFAULT_EPOCHS,
+    voters: int = DEFAULT_VOTERS,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool = False,
+    **extraction: Any,
+) -> Evaluation:
+    """Measure how well classifiers do on groups of rows that they have not seen.
+
+    Parameters
+    ----------
+    source : path, images, FeatureTable, data frame or 2-D array
+        A folder of class folders, a manifest, a saved feature table, or any plain table.
+    target : str, int or sequence, optional
+        The column of classes (a name, a number from 1, or ``"last"``), or a label for each row. By
+        default a column named like ``label``, or else the class folders.
+    groups : str or sequence, optional
+        What must not be parted: a column, a regular expression on the file name, or a value for
+        each row. By default a column named like a subject, and any column or part of the path
+        whose rows prove alike. ``"none"`` looks for nothing. Identical images, and the rows of one
+        image, always share a fold.
+    test : source, (source, labels) or "none", optional
+        What to score on, in place of folds. By default a test folder beside a training one, and
+        ``"none"`` pools those. Training rows that are related to test rows are left out.
+    columns : str or sequence, optional
+        The features: names, numbers from 1, or patterns such as ``"glcm_*"``. By default texfeat's
+        own columns, or every measurement in a table that has none.
+    decimal : "." or ",", optional
+        The decimal mark, for a table whose numbers do not show it.
+    sheet : str, optional
+        A workbook's sheet. By default the first that is visible and not empty.
+    classifiers : sequence of str
+        From ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``; ``fusion``,
+        ``fusion-subspace`` and ``fusion-rotation``, which fuse families of features; ``network``,
+        ``vote`` and ``vote-max``, which fine-tune the networks among the features; and
+        ``stacking``, which adds a manifest's other columns.
+    folds : int, optional
+        By default 10, or the number of groups in the smallest class if that is less.
+    positive : str, optional
+        The class that sensitivity, precision, F1 and AUC are about.
+    by_family : bool
+        Also evaluate each feature family, and each network, by itself.
+    balance : bool
+        Bring the classes of the training rows to one size with SMOTE.
+    select : bool or "auto"
+        Select features by LASSO. ``"auto"`` does so where inner folds show that it clearly helps.
+    outliers : float, optional
+        The threshold of a `ModeOutlierSampler` for the training rows.
+    fine_tune : bool
+        Fine-tune the networks on the training rows before any classifier takes their features.
+    epochs : int
+        The most passes over the images in fine-tuning.
+    voters : int
+        How many of the best networks vote.
+    seed, n_jobs, progress
+        Results depend on the seed. They depend on `n_jobs` only through a network's rounding.
+    **extraction
+        Options of `texfeat.extract`, for images. Those of mixed sizes are scaled to one unless
+        ``size="keep"``.
+
+    Examples
+    --------
+    >>> rows = np.random.default_rng(0).normal(size=(40, 3)) + np.repeat([[0], [9]], 20, axis=0)
+    >>> evaluation = evaluate(rows, ["low"] * 20 + ["high"] * 20, classifiers="nb", n_jobs=1)
+    >>> evaluation.results[0]["accuracy"]
+    1.0
+    """
+    recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
+    names = checked_classifiers(several("classifiers", classifiers), recipe)
+    if folds is not None:
+        folds = whole_number("folds", folds, 2, MAX_FOLDS)
+    reading: dict[str, Any] = {"test": test, "columns": columns, "decimal": decimal, "sheet": sheet}
+    study = Study(source, target, groups, names, recipe, extraction, n_jobs, progress, **reading)
+    data, notes = study.data, list(study.data.notes)
+    if data.conflicts:
+        many = "image occurs" if len(data.conflicts) == 1 else "images occur"
+        notes.append(f"{len(data.conflicts):,} {many} under more than one label")
+    if data.split:
+        split, words = given_split(data)
+        data, splits = replace(data, split=words), [split]
+        trained = data.labels[split[0]].max() + 1
+        if trained == 1:
+            return evaluate_novelty(data, split, recipe, notes)
+        if unknown := ", ".join(data.classes[trained:]):
+            notes.append(f"training had no {unknown}, so those test rows count as mistakes")
+    else:
+        splits = outer_folds(data, data.groups, folds, recipe.seed)
+    chosen = positive_class(data.classes, data.labels, positive)
+    entries = list_entries(data.blocks, names, by_family)
+    held_out, selections, choices = cross_validate(study, recipe, entries, splits, n_jobs, progress)
+
+    fold_of_row = np.full(len(data.labels), -1)
+    for number, (_, rows) in enumerate(splits):
+        fold_of_row[rows] = number
+    tested = np.flatnonzero(fold_of_row >= 0)
+    scored = data.of_rows(tested) if data.split else data
+    results = [
+        Result(
+            name,
+            title,
+            scores(scored.labels, shares[tested], chosen),
+            intervals(scored.labels, shares[tested], chosen, scored.groups, recipe.seed),
+            [float((shares[rows].argmax(1) == data.labels[rows]).mean()) for _, rows in splits],
+            shares[tested],
+        )
+        for (name, title), shares in held_out.items()
+    ]
+    notes += size_shortcut(data, splits)
+    facts = _without_groups(study, recipe, entries, splits, n_jobs, progress)
+    folded = fold_of_row[tested]
+    return Evaluation(results, scored, recipe, folded, chosen, selections, choices, notes, facts)
+
+
+def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
+    """A note if the size of the source images is enough to tell the classes apart."""
+    if data.sizes is None or not np.ptp(data.sizes, axis=0).any():
+        return []
+    sizes = np.column_stack([data.sizes, data.sizes[:, 0] / data.sizes[:, 1]])
+    tree = DecisionTreeClassifier(min_samples_leaf=3, class_weight="balanced", random_state=0)
+    truth = np.concatenate([data.labels[test] for _, test in splits])
+    called = [tree.fit(sizes[fit], data.labels[fit]).predict(sizes[test]) for fit, test in splits]
+    present = np.unique(truth)
+    score = recall_score(truth, np.concatenate(called), labels=present, average="macro")
+    chance = 1 / max(2, len(present))
+    if score < chance + SHORTCUT_SHARE * (1 - chance):
+        return []
+    return [
+        f"the size of the source images alone predicts the class (balanced accuracy {score:.2f},"
+        f" chance {chance:.2f}), so scores may reflect where the images came from"
+    ]
+
+
+def _without_groups(
+    study: Study,
+    recipe: Recipe,
+    entries: Entries,
+    splits: list[Split],
+    n_jobs: int | None,
+    progress: bool,
+) -> dict[str, str]:
+    """What the first classifier would score if the groups that were found were ignored."""
+    data, groups = study.data, study.data.unaided_groups
+    entry = next((each for each in entries if not is_tuned(each.classifier, recipe)), None)
+    if groups is None or entry is None:
+        return {}
+    if data.split:
+        ((train, test),) = splits
+        splits = [(np.flatnonzero(~np.isin(groups, groups[test]) & ~data.is_test), test)]
+        if len(splits[0][0]) == len(train):
+            return {}
+    else:
+        splits = grouped_folds(data.labels, groups, len(splits), recipe.seed)
+        splits = splits[: -(-ROWS_COMPARED // len(splits[0][1]))]
+    only = {entry: entries[entry]}
+    outcome = cross_validate(study, recipe, only, splits, n_jobs, progress, groups)
+    tested = np.concatenate([test for _, test in splits])
+    accuracy = (outcome.probabilities[entry][tested].argmax(1) == data.labels[tested]).mean()
+    return {"Without them": f"{entry.classifier} would seem to have an accuracy of {accuracy:.2f}"}

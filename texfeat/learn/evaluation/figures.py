@@ -1,0 +1,63 @@
+"""The charts of a report. Names that users chose stay in the HTML, and out of these."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.metrics import roc_curve
+
+from ..estimators.selection import LAMBDAS
+from .results import Evaluation, Result
+
+GREY = "#777777"
+
+
+def roc_curves(evaluation: Evaluation, results: Sequence[Result]) -> bytes:
+    axes = _axes("1 − specificity", "Sensitivity")
+    labels, positive = evaluation.dataset.labels, evaluation.positive
+    classes = np.unique(labels).tolist() if positive is None else [positive]
+    grid = np.linspace(0, 1, 401)
+    for result in (each for each in results if not np.isnan(each["auc"])):
+        curves = [roc_curve(labels == k, result.probabilities[:, k])[:2] for k in classes]
+        mean = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
+        axes.plot([0, *grid], [0, *mean], label=f"{result.classifier}  {result['auc']:.3f}")
+    axes.plot([0, 1], [0, 1], ":", color=GREY, label="chance  0.500")
+    axes.legend(title="AUC", frameon=False, loc="lower right")
+    return _svg(axes)
+
+
+def fold_accuracies(evaluation: Evaluation, results: Sequence[Result]) -> bytes:
+    axes = _axes("", "Accuracy in each fold")
+    names = [result.classifier for result in results]
+    axes.boxplot([result.fold_accuracies for result in results], tick_labels=names)
+    axes.axhline(evaluation.baseline, linestyle=":", color=GREY, label="commonest class")
+    axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    return _svg(axes)
+
+
+def lasso_curves(evaluation: Evaluation) -> bytes:
+    axes = _axes("Penalty λ", "Inner mean squared error")
+    for selection in evaluation.selections:
+        axes.semilogx(LAMBDAS, selection.errors, color="C0", alpha=0.45, linewidth=1)
+        axes.plot(selection.chosen_lambda, selection.errors.min(), "o", color="C3", markersize=4)
+    # An overfitted end can be far higher, and would flatten the part that matters.
+    errors = np.array([selection.errors for selection in evaluation.selections])
+    if np.isfinite(errors).all() and errors.max() > 1.5 * errors[:, 0].max():
+        axes.set_ylim(0.9 * errors.min(), 1.5 * errors[:, 0].max())
+    return _svg(axes)
+
+
+def _axes(across: str, up: str) -> Axes:
+    axes = Figure(figsize=(4.8, 3.8), layout="constrained").subplots()
+    axes.set(xlabel=across, ylabel=up)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _svg(axes: Axes) -> bytes:
+    figure, stream = axes.get_figure(root=True), io.BytesIO()
+    assert figure is not None
+    figure.savefig(stream, format="svg", metadata={"Date": None})
+    return stream.getvalue()

@@ -1,0 +1,77 @@
+"""The report: one HTML file that needs nothing else."""
+
+import base64
+from collections import Counter
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from ...images.prepare.thumbnails import thumbnail
+from ...tables.rows import Row
+from ...version import __version__
+from ..data.dataset import ROW, ROW_KEYS
+from . import figures
+from .metrics import METRICS, confusion
+from .results import Evaluation
+
+MISTAKES_SHOWN = 12
+CONFLICTS_SHOWN = 50
+FEATURES_SHOWN = 120
+
+
+def render_report(evaluation: Evaluation) -> str:
+    data, first = evaluation.dataset, evaluation.results[0]
+    main = [result for result in evaluation.results if result.features == first.features]
+    kept = Counter(data.names[k] for selection in evaluation.selections for k in selection.kept)
+
+    def card(about: Row, label: str) -> dict[str, Any]:
+        source = data.sources.get(about.get("source", ""))
+        picture = source and thumbnail(source, about, data.settings or {})
+        # A plain table's identifiers stay out of a page that may be passed on.
+        keys = [ROW] if ROW in about else [key for key in ROW_KEYS if key in about]
+        return {
+            "name": ", ".join(str(about[k]) if k == "source" else f"{k} {about[k]}" for k in keys),
+            "label": label,
+            "picture": picture and _data_url("image/jpeg", picture),
+        }
+
+    def mistake(row: int) -> dict[str, Any]:
+        shares = first.probabilities[row]
+        called = {"predicted": data.classes[shares.argmax()], "confidence": shares.max()}
+        return card(data.rows[row], data.classes[data.labels[row]]) | called
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["svg"] = lambda content: _data_url("image/svg+xml", content)
+    return environment.get_template("report.html").render(
+        version=__version__,
+        evaluation=evaluation,
+        data=data,
+        metrics=METRICS,
+        roc=figures.roc_curves(evaluation, main),
+        boxes=not data.split and figures.fold_accuracies(evaluation, main),
+        lasso=evaluation.selections and figures.lasso_curves(evaluation),
+        kept=kept.most_common(FEATURES_SHOWN),
+        confusions={r.classifier: confusion(data.labels, r.probabilities).tolist() for r in main},
+        mistakes=[mistake(row) for row in _worst_mistakes(evaluation)],
+        conflicts=[[card(*row) for row in rows[:6]] for rows in data.conflicts[:CONFLICTS_SHOWN]],
+    )
+
+
+def _worst_mistakes(evaluation: Evaluation) -> list[int]:
+    """The first classifier's most confident errors: one to a group, or copies would fill it."""
+    data, shares = evaluation.dataset, evaluation.results[0].probabilities
+    wrong = np.flatnonzero(shares.argmax(1) != data.labels)
+    by_group: dict[int, int] = {}
+    for row in wrong[np.argsort(shares[wrong, data.labels[wrong]], kind="stable")].tolist():
+        by_group.setdefault(data.groups[row], row)
+    return list(by_group.values())[:MISTAKES_SHOWN]
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,1 @@
+"""The recipe and the classifiers, fitted to some rows."""

@@ -1,0 +1,50 @@
+"""The classifiers that follow a recipe's steps, by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
+
+from ...array_type import Array
+from ...errors import import_extra
+from ..estimators.ensembles import bagging, random_subspace, rotation_forest
+from ..estimators.svm import TunedSVC
+from ..steps import Neighbours, Step
+
+NEIGHBOURS = 5
+
+
+def boosted_trees(seed: int, **options: Any) -> Any:
+    xgboost = import_extra("xgboost", "xgboost", "the xgboost classifier")
+    return xgboost.XGBClassifier(random_state=seed, n_jobs=1, **options)
+
+
+class NearestRows:
+    """There is nothing to fit: the rows are the model."""
+
+    def fit(self, features: Array, labels: Array) -> Step:
+        count = min(NEIGHBOURS, len(labels))
+        return Neighbours(features, labels.astype(np.int64), count, share_ties=True)
+
+
+# Each takes the seed. What its `fit` returns must be something that `freeze` knows.
+FUSIONS: dict[str, Callable[[int], Any]] = {
+    "fusion": bagging,
+    "fusion-subspace": random_subspace,
+    "fusion-rotation": rotation_forest,
+}
+CLASSIFIERS: dict[str, Callable[[int], Any]] = {
+    "svm": lambda seed: TunedSVC(random_state=seed),
+    "rf": lambda seed: RandomForestClassifier(random_state=seed),
+    "knn": lambda seed: NearestRows(),
+    "nb": lambda seed: GaussianNB(),
+    "dt": lambda seed: DecisionTreeClassifier(random_state=seed),
+    "logistic": lambda seed: LogisticRegression(C=0.1, max_iter=5000),
+    "xgboost": boosted_trees,
+    **FUSIONS,
+}
+DEFAULT_CLASSIFIERS = ("svm", "rf", "knn", "nb", "dt", "logistic")

@@ -1,0 +1,1 @@
+"""Training a model, storing it, and predicting with it."""

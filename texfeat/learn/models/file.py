@@ -1,0 +1,121 @@
+"""Model format 3: a zip of model.json, the .npy arrays that it places, and any networks."""
+
+import contextlib
+import dataclasses
+import json
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...version import __version__
+from ..fitting.novelty import Novelty
+from ..fitting.recipe import Recipe
+from ..steps import KINDS, Step
+from . import old_models
+from .archives import check_size, read_array
+from .held_networks import NETWORK_FILES, Networks, network_options
+from .parts import ModelParts
+
+FORMAT = 3
+HEADER = "model.json"
+PLAIN_FIELDS = (
+    "classifier",
+    "classes",
+    "names",
+    "blocks",
+    "per_pixel",
+    "settings",
+    "schema",
+    "layout",
+    "target",
+    "row_count",
+)
+NAMES_OF_KINDS = {kind: name for name, kind in KINDS.items()}
+
+
+def write(path: Path, parts: ModelParts) -> None:
+    parts.check()
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        header = {
+            "texfeat_model": FORMAT,
+            "texfeat": __version__,
+            **{name: getattr(parts, name) for name in PLAIN_FIELDS},
+            "recipe": dataclasses.asdict(parts.recipe),
+            "pipeline": _written(archive, "pipeline", parts.pipeline),
+            "novelty": _written(archive, "novelty", parts.novelty),
+            "background": _written(archive, "background", parts.background),
+        }
+        archive.writestr(HEADER, json.dumps(header, indent=1))
+        for k, files in enumerate(parts.held_networks.files()):
+            for name, content in files.items():
+                # Weights hardly compress.
+                archive.writestr(f"networks/{k}/{name}", content, zipfile.ZIP_STORED)
+        check_size(archive)
+
+
+def read(path: Path) -> ModelParts:
+    with open(path, "rb") as file, _refusing(path), zipfile.ZipFile(file) as archive:
+        check_size(archive)
+        header = json.loads(archive.read(HEADER))
+        if header["texfeat_model"] > FORMAT:
+            raise ValueError("a newer texfeat wrote it, so upgrade")
+        is_old = header["texfeat_model"] < FORMAT
+        parts = old_models.convert(archive, header) if is_old else _read_parts(archive, header)
+        parts.check()
+        files = [
+            {name: archive.read(f"networks/{k}/{name}") for name in NETWORK_FILES}
+            for k in range(len(network_options(parts.settings)))
+        ]
+        return dataclasses.replace(parts, held_networks=Networks(files=files))
+
+
+def _written(archive: zipfile.ZipFile, place: str, value: Any) -> Any:
+    """The value as JSON. An array goes to the member that is named for its place."""
+    if isinstance(value, np.ndarray):
+        with archive.open(f"{place}.npy", "w", force_zip64=True) as member:
+            np.save(member, value, allow_pickle=False)
+        return f"{place}.npy"
+    if isinstance(value, list):
+        return [_written(archive, f"{place}/{k}", each) for k, each in enumerate(value)]
+    if not isinstance(value, Step | Novelty):
+        return value
+    fields = {key: _written(archive, f"{place}/{key}", each) for key, each in vars(value).items()}
+    return {"kind": NAMES_OF_KINDS[type(value)], **fields} if isinstance(value, Step) else fields
+
+
+def _read_parts(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
+    def value_at(place: str, stored: Any) -> Any:
+        # Only its own place can name a member, so no file makes one array fill the memory.
+        if stored == f"{place}.npy":
+            return read_array(archive, stored)
+        if isinstance(stored, list):
+            return [value_at(f"{place}/{k}", each) for k, each in enumerate(stored)]
+        if not isinstance(stored, dict):
+            return stored
+        fields = {key: value_at(f"{place}/{key}", each) for key, each in stored.items()}
+        if place == "novelty":
+            return Novelty(**fields)
+        if (kind := fields.pop("kind")) not in KINDS:
+            raise ValueError(f"it has a step of the unknown kind {kind!r}, so try a newer texfeat")
+        return KINDS[kind](**fields)
+
+    return ModelParts(
+        **{name: header[name] for name in PLAIN_FIELDS},
+        **{name: value_at(name, header[name]) for name in ("pipeline", "novelty", "background")},
+        recipe=Recipe(**header["recipe"]),
+    )
+
+
+@contextlib.contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # A foreign file can fail anywhere, in any way.
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f"{path} is damaged, or is not a texfeat model: {reason}") from error

@@ -1,0 +1,231 @@
+"""A trained model, and using it."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...array_type import Array
+from ...extraction.measuring import OnCrop
+from ...extraction.settings import check_range, settings_from_dict
+from ...files.atomic import check_writable, replacing
+from ...tables.rows import FIELDS, Row
+from ..data.columns import find_column
+from ..data.dataset import row_names
+from ..data.image_inputs import extract_images
+from ..data.image_sizes import USUAL_SIDE
+from ..data.inputs import Dialect, Inputs, failed_rows, read_source
+from ..data.labels import known_labels
+from ..data.model_tables import column_features, read_as_in_training
+from ..data.per_pixel import PIXELS, is_extracted, per_pixel
+from ..data.pixel_types import PIXEL_TYPES, fixed_range
+from ..data.same_extraction import check_regions, check_table
+from ..fitting.recipe import COLUMNS
+from . import file as model_file
+from .parts import ModelParts, extraction_of
+from .predictions import NOVEL, Predictions
+
+if TYPE_CHECKING:
+    from ...deep import Deep
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Model(ModelParts):
+    """A trained classifier, with all it needs to treat new data as it did its training data."""
+
+    notes: list[str] = field(default_factory=list)
+    failures: list[Row] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.classifier} on {len(self.names)} features for {self.classes}>"
+
+    @property
+    def networks(self) -> list["Deep"]:
+        """The `Deep` families among its features, with the weights that it was trained on."""
+        return self.held_networks.families(self.settings)
+
+    def predict(
+        self,
+        source: Any,
+        *,
+        masks: Any = None,
+        objects: Any = None,
+        value_range: tuple[float, float] | None = None,
+        decimal: str | None = None,
+        sheet: str | None = None,
+        n_jobs: int | None = -1,
+        progress: bool = False,
+    ) -> Predictions:
+        """Classify images, with the model's own extraction settings, or the rows of a table.
+
+        `value_range` says which values are black and white, in images of another pixel type.
+        `decimal` and `sheet` are for a table that is not written as the training table was.
+        """
+        options = {"masks": masks, "objects": objects, "value_range": value_range}
+        inputs = self.read(source, options, Dialect(decimal, sheet), n_jobs, progress)
+        return self.predict_inputs(inputs)
+
+    def read(
+        self,
+        source: Any,
+        image_options: dict[str, Any],
+        dialect: Dialect,
+        n_jobs: int | None,
+        progress: bool,
+        on_crop: OnCrop | None = None,
+        limit: int | None = None,
+    ) -> Inputs:
+        """The first half of `predict`, on at most `limit` images."""
+        # To a model of images, a 2-D array is an image.
+        is_image = isinstance(source, np.ndarray) and self.settings is not None
+        if is_image and source.dtype.kind == "f" and source.shape[1:] == (len(self.names),):
+            raise ValueError(
+                "this could be an image or features: pass [image], or the FeatureTable"
+            )
+        inputs = None
+        if not is_image:
+            decimal, sheet, _ = dialect
+            inputs = read_as_in_training(source, self.names, self.layout, decimal, sheet)
+        if inputs is None:
+            images = read_source(source, (), dialect) if dialect.sheet else source
+            inputs = self._measure(images, image_options, n_jobs, progress, on_crop, limit)
+            return replace(inputs, dialect=dialect)
+        if given := [name for name, value in image_options.items() if value is not None]:
+            raise ValueError(f"{given[0]} applies to images, and this is a table of features")
+        if self.settings is not None:
+            if inputs.table is None:
+                raise ValueError(
+                    "this model takes images, or a table that texfeat extracted with its settings"
+                )
+            if not failed_rows(inputs).all():
+                check_table(self.settings, inputs.table)
+        return inputs
+
+    def predict_inputs(self, inputs: Inputs) -> Predictions:
+        """The second half of `predict`."""
+        features, rows = self._features(inputs), self._described_rows(inputs)
+        usable = ~failed_rows(inputs) & ~np.isnan(features).all(1)
+        novelty = np.where(usable, self.novelty.score(features), np.nan)
+        probabilities = np.full((len(features), len(self.classes)), np.nan)
+        if self.pipeline is None:
+            usable &= ~np.isnan(novelty)
+            names = [NOVEL if score > 1 else self.classes[0] for score in novelty]
+        else:
+            if usable.any():
+                probabilities[usable] = self.pipeline.predict_proba(features[usable])
+            for k in np.flatnonzero(usable & np.isnan(probabilities).any(1)):
+                rows[k]["note"], usable[k] = "its values are too large to classify", False
+            names = [self.classes[best] for best in probabilities.argmax(1)]
+        for k in np.flatnonzero(~usable):
+            rows[k].setdefault("note", "it has no features")
+        return Predictions(
+            labels=[name if ok else None for name, ok in zip(names, usable, strict=True)],
+            probabilities=probabilities,
+            classes=self.classes,
+            rows=rows,
+            failures=inputs.table.failures if inputs.table else [],
+            features=features,
+            novelty=novelty,
+            true_labels=known_labels(inputs, self.target, self.classes),
+            notes=inputs.table.notes if inputs.table and inputs.sources else [],
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file, which holds no pickle, and no name or path of any training row."""
+        check_writable(Path(path))
+        with replacing(Path(path)) as (draft,):
+            model_file.write(draft, self)
+
+    def _measure(
+        self,
+        images: Any,
+        given: dict[str, Any],
+        n_jobs: int | None,
+        progress: bool,
+        on_crop: OnCrop | None,
+        limit: int | None,
+    ) -> Inputs:
+        if (settings := self.settings) is None:
+            raise ValueError(
+                "this model was trained on a table whose extraction settings are unknown, so it"
+                " cannot measure images the same way: give it a table, or train it on images"
+            )
+        options = settings_from_dict(extraction_of(settings), self.networks)
+        options |= {key: settings.get(key) for key in (USUAL_SIDE, PIXEL_TYPES)}
+        options |= {key: value for key, value in given.items() if value is not None}
+        if not options["size"] and not options[USUAL_SIDE]:
+            options["size"] = "keep"
+        if given.get("value_range") is not None:
+            _check_given_range(settings, given["value_range"])
+            options[PIXEL_TYPES] = None
+        inputs = extract_images(images, options, n_jobs, progress, on_crop, limit, normalised=False)
+        if inputs.table and not failed_rows(inputs).all():
+            check_regions(settings, inputs.table.settings)
+            inputs.table.notes += _scaling_notes(inputs.table.rows, settings["size"])
+        return inputs
+
+    def _features(self, inputs: Inputs) -> Array:
+        features = self._columns(inputs)
+        features = np.where(np.isinf(features), np.nan, features)
+        if columns := [self.names.index(name) for name in self.per_pixel]:
+            if PIXELS not in inputs.about and is_extracted(features[:, columns]).any():
+                raise ValueError(
+                    f"this model divides {self.per_pixel[0]} by each row's area, so it needs the"
+                    f" column {PIXELS!r} too: give it the whole table that texfeat extracted"
+                )
+            features[:, columns] = per_pixel(features[:, columns], inputs)
+        return features
+
+    def _columns(self, inputs: Inputs) -> Array:
+        table = inputs.table
+        if table is None:
+            schema = self.schema or dict.fromkeys(self.names)
+            return column_features(inputs, schema, self.layout)[0]
+        is_bare = not table.settings and set(table.names).isdisjoint(self.names)
+        if is_bare and len(table.names) == len(self.names):
+            return table.values  # A matrix, in the model's order.
+        names = [n for n, block in zip(self.names, self.blocks, strict=True) if block != COLUMNS]
+        places = {name: k for k, name in enumerate(table.names)}
+        values = table.values[:, [places[find_column(places, n, "a feature")] for n in names]]
+        if len(names) == len(self.names) or self.schema is None:
+            return values
+        if not inputs.about.keys() - FIELDS.keys():
+            raise ValueError(
+                f"this model takes a manifest of images with the columns {', '.join(self.schema)}"
+            )
+        return np.hstack([values, column_features(inputs, self.schema, self.layout)[0]])
+
+    def _described_rows(self, inputs: Inputs) -> list[Row]:
+        rows = row_names(inputs)
+        notes = dict(enumerate(inputs.about.get("note", []))) if inputs.table else {}
+        if self.schema and (inputs.table is None or COLUMNS in self.blocks):
+            notes |= column_features(inputs, self.schema, self.layout)[1]
+        notes |= inputs.unusable
+        return [row | {"note": notes[k]} if notes.get(k) else row for k, row in enumerate(rows)]
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Read and check a model of any format so far. It is never fitted again."""
+    return Model(**vars(model_file.read(Path(path))))
+
+
+def _check_given_range(settings: dict[str, Any], value_range: Any) -> None:
+    trained = fixed_range(settings["value_range"], settings.get(PIXEL_TYPES) or ["uint8"])
+    if trained is None:
+        raise ValueError(
+            "this model's training images had no fixed value range, so none can bring new images to"
+            " their scale: train it with one (--range, value_range=)"
+        )
+    if check_range(value_range) == "image":
+        raise ValueError("this model has a fixed value range, so give two numbers, not 'image'")
+
+
+def _scaling_notes(rows: list[Row], size: int | list[int] | None) -> list[str]:
+    """Says how many images a model's own size changed."""
+    shapes = {row["source"]: [row["height"], row["width"]] for row in rows if "height" in row}
+    count = sum(size not in (None, shape, min(shape)) for shape in shapes.values())
+    if not count:
+        return []
+    return [f"images were scaled to the model's size, {size} ({count:,} of {len(shapes):,})"]

@@ -1,0 +1,91 @@
+"""All that a model file holds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...array_type import Array
+from ...extraction.settings import check_settings, settings_from_dict
+from ...families import DEEP
+from ..data.columns import Schema, feature_origins
+from ..data.image_sizes import USUAL_SIDE
+from ..data.pixel_types import PIXEL_TYPES
+from ..fitting.novelty import Novelty
+from ..fitting.recipe import Recipe
+from ..steps import Step
+from ..steps.checks import check_count, check_reals, require
+from .held_networks import Networks
+
+# What learning adds to the settings of an extraction.
+STUDY_KEYS = (USUAL_SIDE, PIXEL_TYPES)
+MAX_COUNT = 2**62
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ModelParts:
+    classifier: str
+    recipe: Recipe
+    classes: list[str]
+    names: list[str]
+    blocks: list[str]
+    """For each feature, the texture family or the network that it came from."""
+    per_pixel: list[str]
+    """The features that it takes normalised by their row's area."""
+    settings: dict[str, Any] | None
+    """The extraction settings, unless it was trained on a table without them."""
+    schema: Schema | None
+    layout: dict[str, Any] | None
+    target: str | None
+    """The column that held the classes, if one did."""
+    row_count: int
+    pipeline: Step | None
+    """The fitted steps, from features to probabilities. A model of one class has none."""
+    novelty: Novelty
+    background: Array
+    """Means of training rows, which explanations start from."""
+    held_networks: Networks = field(default_factory=Networks)
+
+    def check(self) -> None:
+        """ValueError unless the parts fit together."""
+        for name in ("classes", "names", "blocks", "per_pixel"):
+            require(_is_text_list(getattr(self, name)), f"its {name} are not a list of names")
+        require(len(set(self.classes)) == len(self.classes) > 0, "its classes are not distinct")
+        require(len(self.blocks) == len(self.names), "its blocks are not one for each feature")
+        require(set(self.per_pixel) <= set(self.names), "it normalises a feature that it lacks")
+        optional = {"schema": dict, "layout": dict, "settings": dict, "target": str}
+        for name, kind in optional.items():
+            require(isinstance(getattr(self, name), kind | None), f"its {name} has the wrong type")
+        from_columns = feature_origins(self.schema or {}).keys()
+        require(from_columns <= set(self.names), "its columns do not give its features")
+        require(isinstance(self.classifier, str), "its classifier has no name")
+        check_count("number of rows", self.row_count, MAX_COUNT)
+        if self.settings is not None:
+            _check_extraction(self.settings)
+        width = len(self.names)
+        check_reals("background rows", self.background, None, width)
+        self.novelty.check(width)
+        if self.pipeline is None:
+            require(len(self.classes) == 1, "it has classes and no classifier")
+            return
+        require(self.pipeline.check(width) == len(self.classes), "its scores are not one per class")
+        shares = self.pipeline.predict_proba(self.background[:1])
+        require(shares.min() >= 0 and np.isclose(shares.sum(), 1), "it gives no probabilities")
+
+
+def extraction_of(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in STUDY_KEYS}
+
+
+def _check_extraction(settings: dict[str, Any]) -> None:
+    if settings.get(USUAL_SIDE) is not None:
+        check_count("usual side", settings[USUAL_SIDE], MAX_COUNT)
+    require(_is_text_list(settings.get(PIXEL_TYPES, [])), "its pixel types are not a list of names")
+    # A network is checked when it is first used, since that takes PyTorch.
+    textures = [each for each in settings["features"] if each["family"] != DEEP]
+    if textures:
+        check_settings(**settings_from_dict(extraction_of(settings) | {"features": textures}))
+
+
+def _is_text_list(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)

@@ -1,0 +1,146 @@
+"""`train`: one classifier, fitted to all the rows."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ...families import DEEP, family_from_options
+from ..data.dataset import Dataset
+from ..data.per_pixel import area_columns, is_extracted
+from ..evaluation.evaluate import size_shortcut
+from ..fitting.novelty import fit_novelty
+from ..fitting.recipe import Recipe
+from ..fitting.study import Study
+from ..fitting.systems import Fitter, checked_classifiers, is_tuned
+from ..fitting.voting import DEFAULT_VOTERS
+from ..folds import inner_folds
+from ..networks.heads import DEFAULT_EPOCHS
+from .background import background_of
+from .held_networks import Networks
+from .model import Model
+
+IMAGE_CLASSIFIER = "svm"
+# A table's rows are often people's records, and this classifier holds none of them.
+TABLE_CLASSIFIER = "logistic"
+NOVELTY_ALONE = "novelty"
+
+
+def train(
+    source: Any,
+    target: Any = None,
+    *,
+    groups: Any = None,
+    columns: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    classifier: str | None = None,
+    balance: bool = True,
+    select: bool | Literal["auto"] = "auto",
+    outliers: float | None = None,
+    fine_tune: bool = False,
+    epochs: int = DEFAULT_EPOCHS,
+    voters: int = DEFAULT_VOTERS,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool = False,
+    **extraction: Any,
+) -> Model:
+    """Fit one classifier to all the rows. The options are those of `evaluate`.
+
+    The classifier is by default ``svm`` for images and their saved features, and ``logistic`` for
+    any other table. Rows that are all of one class give a model that scores only novelty.
+
+    Examples
+    --------
+    >>> model = train(np.array([[0], [1], [2], [7], [8], [9]]), list("aaabbb"))
+    >>> model.predict(np.array([[1], [8]])).labels
+    ['a', 'b']
+    """
+    recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
+    (name,) = checked_classifiers([classifier or IMAGE_CLASSIFIER], recipe)
+    study = Study(
+        source,
+        target,
+        groups,
+        [name],
+        recipe,
+        extraction,
+        n_jobs,
+        progress,
+        columns=columns,
+        decimal=decimal,
+        sheet=sheet,
+    )
+    data, training, networks = study.data, study.frozen, study.networks
+    notes = [f"groups for the inner folds: {data.grouping}", *data.notes]
+    if len(data.classes) == 1:
+        if classifier or recipe.fine_tune:
+            raise ValueError(
+                f"there is only one class, {data.classes[0]!r}, so there is nothing to classify:"
+                " ask for no classifier and no fine-tuning, to get a model of novelty"
+            )
+        name = NOVELTY_ALONE
+    else:
+        name = TABLE_CLASSIFIER if not classifier and data.settings is None else name
+        splits = inner_folds(data.labels, data.groups, recipe.seed)
+        if sum(len(test) for _, test in splits) == len(data.labels):
+            notes += size_shortcut(data, splits)
+    if is_tuned(name, recipe):
+        training, networks = study.tuned_on(np.arange(len(data.labels)))
+
+    fitter = Fitter(recipe, training)
+    with threadpool_limits(1):  # The same rounding as in evaluate's folds.
+        pipeline = None if name == NOVELTY_ALONE else fitter.fit(name)
+        novelty = fit_novelty(training.features, training.groups, recipe.seed)
+    notes += [f"{topic.lower()}: {choice}" for topic, choice in fitter.choices.items()]
+    if pipeline and pipeline.held_rows:
+        notes.append(
+            f"{name} holds the features of {pipeline.held_rows:,} training rows, which anyone with"
+            f" the model can read ({TABLE_CLASSIFIER} holds none)"
+        )
+    settings = data.settings
+    if settings is not None:
+        settings, networks = _with_networks(settings, networks)
+    return Model(
+        classifier=name,
+        recipe=recipe,
+        classes=data.classes,
+        names=data.names,
+        blocks=data.blocks.tolist(),
+        per_pixel=_normalised(data),
+        settings=settings,
+        schema=data.schema,
+        layout=data.layout,
+        target=data.target,
+        row_count=len(data.labels),
+        pipeline=pipeline,
+        novelty=novelty,
+        background=background_of(training.features, training.labels, recipe.seed),
+        held_networks=Networks(networks),
+        notes=notes,
+        failures=data.failures,
+    )
+
+
+def _normalised(data: Dataset) -> list[str]:
+    """Of the features that grow with area, those that training had, and had normalised."""
+    columns = {data.names[k]: data.features[:, k] for k in area_columns(data.names)}
+    return [
+        name
+        for name, values in columns.items()
+        if not is_extracted(values).any() and not np.isnan(values).all()
+    ]
+
+
+def _with_networks(settings: dict[str, Any], made: list[Any]) -> tuple[dict[str, Any], list[Any]]:
+    """A model holds its networks, so its settings name no folder. A saved table's are loaded."""
+    features, networks = [], list[Any]()
+    for options in settings["features"]:
+        if options["family"] == DEEP:
+            network: Any = made[len(networks)] if made else family_from_options(**options)
+            networks.append(network.with_backbone(network.backbone))
+            options = options | networks[-1].options()
+        features.append(options)
+    return settings | {"features": features}, networks

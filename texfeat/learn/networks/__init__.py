@@ -1,0 +1,1 @@
+"""Fine-tuning networks, and what follows from that: heads and attributions."""

@@ -1,0 +1,1 @@
+"""Feature tables: their rows, and their three formats on disk."""

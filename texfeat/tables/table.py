@@ -1,0 +1,95 @@
+"""The result of an extraction."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .rows import FIELDS, Row, row_columns
+
+
+@dataclass(eq=False, repr=False)
+class FeatureTable:
+    """Features, with what each row and column is. ``np.asarray(table)`` gives the values.
+
+    Attributes
+    ----------
+    values : ndarray of float64, shape (rows, features)
+    names : list of str
+        The columns. ``table["focus_lapv"]`` gives one of them.
+    rows : list of dict
+        For each row, those of these that apply: ``source`` (a path, or a position in the batch),
+        ``page``, ``object``, ``tile_row`` and ``tile_col`` (of the tile's first pixel), ``pixels``
+        (the number measured), a file's ``height``, ``width`` and content ``hash``, the
+        ``pixel_hash`` of what a network was given, a ``note`` on any NaN, and the columns of a
+        manifest.
+    failures : list of dict
+        The ``source`` and ``reason`` of each image that could not be read.
+    settings : dict
+        The options that decided the values.
+    notes : list of str
+        What to know about the run as a whole, such as that it mixed pixel types.
+    pixel_types : list of str
+        The types of the images' pixels, such as ``"uint16"``. Empty if they were not recorded.
+    """
+
+    values: NDArray[np.float64]
+    names: list[str]
+    rows: list[Row]
+    failures: list[Row] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    pixel_types: list[str] = field(default_factory=list)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __getitem__(self, name: str) -> NDArray[np.float64]:
+        if not isinstance(name, str):
+            raise TypeError("a table is indexed by column name: use .values for rows")
+        if name not in self.names:
+            raise KeyError(f"there is no column {name!r}: see .names")
+        return self.values[:, self.names.index(name)]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __repr__(self) -> str:
+        failed = f", {len(self.failures):,} failed" if self.failures else ""
+        return f"<FeatureTable: {len(self):,} rows × {len(self.names):,} features{failed}>"
+
+    def to_pandas(self) -> Any:
+        """A data frame with the fields of `rows`, and then the features."""
+        import pandas
+
+        about = {
+            key: pandas.array(cells, "Int64") if FIELDS.get(key) is int else cells
+            for key, cells in row_columns(self.rows).items()
+        }
+        features = pandas.DataFrame(self.values, columns=self.names)
+        return pandas.concat([pandas.DataFrame(about), features], axis=1)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write .npy, .csv or .parquet. The first two get a ``.json`` beside them.
+
+        An earlier file of that name is replaced only once the new one is complete.
+        """
+        from .saving import save_table
+
+        save_table(vars(self), path)
+
+
+def load(path: str | os.PathLike[str]) -> FeatureTable:
+    """Read a table that `FeatureTable.save` or ``texfeat extract`` wrote."""
+    from .saving import load_table
+
+    return FeatureTable(**load_table(path))
