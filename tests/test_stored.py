@@ -24,6 +24,7 @@ def test_a_table_of_format_1(suffix):
     assert (table.names, table.settings["tile"]) == (fresh.names, [48, 48])
     np.testing.assert_allclose(table.values, [*fresh.values, [np.nan] * 8], rtol=1e-9)
     assert table.rows[3] == fresh.rows[3] | {"source": "textures/spots/00.png", "patient": "=007"}
+    assert table.families == ["glrlm"] * 7 + ["focus"]
     assert table.rows[4]["patient"] == "Zoë"
     assert [failure["source"] for failure in table.failures] == ["textures/missing.png"]
 

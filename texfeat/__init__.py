@@ -3,8 +3,12 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from .errors import ImageError
-from .families import GLCM, GLRLM, LBP, Focus
+from .errors import ImageError, OptionError
+from .families.choosing import describe_features, is_feature, resolve_features
+from .families.focus import Focus
+from .families.glcm import GLCM
+from .families.glrlm import GLRLM
+from .families.lbp import LBP
 from .hardware import simd_target
 from .version import __version__
 
@@ -13,17 +17,25 @@ if TYPE_CHECKING:
     from . import learn as learn
     from .extraction.in_memory import extract
     from .extraction.matrices import glcm_matrix, glrlm_matrix, lbp_codes
-    from .maps import texture_map
+    from .extraction.options import OPTIONS
+    from .extraction.ownership import check_outputs
+    from .extraction.to_file import extract_to_file
+    from .maps.in_memory import texture_map
+    from .maps.to_file import texture_map_to_file
     from .tables.table import FeatureTable, load
     from .transformer import TextureFeatures as TextureFeatures
 
 # Loaded on first use, so that nobody waits for scikit-learn, or for more than their command needs.
 _MODULES = {
     "extract": "extraction.in_memory",
-    "texture_map": "maps",
+    "extract_to_file": "extraction.to_file",
+    "OPTIONS": "extraction.options",
+    "check_outputs": "extraction.ownership",
     "glcm_matrix": "extraction.matrices",
     "glrlm_matrix": "extraction.matrices",
     "lbp_codes": "extraction.matrices",
+    "texture_map": "maps.in_memory",
+    "texture_map_to_file": "maps.to_file",
     "FeatureTable": "tables.table",
     "load": "tables.table",
     "TextureFeatures": "transformer",
@@ -33,17 +45,25 @@ __all__ = [
     "GLCM",
     "GLRLM",
     "LBP",
+    "OPTIONS",
     "FeatureTable",
     "Focus",
     "ImageError",
+    "OptionError",
     "__version__",
+    "check_outputs",
+    "describe_features",
     "extract",
+    "extract_to_file",
     "glcm_matrix",
     "glrlm_matrix",
+    "is_feature",
     "lbp_codes",
     "load",
+    "resolve_features",
     "simd_target",
     "texture_map",
+    "texture_map_to_file",
 ]
 
 

@@ -1,15 +1,31 @@
 """Errors, and the checks that raise them."""
 
+import contextlib
 import importlib
 import operator
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
 
 class ImageError(ValueError):
     """One image, or its mask, cannot be read or measured."""
+
+
+class OptionError(ValueError, TypeError):
+    """An option's value cannot be used. This is raised before any work is done."""
+
+
+@contextlib.contextmanager
+def checking_options() -> Iterator[None]:
+    """Whatever is wrong with a value within this is an `OptionError`."""
+    try:
+        yield
+    except (OptionError, ImageError):
+        raise
+    except (TypeError, ValueError) as error:
+        raise OptionError(str(error)) from error
 
 
 def storable(text: str) -> str:

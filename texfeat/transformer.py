@@ -1,19 +1,25 @@
 """`extract` as a scikit-learn transformer."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+import contextlib
+from collections import defaultdict
+from typing import Any, Self, Unpack
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from .array_type import Array
-from .errors import ImageError
+from .errors import ImageError, OptionError
 from .extraction.in_memory import extract
-from .extraction.settings import check_settings
-from .families import DEFAULT_FEATURES, Features
+from .extraction.options import ImageOptions, declared, refuse_unknown, takes
+from .extraction.settings import Settings, check_settings
+from .extraction.starting import OnError
+from .families.base import Family
+from .families.catalogue import DEFAULT_FEATURES
+from .families.choosing import Features, resolve_features
 from .images.arrays import MAX_AMBIGUOUS_AXIS, has_named_axes, split_batch, with_holes_masked
-from .images.prepare.planes import ValueRange
 from .tables.table import FeatureTable
+
+IMAGE_OPTIONS = declared(ImageOptions)
 
 
 class TextureFeatures(TransformerMixin, BaseEstimator):
@@ -21,7 +27,7 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
 
     The input is a batch: an array of images, or a sequence or single column of images or paths.
     The parameters are those of `extract`. Nothing is learned from the data, except the number of
-    channels for ``channels="each"``.
+    channels for ``channels="each"``. A search can also set a family's, as in ``glcm__levels``.
 
     Examples
     --------
@@ -32,26 +38,41 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
     'glrlm_short_run_emphasis'
     """
 
+    @takes(ImageOptions)
     def __init__(
         self,
         features: Features = DEFAULT_FEATURES,
         *,
-        channels: str | int | Sequence[int] = "gray",
-        channel_axis: int | None = None,
-        value_range: ValueRange = None,
-        size: int | tuple[int, int] | None = None,
-        preprocess: str | Sequence[str] | None = None,
         n_jobs: int | None = -1,
-        on_error: str = "raise",
+        on_error: OnError = "raise",
+        **options: Unpack[ImageOptions],
     ) -> None:
+        refuse_unknown(options, IMAGE_OPTIONS)
         self.features = features
-        self.channels = channels
-        self.channel_axis = channel_axis
-        self.value_range = value_range
-        self.size = size
-        self.preprocess = preprocess
         self.n_jobs = n_jobs
         self.on_error = on_error
+        for name, option in IMAGE_OPTIONS.items():
+            setattr(self, name, options.get(name, option.default))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = dict(super().get_params(deep=False))
+        with contextlib.suppress(OptionError):  # scikit-learn leaves checking to `fit`.
+            for family in self._settings().texture_families if deep else ():
+                params |= {f"{family.key}__{name}": value for name, value in vars(family).items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """``glcm__levels`` sets one family's, and ``features__levels`` that of all that have it."""
+        for name, value in params.items():
+            if "__" not in name and name in super().get_params(deep=False):
+                setattr(self, name, value)
+        changes: dict[str, dict[str, Any]] = defaultdict(dict)
+        for name in params.keys() - super().get_params(deep=False).keys():
+            owner, _, setting = name.rpartition("__")
+            changes[owner.removeprefix("features__")][setting] = params[name]
+        for owner, settings in sorted(changes.items(), key=lambda item: item[0] != "features"):
+            self.features = _with_settings(self.features, owner, settings)
+        return self
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if self._settings().each_channel:
@@ -72,22 +93,36 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
             raise ValueError("with channels='each', the names are known only after fit")
         return np.array(self.names_ if settings.each_channel else settings.names, object)
 
-    def _settings(self) -> Any:
-        options = self.get_params()
-        del options["n_jobs"], options["on_error"]
-        return check_settings(**options)
+    def _settings(self) -> Settings:
+        return check_settings(
+            self.features, **{name: getattr(self, name) for name in IMAGE_OPTIONS}
+        )
 
     def _channel_names(self, batch: Any) -> list[str]:
         tables = (self._extract(batch[k : k + 1]) for k in range(len(batch)))
         return next((table.names for table in tables if not table.failures), [])
 
     def _extract(self, batch: Any) -> FeatureTable:
-        return extract(batch, **self.get_params())
+        return extract(batch, **self.get_params(deep=False))
 
     def __sklearn_tags__(self) -> Any:
         tags = tag_image_input(super().__sklearn_tags__())
         tags.requires_fit = False
         return tags
+
+
+def _with_settings(features: Features, owner: str, settings: dict[str, Any]) -> Features:
+    if owner == "features":
+        return resolve_features(features, **settings)
+    families = resolve_features(features)
+    is_owner = [isinstance(each, Family) and each.key == owner for each in families]
+    if not any(is_owner):
+        name = "__".join(filter(None, [owner, *settings][:2]))
+        raise OptionError(f"invalid parameter {name!r} for TextureFeatures: see get_params()")
+    return [
+        resolve_features(each, **settings)[0] if is_changed else each
+        for each, is_changed in zip(families, is_owner, strict=True)
+    ]
 
 
 def tag_image_input(tags: Any) -> Any:

@@ -59,6 +59,14 @@ def test_real_photos(run):
         ("--features GLCM --angles 0,90 --per-angle", {"features": GLCM(8, 1, (0, 90), True)}),
         ("--features lbp --points 16 --radius 2 --mapping riu2", {"features": LBP(16, 2, "riu2")}),
         ("--features glcm --features lbp focus", {"features": ["glcm", "lbp", "focus"]}),
+        (
+            "--features glcm(levels=32,distances=(1,2),symmetric=False),lbp_57 glrlm(4)",
+            {"features": [GLCM(32, (1, 2), symmetric=False), "lbp_57", GLRLM(4)]},
+        ),
+        (
+            "--features glcm_contrast_l32_d2 focus_lapv",
+            {"features": ["glcm_contrast_l32_d2", "focus_lapv"]},
+        ),
         ("--range=0 99 --size 20 30", {"value_range": (0, 99), "size": (20, 30)}),
         ("--features focus_lapv,focus_teng", {"features": ["focus_lapv", "focus_teng"]}),
         ("--range -10 200.5 --tile 16", {"value_range": (-10, 200.5), "tile": 16}),

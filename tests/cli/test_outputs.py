@@ -1,6 +1,7 @@
 """No output loses anything."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ from pyarrow import parquet
 import texfeat
 
 from ..builders import GREY, geotiff
-from ..support import noise, save
+from ..support import TEXTURES, noise, save
 
 COMMANDS = [
     "extract a.png -o t.csv",
@@ -24,12 +25,14 @@ COMMANDS = [
     "map a.png --features glcm_contrast -o t.tif",
     "map a.png --features glcm_contrast -o t.npy",
     "map a.png --features glcm_contrast -o t.png",
+    "train study --features glrlm --classifier nb -o t.texfeat",
 ]
 
 
 @pytest.fixture(autouse=True)
 def _an_image(_in_a_temporary_folder):
     save("a.png", GREY)
+    shutil.copytree(TEXTURES, "study")
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -46,6 +49,20 @@ def test_only_its_own_or_an_empty_file_is_replaced_unasked(run, command):
     assert "--overwrite" in result.stderr
     assert run(*words, "--overwrite").exit_code == 0
     assert output.read_bytes() != theirs
+
+
+def test_its_own_predictions_and_reports_are_replaced_and_no_others(run):
+    quick = "--features", "glrlm", "-j", 1
+    run("train", "study", *quick, "--classifier", "nb", "-o", "m.texfeat")
+    run("train", "study/spots", *quick, "-o", "one.texfeat")
+    for words, output in [
+        (("predict", "m.texfeat", "study", "-o", "p.csv"), "p.csv"),
+        (("predict", "one.texfeat", "a.png", "-o", "q.csv"), "q.csv"),
+        (("evaluate", "study", *quick, "--classifiers", "nb", "-o", "r"), "r/predictions.csv"),
+    ]:
+        assert [run(*words).exit_code for _ in range(2)] == [0, 0]
+        Path(output).write_text("id,prediction\n1,yes\n")
+        assert [run(*words).exit_code, run(*words, "--overwrite").exit_code] == [2, 0]
 
 
 def test_a_file_with_the_name_of_the_sidecar_is_kept(run):

@@ -1,9 +1,8 @@
-"""The texfeat command. Each subcommand imports its machinery when it runs, so --help is quick."""
+"""The texfeat command. It uses only the public API, and loads the learning stage only to run it."""
 
 import click
 
-from ..hardware import simd_target
-from ..version import __version__
+from .. import __version__, simd_target
 from .extract import extract
 from .features import features
 from .learn import evaluate

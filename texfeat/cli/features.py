@@ -4,15 +4,15 @@ from typing import Any
 
 import click
 
-from ..extraction.settings import check_settings
-from .options import ListCommand, extraction_from, family_options
+from .. import describe_features
+from .lists import ListCommand
+from .options import as_arguments, family_options
 
 
 @click.command(cls=ListCommand)
-@family_options("all 116")
+@family_options("paper, the 116")
 def features(**options: Any) -> None:
     """List the feature columns, each with its meaning."""
-    families = check_settings(**extraction_from(**options)).families
-    columns = [column for family in families for column in family.columns()]
-    width = max(len(name) for name, _ in columns)
-    click.echo("\n".join(f"{name:{width}}  {meaning}" for name, meaning in columns))
+    meanings = describe_features(**as_arguments(options))
+    width = max(map(len, meanings))
+    click.echo("\n".join(f"{name:{width}}  {meaning}" for name, meaning in meanings.items()))

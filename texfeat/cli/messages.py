@@ -5,19 +5,19 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
-from ..tables.rows import Row
+from .. import OptionError
 
 FAILURES_SHOWN = 20
 INTERRUPTED = 130
 
 
 class ReportingGroup(click.Group):
-    """Turns the errors that users can mend into one line and exit status 1."""
+    """Turns the errors that users can mend into one line, and exit status 1 or 2."""
 
     def invoke(self, context: click.Context) -> Any:
         # Decoders log their own view of a file that is reported anyway.
@@ -29,6 +29,8 @@ class ReportingGroup(click.Group):
             if any(thread.name.startswith("texfeat") for thread in threading.enumerate()):
                 os._exit(INTERRUPTED)  # A normal exit would wait for the images under way.
             sys.exit(INTERRUPTED)
+        except OptionError as error:
+            raise click.UsageError(printable(str(error))) from error
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -53,9 +55,15 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def report_failures(failures: Sequence[Row], full_list: str | None = None) -> None:
+def report_failures(failures: Sequence[Mapping[str, Any]], full_list: str | None = None) -> None:
     for failure in failures[:FAILURES_SHOWN]:
         say(f"Failed: {failure['source']}: {failure['reason']}")
     if len(failures) > FAILURES_SHOWN:
         where = f", listed in {full_list}" if full_list else ""
         say(f"... and {len(failures) - FAILURES_SHOWN:,} more{where}")
+
+
+def end_with(failures: Sequence[Mapping[str, Any]]) -> None:
+    report_failures(failures)
+    if failures:
+        sys.exit(1)

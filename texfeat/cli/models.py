@@ -2,13 +2,16 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
-from .learn import check_folder, check_output, end_with, learning_arguments, learning_options
-from .messages import count, say
-from .options import EXISTING, ListCommand, combine, jobs_option, region_options
+from .. import check_outputs
+from .learn import learning_options
+from .lists import ListCommand
+from .messages import count, end_with, say
+from .options import EXISTING, as_arguments, combine, jobs_option, overwrite_option, region_options
 
 new_data_options = combine(
     region_options,
@@ -36,16 +39,15 @@ new_data_options = combine(
     help="Any that evaluate takes.  [default: svm for images, logistic for a plain table]",
 )
 @learning_options
-def train(source: str, output: str, classifier: str | None, **options: Any) -> None:
+def train(source: str, output: str, overwrite: bool, **options: Any) -> None:
     """Fit a classifier to all of SOURCE, and save it. Use evaluate to learn how good it is.
 
     A SOURCE of one class gives a model that scores only novelty.
     """
     from .. import learn
 
-    arguments = learning_arguments(options, [classifier] if classifier else [])
-    check_output(output, ".texfeat", [source])
-    model = learn.train(source, classifier=classifier, **arguments)
+    _check_output(output, ".texfeat", [source], overwrite)
+    model = learn.train(source, progress=sys.stderr.isatty(), **as_arguments(options))
     model.save(output)
     for note in model.notes:
         say(f"Note: {note}.")
@@ -60,7 +62,10 @@ def train(source: str, output: str, classifier: str | None, **options: Any) -> N
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .csv file.")
 @new_data_options
 @jobs_option
-def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
+@overwrite_option
+def predict(
+    model_path: str, paths: Sequence[str], output: str, overwrite: bool, **options: Any
+) -> None:
     """Classify images, or the rows of a table, with a saved model.
 
     Each row also gets a novelty, which is over 1 if it is unlike the training rows. Where SOURCE
@@ -68,7 +73,7 @@ def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) 
     """
     from .. import learn
 
-    check_output(output, ".csv", [model_path, *paths])
+    _check_output(output, ".csv", [model_path, *paths], overwrite)
     model, source = learn.load_model(model_path), paths[0] if len(paths) == 1 else list(paths)
     predictions = model.predict(source, progress=sys.stderr.isatty(), **options)
     predictions.save(output)
@@ -86,19 +91,28 @@ def predict(model_path: str, paths: Sequence[str], output: str, **options: Any) 
 @click.option("--samples", type=click.IntRange(0), help="For LIME; 0 for none.  [default: 300]")
 @new_data_options
 @jobs_option
-def explain(model_path: str, paths: Sequence[str], output: str, **options: Any) -> None:
+@overwrite_option
+def explain(
+    model_path: str, paths: Sequence[str], output: str, overwrite: bool, **options: Any
+) -> None:
     """Draw why a model gives each row its class.
 
     Networks get Grad-CAM and LIME. Texture features and a table's columns get SHAP.
     """
     from .. import learn
 
-    check_folder(output, ["summary.png"])
+    check_outputs([Path(output, "summary.png")], overwrite=overwrite, makes_folders=True)
     model, source = learn.load_model(model_path), paths[0] if len(paths) == 1 else list(paths)
     given = {name: value for name, value in options.items() if value is not None}
     explanations = learn.explain(model, source, progress=sys.stderr.isatty(), **given)
-    pictures = explanations.save(output)
+    pictures = explanations.save(output, overwrite=overwrite)
     say(f"Wrote {count(len(pictures), 'picture')} in {output}, each with its numbers in a .json.")
     if explanations.left_out:
         say(f"Note: {explanations.left_out:,} more were passed over: raise --limit for them.")
     end_with(explanations.failures)
+
+
+def _check_output(output: str, suffix: str, inputs: Sequence[str], overwrite: bool) -> None:
+    if not output.lower().endswith(suffix):
+        raise click.UsageError(f"{output} must end in {suffix}")
+    check_outputs([output], inputs, overwrite=overwrite)

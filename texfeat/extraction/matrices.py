@@ -1,31 +1,32 @@
 """The counts and codes behind the features."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from ..array_type import Array
 from ..errors import ImageError
-from ..families import GLCM, GLRLM, LBP, TextureFamily
+from ..families.base import TextureFamily
+from ..families.glcm import GLCM
+from ..families.glrlm import GLRLM
+from ..families.lbp import LBP
 from ..families.plans import plan_for
 from ..images.picture import Reading
 from ..images.prepare.masks import MaskReader
 from ..images.prepare.planes import Preparation, ValueRange
 from ..images.sources.collecting import collect_sources
-from ..images.sources.source import pictures_of
-from .settings import check_range
+from ..images.sources.source import ImageSource, pictures_of
+from .options import check_range
 
 
 def glcm_matrix(
-    image: Any,
+    image: ImageSource,
     levels: int = 8,
     *,
     distance: int = 1,
     angle: int = 0,
     symmetric: bool = True,
-    mask: Any = None,
+    mask: "ImageSource | None" = None,
     value_range: ValueRange = None,
 ) -> NDArray[np.int64]:
     """Count how often level i has level j one step away.
@@ -60,12 +61,12 @@ def glcm_matrix(
 
 
 def glrlm_matrix(
-    image: Any,
+    image: ImageSource,
     levels: int = 16,
     *,
     angle: int = 0,
     relative: bool = True,
-    mask: Any = None,
+    mask: "ImageSource | None" = None,
     value_range: ValueRange = None,
 ) -> NDArray[np.int64]:
     """Count the runs of each level and length along one direction.
@@ -94,7 +95,7 @@ def glrlm_matrix(
 
 
 def lbp_codes(
-    image: Any,
+    image: ImageSource,
     points: int = 8,
     radius: float = 1,
     *,
@@ -131,8 +132,8 @@ def lbp_codes(
 
 def _matrix(
     family: TextureFamily,
-    image: Any,
-    mask: Any,
+    image: ImageSource,
+    mask: "ImageSource | None",
     value_range: ValueRange,
     needs_every_pixel: bool = False,
 ) -> Array:
@@ -145,7 +146,7 @@ def _matrix(
     inside = (
         None if sources[0].mask is None else MaskReader(sources[0].mask, "mask").next_for(picture)
     )
-    (plane,) = preparation.planes(picture, inside)
+    ((_, plane),) = preparation.planes(picture, inside)
     if needs_every_pixel and not (
         np.all(plane.mask is None or plane.mask) and np.isfinite(plane.pixels).all()
     ):

@@ -1,30 +1,36 @@
-"""Measuring a group of sources in one thread's turn: decode, prepare, call the kernels."""
+"""Measuring a group of sources in one thread's turn: call the kernels, and make rows."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from .. import _core
 from ..array_type import Array
 from ..errors import ImageError, storable
-from ..images.arrays import kernel_pixels
-from ..images.picture import Picture
-from ..images.prepare.crops import Crop, colour_pixels
-from ..images.prepare.masks import MaskReader
-from ..images.prepare.planes import Plane, ValueRange, both
-from ..images.sources.source import Source, pictures_of
+from ..images.arrays import as_batch, kernel_pixels
+from ..images.picture import admit
+from ..images.prepare.crops import Crop
+from ..images.prepare.planes import Plane, ValueRange
+from ..images.regions import are_plain_masks
+from ..images.sources.source import Source
 from ..tables.rows import CLIPPED_SHARE, Row, carried, clipping_note, note_for
+from .jobs import Job, jobs_of, type_name
+from .jobs import OnPicture as OnPicture
 from .settings import Settings
 from .summary import Block, Tally
 
 # Pixels per thread in one native call: long enough to hide its cost, and short enough for Ctrl-C.
 BATCH_PIXELS = 8 << 20
-MAX_TILES = 10_000_000
 
 
 OnCrop: TypeAlias = Callable[[Row, Crop], None]
-OnPicture: TypeAlias = Callable[[str | int, Picture], None]
+
+
+class Executor(Protocol):
+    """A `concurrent.futures.Executor`, or a Dask client."""
+
+    def submit(self, task: Callable[[], Block], /) -> Any: ...
 
 
 class Run(NamedTuple):
@@ -33,29 +39,11 @@ class Run(NamedTuple):
     threads: int
     keep_going: bool
     progress: bool = False
-    executor: Any = None
+    executor: Executor | None = None
     on_crop: OnCrop | None = None
     """Called, on any thread, with each row and the pixels that its networks were given."""
     on_picture: OnPicture | None = None
     """Called, on any thread, with each source's name and each of its pages as decoded."""
-
-
-class Job(NamedTuple):
-    """One page, ready for the kernels."""
-
-    tally: Tally
-    head: Row
-    planes: list[Plane]
-    labels: Array | None = None
-    lost_labels: tuple[int, ...] = ()
-    """Objects too small to survive resizing."""
-    colour: Crop | None = None
-    """The whole picture, if a family takes it."""
-
-    @property
-    def size(self) -> int:
-        held = 0 if self.colour is None else self.colour.pixels.size
-        return self.planes[0].pixels.size * len(self.planes) + held
 
 
 def measure_sources(
@@ -83,7 +71,15 @@ def measure_sources(
         if source.metadata:
             head |= carried(source.metadata, settings.names)
         try:
-            for job in _jobs(source, head, settings, run, tally, folder, threads):
+            for job in jobs_of(
+                source,
+                settings,
+                head=head,
+                tally=tally,
+                folder=folder,
+                threads=threads,
+                on_picture=run.on_picture,
+            ):
                 waiting.append(job)
                 waiting_pixels += job.size
                 if waiting_pixels >= BATCH_PIXELS * threads():
@@ -107,104 +103,56 @@ def failure_of(source: Source, error: ImageError) -> ImageError:
 
 
 class Stack(NamedTuple):
-    """Grey or RGB arrays along a first axis, which the kernels can take just as they are."""
+    """Arrays along a first axis, which preparation would leave just as they are."""
 
     images: Array
     masks: Array | None
 
 
+def as_stack(images: object, masks: object, settings: Settings) -> Stack | None:
+    """If the images need nothing done to each, and give one row each."""
+    if type(images) is not np.ndarray or images.dtype.kind not in "buif":
+        return None
+    stack, _ = as_batch(images, settings.channel_axis)
+    admit(stack.shape[1:])
+    if not len(stack) or settings.tile or settings.colour_families:
+        return None
+    if not settings.preparation.leaves_untouched(stack.shape[3:]):
+        return None
+    if masks is None:
+        return Stack(stack, None)
+    if type(masks) is not np.ndarray or masks.shape not in (stack.shape[:3], stack.shape[1:3]):
+        return None
+    is_plain = are_plain_masks(masks if masks.ndim == 3 else masks[np.newaxis])
+    return Stack(stack, np.broadcast_to(masks, stack.shape[:3])) if is_plain else None
+
+
 def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -> Block:
-    """The short way, with no work in Python for each image but its row."""
+    """With no work in Python for each image but its row."""
     value_range, first = settings.preparation.value_range, part.start
     images = list(kernel_pixels(stack.images[part], has_range=value_range is not None))
     none = [None] * len(images)
     masks = none if stack.masks is None else list(stack.masks[part])
     values, info = _core.measure(settings.plan, images, masks, none, value_range, None, threads)
-    regions = [] if stack.masks is None else ["masks"]
-    tally = Tally(len(images), pixel_types=[_type_name(stack.images)], regions=regions)
+    tally = Tally(
+        len(images), pixel_types=[type_name(stack.images)], has_masks=stack.masks is not None
+    )
     rows: list[Row] = [{"source": image} for image in range(first, first + len(images))]
     _complete(rows, info, [tally] * len(rows))
     return Block([settings.in_order(values)], rows, [tally])
 
 
-def _jobs(
-    source: Source,
-    head: Row,
-    settings: Settings,
-    run: Run,
-    tally: Tally,
-    folder: str,
-    threads: Callable[[], int],
-) -> Iterator[Job]:
-    preparation = settings.preparation
-    masks = None if source.mask is None else MaskReader(source.mask, "mask", folder)
-    objects = None if source.objects is None else MaskReader(source.objects, "label image", folder)
-    tally.regions = ["masks"] * bool(masks) + ["objects"] * bool(objects)
-    settings.check_objects(objects)
-    for picture, digest in pictures_of(source, settings.reading, folder):
-        if settings.each_channel and picture.channel_count != len(preparation.channels or ()):
-            raise ImageError(
-                f"it has {picture.channel_count} channels, and the first image has"
-                f" {len(preparation.channels or ())}: measure them apart, or choose channel numbers"
-            )
-        mask = masks.next_for(picture) if masks else None
-        labels = objects.next_for(picture) if objects else None
-        in_objects = None
-        if labels is not None and preparation.takes_range_from_objects(picture):
-            in_objects = labels != 0
-        try:
-            planes = preparation.planes(picture, both(mask, in_objects), threads())
-        except MemoryError:
-            raise ImageError("there is not enough memory to prepare it") from None
-        if settings.tile:
-            _check_tile_count(planes[0].pixels.shape, settings.tile)
-        about = head if picture.page is None else head | {"page": picture.page}
-        if digest:
-            height, width = picture.pixels.shape[:2]
-            about = about | {"height": height, "width": width, "hash": digest}
-        job = Job(tally, about, planes, labels)
-        if job.labels is not None and preparation.size:
-            resized = preparation.resize_nearest(job.labels)
-            lost = np.setdiff1d(job.labels, resized)
-            job = job._replace(labels=resized, lost_labels=tuple(lost[lost != 0].tolist()))
-        if settings.colour_families:
-            is_region = bool(masks or objects or settings.tile)
-            job = job._replace(
-                colour=Crop(colour_pixels(picture, preparation, in_objects), is_region)
-            )
-        if picture.page is None:
-            _check_used_up(masks, objects)
-        if _type_name(picture.pixels) not in tally.pixel_types:
-            tally.pixel_types.append(_type_name(picture.pixels))
-        if run.on_picture:
-            run.on_picture(source.name, picture)
-        yield job
-    _check_used_up(masks, objects)
-
-
-def _check_used_up(*readers: MaskReader | None) -> None:
-    for reader in readers:
-        if reader:
-            reader.check_used_up()
-
-
-def _check_tile_count(shape: tuple[int, ...], tile: tuple[int, int]) -> None:
-    count = -(-shape[0] // tile[0]) * -(-shape[1] // tile[1])
-    if count > MAX_TILES:
-        raise ImageError(f"it would give {count:,} tiles, past {MAX_TILES:,}: use larger tiles")
-
-
 def _measure_jobs(
     jobs: list[Job], settings: Settings, run: Run, threads: int, block: Block
 ) -> None:
-    by_channel = [
-        _measure_planes([job.planes[channel] for job in jobs], jobs, settings, threads)
-        for channel in range(len(jobs[0].planes))
+    by_plane = [
+        _measure_planes([plane for _, plane in alike], jobs, settings, threads)
+        for alike in zip(*(job.planes for job in jobs), strict=True)
     ]
-    values, info = by_channel[0]
-    if len(by_channel) > 1:
-        values = np.hstack([each for each, _ in by_channel])
-        for _, other in by_channel[1:]:  # Channels can differ in which pixels hold data.
+    values, info = by_plane[0]
+    if len(by_plane) > 1:
+        values = np.hstack([each for each, _ in by_plane])
+        for _, other in by_plane[1:]:  # Channels can differ in which pixels hold data.
             other["nan_reasons"] = info["nan_reasons"] = info["nan_reasons"] | other["nan_reasons"]
             other["clipped"] = info["clipped"] = np.maximum(info["clipped"], other["clipped"])
             info = np.where(other["pixels"] > info["pixels"], other, info)
@@ -260,7 +208,7 @@ def _measure_colour(
         zip(*_fields(info, "image", "pixels", "bounds"), strict=True)
     ):
         if pixels and (colour := jobs[image].colour):
-            crops[k] = colour.part(box, jobs[image].planes[0].pixels.shape)
+            crops[k] = colour.part(box, jobs[image].shape)
             # A network's rounding depends on the batch, so its features cannot tell copies.
             rows[k]["pixel_hash"] = crops[k].digest()
             if run.on_crop:
@@ -291,8 +239,3 @@ def _complete(rows: list[Row], info: Array, tallies: list[Tally]) -> None:
 
 def _fields(info: Array, *names: str) -> list[list[Any]]:
     return [info[name].tolist() for name in names]
-
-
-def _type_name(pixels: Array) -> str:
-    name: str = pixels.dtype.type.__name__  # A tenth of the cost of dtype.name.
-    return name

@@ -1,10 +1,15 @@
 """Telling texfeat's own outputs, which a command may replace, from all other files."""
 
+import contextlib
 import json
+import os
 import re
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 
+from ..errors import OptionError
+from ..files.atomic import check_writable
 from ..files.sidecars import first_bytes, has_sidecar, recorded_seal, seal_of, sidecar_of
 from ..tables.formats import read_header
 from ..tables.saving import is_saved_table
@@ -20,7 +25,43 @@ STARTS = {
 }
 
 
-def is_own_output(path: Path) -> bool:
+def check_outputs(
+    outputs: Iterable[str | os.PathLike[str]],
+    inputs: Iterable[str | os.PathLike[str]] = (),
+    *,
+    overwrite: bool = False,
+    makes_folders: bool = False,
+) -> None:
+    """Raise now, before any work, if files cannot be written or would replace what they must not.
+
+    Parameters
+    ----------
+    outputs, inputs : iterable of paths
+        An input is never replaced.
+    overwrite : bool
+        Allow replacing a file that is not as texfeat wrote it.
+    makes_folders : bool
+        Whether the writer will make any folders that are missing.
+    """
+    files = [Path(each) for each in outputs]
+    existing = {file: file.stat() for file in files if file.is_file()}
+    for path in inputs if existing else ():
+        with contextlib.suppress(OSError):
+            found = os.stat(path)
+            for file, status in existing.items():
+                if os.path.samestat(status, found):
+                    raise OptionError(f"{file} is also an input: choose another output")
+    for file in files:
+        missing = [folder for folder in file.parents if makes_folders and not folder.exists()]
+        check_writable(missing[-1] if missing else file)
+        if file in existing and not overwrite and not _is_own_output(file):
+            raise OptionError(
+                f"{file} exists, and is not as texfeat wrote it: choose another output, or give"
+                " --overwrite (overwrite=True) to replace it"
+            )
+
+
+def _is_own_output(path: Path) -> bool:
     """An empty file counts, as nothing is lost with it. A table that was edited since does not."""
     suffix, start = path.suffix.lower(), first_bytes(path, START_BYTES)
     if path.stat().st_size == 0 or (suffix in STARTS and re.match(STARTS[suffix], start)):

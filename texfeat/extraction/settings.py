@@ -1,46 +1,60 @@
-"""The checked options of an extraction: all that decides its numbers."""
+"""The checked features and options of an extraction, and the columns that follow from them."""
 
 import dataclasses
 import functools
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from .. import _core
 from ..array_type import Array
-from ..errors import one_of, several, whole_number
-from ..families import (
-    DEFAULT_FEATURES,
-    ColourFamily,
-    Family,
-    Features,
-    TextureFamily,
-    column_names,
-    family_from_options,
-    names_a_network,
-    resolve_families,
-)
+from ..errors import OptionError, checking_options, several
+from ..families.base import ColourFamily, Family, TextureFamily
+from ..families.catalogue import DEFAULT_FEATURES, family_from_options, stored_options
+from ..families.choosing import CHANNEL_SUFFIX, Features, choose, column_names
 from ..families.plans import Planned, plan_for
 from ..images.picture import Reading
-from ..images.prepare.planes import STEPS, Preparation, ValueRange
+from ..images.prepare.planes import ObjectRange, Preparation
+from .options import OPTIONS, checked
 
-MAX_CHANNEL = 65_535
-MAX_SIDE = math.isqrt(_core.MAX_PIXELS)
+MOST_REMEMBERED = 64
 
 
 @dataclass(frozen=True)
 class Settings:
     families: tuple[Family, ...]
-    preparation: Preparation
-    tile: tuple[int, int] | None
-    channel_axis: int | None
-    each_channel: bool
+    options: Mapping[str, Any]
+    """Each of OPTIONS."""
+    columns: tuple[str, ...] = ()
+    """If only some channels of some columns were asked for, those."""
+    object_range: ObjectRange = "objects"
+    each_channel: bool = False
     """Whether every image must have exactly the channels that are measured."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached plan is native, and is built again where it is needed.
         return Settings, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    @property
+    def tile(self) -> tuple[int, int] | None:
+        tile: tuple[int, int] | None = self.options["tile"]
+        return tile
+
+    @property
+    def channel_axis(self) -> int | None:
+        return self.reading.channel_axis
+
+    @functools.cached_property
+    def reading(self) -> Reading:
+        by_channel = self.options["channels"] != "gray"
+        return Reading("image", self.options["channel_axis"], by_channel)
+
+    @functools.cached_property
+    def preparation(self) -> Preparation:
+        """It takes the options for which it has a field."""
+        fields = {field.name for field in dataclasses.fields(Preparation)}
+        options = {name: value for name, value in self.options.items() if name in fields}
+        return Preparation(**options, object_range=self.object_range)
 
     @functools.cached_property
     def texture_families(self) -> list[TextureFamily]:
@@ -52,75 +66,73 @@ class Settings:
 
     @functools.cached_property
     def names(self) -> list[str]:
-        if self.preparation.channels is None:
-            return column_names(self.families)
-        return self._names_as_measured()
+        if self.columns:
+            return list(self.columns)
+        is_one_plane = self.preparation.suffixes() == [""]
+        return column_names(self.families) if is_one_plane else list(self._measured)
+
+    @functools.cached_property
+    def column_families(self) -> list[str]:
+        return [self._measured[name] for name in self.names]
 
     @functools.cached_property
     def plan(self) -> _core.Plan:
         return self._planned.plan
 
     def in_order(self, measured: Array, axis: int = 1) -> Array:
-        """From the plan's columns for each channel, and then the colour families', to `names`."""
+        """From the plan's columns for each plane, and then the colour families', to `names`."""
         return measured if self._order is None else measured.take(self._order, axis)
+
+    def check_objects(self, objects: object) -> None:
+        if objects is not None and self.tile:
+            raise OptionError("objects and tiles cannot be combined: a row is one or the other")
+
+    def with_channel_count(self, count: int) -> "Settings":
+        return dataclasses.replace(self, options={**self.options, "channels": tuple(range(count))})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that JSON keeps as it is, and that `settings_from_dict` reads back."""
+        stored = {k: list(v) if isinstance(v, tuple) else v for k, v in self.options.items()}
+        stored["preprocess"] = stored["preprocess"] or []
+        stored["features"] = list(map(stored_options, self.families))
+        if self.columns:
+            stored["columns"] = list(self.columns)
+        return stored
 
     @functools.cached_property
     def _planned(self) -> Planned:
         return plan_for(self.texture_families)
 
     @functools.cached_property
-    def _order(self) -> list[int] | None:
-        places, measured = self._planned.places, self._names_as_measured()
-        planes = len(self.preparation.channels or [0])
-        columns = [k * len(places) + place for k in range(planes) for place in places]
-        column_of = dict(
-            zip(measured, [*columns, *range(len(columns), len(measured))], strict=True)
-        )
-        order = [column_of[name] for name in self.names]
-        return None if order == list(range(len(measured))) else order
+    def _measured(self) -> dict[str, str]:
+        """The name of each column that is computed, with its family."""
+
+        def labelled(families: Sequence[Family], suffix: str) -> dict[str, str]:
+            return {c.name + suffix: family.label for family in families for c in family.columns()}
+
+        measured: dict[str, str] = {}
+        for suffix in self.preparation.suffixes():
+            measured |= labelled(self.texture_families, suffix)
+        return measured | labelled(self.colour_families, "")
 
     @functools.cached_property
-    def reading(self) -> Reading:
-        by_channel = self.each_channel or self.preparation.channels is not None
-        return Reading("image", self.channel_axis, by_channel)
-
-    def check_objects(self, objects: object) -> None:
-        if objects is not None and self.tile:
-            raise ValueError("objects and tiles cannot be combined: a row is one or the other")
-
-    def with_channel_count(self, count: int) -> "Settings":
-        preparation = dataclasses.replace(self.preparation, channels=tuple(range(count)))
-        return dataclasses.replace(self, preparation=preparation)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data that JSON keeps as it is, and that `settings_from_dict` reads back."""
-
-        def plain(options: dict[str, Any]) -> dict[str, Any]:
-            return {k: list(v) if isinstance(v, tuple) else v for k, v in options.items()}
-
-        prepared = {k: v for k, v in vars(self.preparation).items() if k != "object_range"}
-        return plain(prepared) | {
-            "channels": list(self.preparation.channels or ()) or "gray",
-            "channel_axis": self.channel_axis,
-            "tile": self.tile and list(self.tile),
-            "features": [{"family": f.key, **plain(f.options())} for f in self.families],
-        }
-
-    def _names_as_measured(self) -> list[str]:
-        names, channels = column_names(self.texture_families), self.preparation.channels
-        if channels is not None:
-            names = [f"{name}_c{k}" for k in channels for name in names]
-        return names + column_names(self.colour_families)
+    def _order(self) -> list[int] | None:
+        places, planes = self._planned.places, len(self.preparation.suffixes())
+        columns = [plane * len(places) + place for plane in range(planes) for place in places]
+        columns += range(len(columns), len(self._measured))
+        column_of = dict(zip(self._measured, columns, strict=True))
+        order = [column_of[name] for name in self.names]
+        return None if order == list(range(len(columns))) else order
 
 
-def settings_from_dict(stored: dict[str, Any], made: Sequence[Family] = ()) -> dict[str, Any]:
+def settings_from_dict(stored: Mapping[str, Any], made: Sequence[Family] = ()) -> dict[str, Any]:
     """The arguments of `check_settings` that repeat a table's extraction, but for its regions.
 
     `made` stand in, in order, for the first families of their kind.
     """
     left = list(made)
     families = [
-        left.pop(0) if left and left[0].key == each["family"] else family_from_options(**each)
+        left.pop(0) if left and left[0].key == each["family"] else family_from_options(each)
         for each in stored["features"]
     ]
     options = {name: value for name, value in stored.items() if name not in ("masks", "objects")}
@@ -129,102 +141,62 @@ def settings_from_dict(stored: dict[str, Any], made: Sequence[Family] = ()) -> d
     return options | {"features": families}
 
 
+def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+    """The keys in which two stored settings differ. An option that one lacks has its default."""
+    defaults = {name: option.default for name, option in OPTIONS.items()}
+    first, second = {**defaults, **first}, {**defaults, **second}
+    return [key for key in {**first, **second} if first.get(key) != second.get(key)]
+
+
+_remembered: dict[object, Settings] = {}
+
+
 def check_settings(
     features: Features = DEFAULT_FEATURES,
     *,
-    tile: Any = None,
-    channels: Any = "gray",
-    channel_axis: Any = None,
-    value_range: Any = None,
-    size: Any = None,
-    preprocess: Any = None,
-    object_range: Literal["objects", "image"] = "objects",
+    columns: Sequence[str] = (),
+    object_range: ObjectRange = "objects",
+    **given: Any,
 ) -> Settings:
-    by_name = None
-    if isinstance(channels, str):
-        by_name = one_of("channels", channels.replace("grey", "gray"), ("gray", "each"))
-    if tile is not None:
-        tile = _sides("tile", tile, _core.MAX_PIXELS)
-    features = several("features", features)
-    preparation = Preparation(
-        channels=None if by_name else _channel_numbers(channels),
-        value_range=check_range(value_range),
-        size=None if size is None or str(size) == "keep" else _sides("size", size, MAX_SIDE),
-        preprocess=_steps(preprocess),
-        object_range=object_range,
-    )
-    return (_remembered_settings if _is_cacheable(features) else _settings)(
-        features,
-        preparation,
-        (tile, tile) if isinstance(tile, int) else tile,
-        None if channel_axis is None else whole_number("channel_axis", channel_axis, -4, 3),
-        by_name == "each",
-    )
+    """`columns` and `object_range` are for stored settings, and `given` are of OPTIONS."""
+    with checking_options():
+        listed = several("features", DEFAULT_FEATURES if features is None else features)
+        options = checked(given)
+        # So that a call on one small image does not pay for names and a plan.
+        key = listed, tuple(options.values()), tuple(columns), object_range
+        if (settings := _remembered.get(key)) is None:
+            settings = _settings(listed, options, tuple(columns), object_range)
+            # A colour family can hold a network, which is large and whose files can change.
+            if not settings.colour_families:
+                if len(_remembered) >= MOST_REMEMBERED:
+                    _remembered.clear()
+                _remembered[key] = settings
+        return settings
 
 
 def _settings(
-    features: Features,
-    preparation: Preparation,
-    tile: tuple[int, int] | None,
-    channel_axis: int | None,
-    each_channel: bool,
+    features: Features, options: dict[str, Any], columns: tuple[str, ...], object_range: ObjectRange
 ) -> Settings:
-    size, preprocess = preparation.size, preparation.preprocess
-    families = resolve_families(features)
+    families, channel_columns = choose(features)
     column_names(families)
-    settings = Settings(families, preparation, tile, channel_axis, each_channel)
-    if not settings.texture_families and (preprocess or (size and not tile)):
-        raise ValueError(
-            f"{'preprocess' if preprocess else 'size'} applies to texture features only: a network"
-            " takes the image as it is, at an input size given as in deep:resnet50:160"
-        )
+    if channel_columns:
+        columns = tuple(str(name).strip().lower() for name in several("features", features))
+        options = options | {"channels": _channels_in(channel_columns, options["channels"])}
+    each_channel = options["channels"] == "each"
+    settings = Settings(families, options, columns, object_range, each_channel)
+    if columns and (len(set(columns)) < len(columns) or set(columns) - settings._measured.keys()):
+        raise OptionError("if one feature names a channel, each must be one column of one channel")
+    for name in ("preprocess", *(() if settings.tile else ["size"])):
+        if options[name] and not settings.texture_families:
+            raise OptionError(
+                f"{name} applies to texture features only: a network takes the image as it is, at"
+                " an input size given as in deep:resnet50:160"
+            )
     return settings
 
 
-# So that a call on one small image does not pay for names and a plan.
-_remembered_settings = functools.lru_cache(maxsize=64)(_settings)
-
-
-def _is_cacheable(features: tuple[Any, ...]) -> bool:
-    """A network is too large to hold on to, and its files can change."""
-    return features is DEFAULT_FEATURES or not any(
-        names_a_network(each) or isinstance(each, ColourFamily) for each in features
-    )
-
-
-def check_range(value_range: Any) -> ValueRange:
-    if value_range is None:
-        return None
-    if isinstance(value_range, str) and value_range.lower() == "image":
-        return "image"
-    try:
-        low, high = map(float, () if isinstance(value_range, str) else value_range)
-    except (TypeError, ValueError):
-        low = high = math.nan
-    if not (low < high and math.isfinite(high - low)):
-        raise ValueError(
-            f"the value range must be two numbers, low then high, or 'image', not {value_range!r}"
-        )
-    return low, high
-
-
-def _channel_numbers(channels: Any) -> tuple[int, ...]:
-    numbers = (whole_number("a channel", k, 0, MAX_CHANNEL) for k in several("channels", channels))
-    return tuple(dict.fromkeys(numbers))
-
-
-def _sides(name: str, value: Any, highest: int) -> int | tuple[int, int]:
-    sides = [whole_number(name, side, 1, highest) for side in several(name, value)]
-    if len(sides) > 2:
-        raise ValueError(f"{name} must be one number or (rows, columns), not {value!r}")
-    return sides[0] if len(sides) == 1 else (sides[0], sides[1])
-
-
-def _steps(preprocess: Any) -> tuple[str, ...]:
-    if preprocess is None or (isinstance(preprocess, list | tuple) and not preprocess):
-        return ()
-    steps: list[str] = []
-    for step in several("preprocess", preprocess):
-        name = one_of("preprocessing step", step, ("paper", *STEPS))
-        steps += STEPS if name == "paper" else [name]
-    return tuple(steps)
+def _channels_in(columns: Sequence[str], given: str | tuple[int, ...]) -> tuple[int, ...]:
+    named = sorted({int(found[1]) for name in columns if (found := CHANNEL_SUFFIX.search(name))})
+    if isinstance(given, tuple) and (others := set(named) - set(given)):
+        raise OptionError(f"a column is of channel {others.pop()}, which is not among the channels")
+    return tuple(named)

@@ -24,8 +24,8 @@ class Tally:
     """The largest share of a row's pixels."""
     without_objects: int = 0
     pixel_types: list[str] = field(default_factory=list)
-    regions: list[str] = field(default_factory=list)
-    """Which of masks and objects were used."""
+    has_masks: bool = False
+    has_objects: bool = False
     failures: list[Row] = field(default_factory=list)
 
     def add(self, other: "Tally") -> None:
@@ -39,17 +39,17 @@ class Tally:
         self.failures += other.failures
         if other.pixel_types != self.pixel_types:
             self.pixel_types = sorted({*self.pixel_types, *other.pixel_types})
-        if other.regions != self.regions:
-            self.regions = sorted({*self.regions, *other.regions})
+        self.has_masks |= other.has_masks
+        self.has_objects |= other.has_objects
 
     def describe(self, settings: Settings) -> dict[str, Any]:
         """The fields of a table, other than its values and rows."""
-        used = {kind: kind in self.regions for kind in ("masks", "objects")}
-        stored = settings.to_dict() | used
+        stored = settings.to_dict() | {"masks": self.has_masks, "objects": self.has_objects}
         if self._took_range_from_objects(settings):
             stored["object_range"] = "objects"
         return {
             "names": settings.names.copy(),
+            "families": settings.column_families.copy(),
             "failures": self.failures,
             "settings": stored,
             "notes": self.notes(settings),
@@ -88,7 +88,7 @@ class Tally:
         return [name for name in self.pixel_types if name not in ("uint8", "bool")]
 
     def _took_range_from_objects(self, settings: Settings) -> bool:
-        has_deep_objects = "objects" in self.regions and bool(self._deep_types())
+        has_deep_objects = self.has_objects and bool(self._deep_types())
         return has_deep_objects and settings.preparation.objects_decide_range
 
 

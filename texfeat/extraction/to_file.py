@@ -2,72 +2,181 @@
 
 import json
 import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Unpack
 
 import xxhash
 
+from ..errors import checking_options
+from ..families.catalogue import DEFAULT_FEATURES
+from ..families.choosing import Features
 from ..hardware import simd_target
 from ..images.formats.opening import files_behind
-from ..images.sources.source import Source
+from ..images.picture import Picture
+from ..images.sources.search import describe_passed_over
+from ..images.sources.source import ImageSource, Source, is_path
 from ..tables.formats import Contents
-from ..tables.saving import write_table
+from ..tables.rows import Row
+from ..tables.saving import output_files, write_table
 from ..version import __version__
-from .in_memory import with_channel_count
-from .journal import open_journal
-from .measuring import Run
-from .settings import Settings
-from .summary import Tally
+from .journal import KEY_BYTES, Journal, open_journal
+from .measuring import Executor, Run
+from .options import OPTIONS, Options, refuse_unknown, takes
+from .ownership import check_outputs
+from .settings import Settings, check_settings
+from .starting import OnError, check_run, find_sources, with_channel_count
 from .workers import measure_in_order, with_progress
 
 
-class Outcome(NamedTuple):
-    tally: Tally
-    settings: Settings
-    resumed: int
-    """The sources that an earlier run had finished."""
+@dataclass(frozen=True)
+class Summary:
+    """What `extract_to_file` did.
+
+    Attributes
+    ----------
+    files : list of Path
+        The table, and any sidecar. Empty if nothing was measured, and an earlier table was kept.
+    names, failures, notes
+        As in `FeatureTable`.
+    sources, resumed : int
+        The images or files, and those of them that an earlier run had finished.
+    rows, rows_with_nan, threads : int
+    """
+
+    files: list[Path]
+    names: list[str]
+    failures: list[Row]
     notes: list[str]
-    is_written: bool
-    """A run that measured nothing leaves an earlier table as it was."""
+    sources: int
+    resumed: int
+    rows: int
+    rows_with_nan: int
+    threads: int
 
 
+@takes(Options)
 def extract_to_file(
-    sources: list[Source], settings: Settings, run: Run, output: Path, notes: list[str]
-) -> Outcome:
-    """The sources are files. `notes` are added to the run's own."""
-    _, settings = with_channel_count(sources, settings)
-    identity = json.dumps([__version__, simd_target(), settings.to_dict(), settings.each_channel])
-    keys = [_key(source) for source in sources]
-    with open_journal(output, identity, len(settings.names)) as journal:
-        finished = journal.finished_keys()
-        left = [k for k, key in enumerate(keys) if key not in finished]
-        del finished
-        resumed = len(sources) - len(left)
-        blocks = measure_in_order((sources[k] for k in left), settings, run)
-        new_keys = (keys[k] for k in left)
-        for block in with_progress(blocks, len(sources), resumed) if run.progress else blocks:
-            journal.add(block, new_keys)
-        journal.commit()
+    images: ImageSource,
+    path: str | os.PathLike[str],
+    features: Features = DEFAULT_FEATURES,
+    *,
+    masks: "ImageSource | None" = None,
+    objects: "ImageSource | None" = None,
+    overwrite: bool = False,
+    n_jobs: int | None = -1,
+    executor: Executor | None = None,
+    on_error: OnError = "nan",
+    progress: bool = False,
+    **options: Unpack[Options],
+) -> Summary:
+    """Do what the command does: `extract`, with the rows written as they come.
 
-        tally, fields, spans = journal.summary(keys)
-        contents = Contents(tally.rows, fields, {str}, journal.parts(spans))
+    If it is stopped, the same call goes on from the files that were finished. Images that are
+    given in memory are measured again.
+
+    Parameters
+    ----------
+    images, features, masks, objects, n_jobs, executor, progress
+        As in `extract`.
+    path : str or path
+        A .npy, .csv or .parquet file, which `load` reads.
+    overwrite : bool
+        Replace a file that texfeat did not write.
+    on_error : {"nan", "raise"}
+        By default an image that cannot be read keeps a row of NaN, and is listed in ``failures``.
+    **options
+
+    Examples
+    --------
+    >>> import tempfile, numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     extract_to_file(np.zeros((5, 32, 32), np.uint8), f"{folder}/features.csv").rows
+    5
+    """
+    refuse_unknown(options, OPTIONS)
+    settings = check_settings(features, **options)
+    settings.check_objects(objects)
+    run = check_run(n_jobs, executor, on_error, progress)
+    with checking_options():
+        files = output_files(path)
+    sources, passed_over = find_sources(images, masks, objects, settings, run)
+    check_outputs(files, _input_paths(images, sources), overwrite=overwrite)
+    stream, settings = with_channel_count(sources, settings)
+
+    identity = json.dumps([__version__, simd_target(), settings.to_dict(), settings.each_channel])
+    with open_journal(files[0], identity, len(settings.names)) as journal:
+        done = _measure(sources if isinstance(sources, list) else stream, settings, run, journal)
+        tally, fields, spans = journal.summary(done.keys)
         about = tally.describe(settings)
-        about["notes"] += notes
-        has_old_table = output.exists() and output.stat().st_size > 0
-        is_written = tally.measured_rows > 0 or not has_old_table
-        if is_written:
-            write_table(output, about, contents)
-    return Outcome(tally, settings, resumed, about["notes"], is_written)
+        about["notes"] += describe_passed_over(passed_over)
+        is_worth_writing = tally.measured_rows or not (
+            files[0].exists() and files[0].stat().st_size
+        )
+        if tally.sources and is_worth_writing:
+            contents = Contents(tally.rows, fields, done.source_types, journal.parts(spans))
+            write_table(files[0], about, contents)
+    if not tally.sources:
+        raise ValueError("; ".join(["there are no images among the sources", *about["notes"]]))
+    return Summary(
+        files=files if is_worth_writing else [],
+        names=about["names"],
+        failures=tally.failures,
+        notes=about["notes"],
+        sources=tally.sources,
+        resumed=done.resumed,
+        rows=tally.rows,
+        rows_with_nan=tally.rows_with_nan,
+        threads=run.threads,
+    )
+
+
+@dataclass
+class _Done:
+    keys: list[bytes]
+    source_types: set[type]
+    resumed: int = 0
+
+
+def _measure(sources: Iterable[Source], settings: Settings, run: Run, journal: Journal) -> _Done:
+    """Add to the journal the sources that it lacks."""
+    done, finished, new_keys = _Done([], set()), journal.finished_keys(), list[bytes]()
+
+    def unfinished() -> Iterator[Source]:
+        for source in sources:
+            done.keys.append(key := _key(source))
+            done.source_types.add(type(source.name))
+            if key in finished:
+                done.resumed += 1
+            else:
+                new_keys.append(key)
+                yield source
+
+    # Going through a list at once lets the progress bar start where the last run ended.
+    total = len(sources) if isinstance(sources, list) else None
+    blocks = measure_in_order(list(unfinished()) if total else unfinished(), settings, run)
+    keys = iter(new_keys)  # It is ahead of the blocks, even while it grows.
+    for block in with_progress(blocks, total, done.resumed) if run.progress else blocks:
+        journal.add(block, keys)
+    journal.commit()
+    return done
+
+
+def _input_paths(images: ImageSource, sources: Iterable[Source]) -> Iterator[str]:
+    """Those that are known before the work starts."""
+    given = images if isinstance(images, list | tuple) else [images]
+    yield from (str(each) for each in given if is_path(each))
+    for source in sources if isinstance(sources, list) else ():
+        yield from (p for p in (source.image, source.mask, source.objects) if isinstance(p, str))
 
 
 def _key(source: Source) -> bytes:
     """Changes with anything that the source's rows depend on."""
-    files = [
-        file
-        for part in (source.mask, source.objects)
-        if isinstance(part, str)
-        for file in files_behind(part)
-    ]
+    if any(isinstance(part, Picture) for part in (source.image, source.mask, source.objects)):
+        return os.urandom(KEY_BYTES)
+    regions = (part for part in (source.mask, source.objects) if isinstance(part, str))
+    files = [file for region in regions for file in files_behind(region)]
     if isinstance(source.image, str):
         files += files_behind(source.image, source.may_have_sidecars)
     return xxhash.xxh3_128_digest(ascii((source, [_stamp(file) for file in files])).encode())

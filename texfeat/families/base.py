@@ -1,5 +1,6 @@
 """What every feature family provides, and the options that several share."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
@@ -42,6 +43,22 @@ class Family(ABC):
     def of_column(cls, name: str) -> Self | None:
         """The family whose only column has this name, if there is one."""
         return None
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """From what follows the colon in ``key:text``, or from nothing."""
+        if text:
+            raise ValueError(f"write the settings of {cls.key} in brackets, as in glcm(levels=32)")
+        return cls()
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        return list(inspect.signature(cls).parameters)
+
+    @property
+    def label(self) -> str:
+        """What a table calls the family of these columns."""
+        return self.key
 
     def options(self) -> dict[str, Any]:
         """The arguments that make this family again."""

@@ -1,11 +1,10 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..tables.rows import Row
 from .spreadsheets import escape
 
 
@@ -21,6 +20,6 @@ def write_csv(
             writer.writerow([escape(c) if isinstance(c, str) else c for c in cells] + numbers)
 
 
-def write_records(file: Path, records: Sequence[Row]) -> None:
+def write_records(file: Path, records: Sequence[Mapping[str, Any]]) -> None:
     header = list(dict.fromkeys(key for record in records for key in record))
     write_csv(file, header, ((map(record.get, header), []) for record in records))

@@ -15,6 +15,7 @@ FAINT = 1 / 8
 # under a half.
 SOLID_SHARE = 0.75
 FEW_VALUES = 8
+PART_PIXELS = 1 << 18  # These stay in the cache from one test to the next.
 # Under this, a mask's values are the numbers of classes and not shades.
 LEAST_BRIGHT = 32
 PAINT_IT = "make the outside black, or pass an array that is True inside"
@@ -26,7 +27,7 @@ def as_mask(picture: Picture) -> Array:
         raise ImageError(f"it must hold numbers, not {picture.pixels.dtype}")
     if _is_damaged(picture):
         picture = _cut_at_half(picture)
-    if _has_fractions(picture) or has_faint_specks(picture.pixels):
+    if _has_fractions(picture) or _has_faint_specks(picture.pixels):
         raise ImageError(
             "it holds fractions or faint noise, as probabilities do, so it has no clear outside:"
             " cut it at a threshold, as in mask > 0.5"
@@ -91,13 +92,28 @@ def is_plain_mask(parts: Iterable[Picture]) -> bool:
     for part in parts:
         if part.loss is not Loss.NONE or part.has_alpha or _has_fractions(part):
             return False
-        if has_faint_specks(part.pixels):
+        if _has_faint_specks(part.pixels):
             return False
         has_outside = has_outside or not not_black(part).all()
     return has_outside
 
 
-def has_faint_specks(values: Array) -> bool:
+def are_plain_masks(masks: Array) -> bool:
+    """Whether `as_mask` is sure to give each of a stack of them back as it is."""
+    if masks.dtype != np.uint8:
+        return bool(masks.dtype == np.bool_)
+    step = max(1, PART_PIXELS // masks[0].size)
+    for part in (masks[first : first + step] for first in range(0, len(masks), step)):
+        darkest = part.min((1, 2))
+        if darkest.any() and ((darkest != 0) & (darkest != part.max((1, 2)))).any():
+            return False
+        is_bright = part.max() >= LEAST_BRIGHT
+        if is_bright and np.count_nonzero(part) > np.count_nonzero(part >= LEAST_BRIGHT):
+            return False
+    return True
+
+
+def _has_faint_specks(values: Array) -> bool:
     """Whether much of what is not black is faint noise, as in probabilities saved in 8 bits."""
     if values.dtype.kind != "u" or (brightest := int(values.max())) < LEAST_BRIGHT:
         return False

@@ -7,11 +7,13 @@ from .estimators.svm import TunedSVC
 from .evaluation.evaluate import evaluate
 from .evaluation.results import Evaluation
 from .explanations import Explanations, explain
+from .fitting.systems import NAMES as CLASSIFIERS
 from .models.model import Model, load_model
 from .models.predictions import Predictions
 from .models.training import train
 
 __all__ = [
+    "CLASSIFIERS",
     "EntropySelector",
     "Evaluation",
     "Explanations",

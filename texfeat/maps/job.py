@@ -4,22 +4,25 @@ import contextlib
 import functools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from .. import _core
 from ..array_type import Array
-from ..errors import ImageError, whole_number
-from ..extraction.settings import Settings
+from ..errors import ImageError, checking_options, whole_number
+from ..extraction.options import PixelOptions, declared, refuse_unknown
+from ..extraction.settings import Settings, check_settings
+from ..families.choosing import Features
 from ..images.picture import Reading
 from ..images.prepare.planes import Plane
 from ..images.prepare.scenes import Scene, mask_for, open_scene
 from ..images.sources.collecting import collect_sources
+from ..images.sources.source import ImageSource
 from ..tables.rows import CLIPPED_SHARE, clipping_note
 
 BLOCK_BYTES = 48 << 20
 BLOCK_PIXELS = 8 << 20
+PIXEL_OPTIONS = declared(PixelOptions)
 BYTE_RANGE = 0.0, 255.0
 
 
@@ -75,7 +78,7 @@ class MapJob:
     @functools.cached_property
     def ranges(self) -> list[tuple[float, float]]:
         """Each channel's range, which takes a pass over the scene unless it is that of bytes."""
-        planes, given = self._planes(0, 1), self.settings.preparation.value_range
+        planes, given = list(self._planes(0, 1)), self.settings.preparation.value_range
         if planes[0].pixels.dtype == np.uint8 and given in (None, BYTE_RANGE):
             return [BYTE_RANGE] * len(planes)
         if isinstance(given, tuple):
@@ -97,14 +100,15 @@ class MapJob:
         parts = (plane for rows in self.scene.row_ranges() for plane in self._planes(*rows))
         return any(not _holes(plane, np.s_[:, :]).all() for plane in parts)
 
-    def _planes(self, first: int, end: int) -> list[Plane]:
+    def _planes(self, first: int, end: int) -> Iterator[Plane]:
         inside = self.mask.read(first, end).pixels if self.mask else None
-        return self.settings.preparation.planes(self.scene.read(first, end), inside)
+        planes = self.settings.preparation.planes(self.scene.read(first, end), inside)
+        return (plane for _, plane in planes)
 
     def _check_clipping(self, span: tuple[float, float]) -> None:
         counts = np.zeros((1, 2), np.int64)
         for rows in self.scene.row_ranges():
-            planes = self._planes(*rows)
+            planes = list(self._planes(*rows))
             pixels, masks = [each.pixels for each in planes], [each.mask for each in planes]
             _, info = _core.measure(
                 _core.Plan(), pixels, masks, [None] * len(planes), span, None, 1
@@ -123,7 +127,12 @@ def _holes(plane: Plane, centres: tuple[slice, slice]) -> Array:
     return holes
 
 
-def check_window(window: Any, step: Any) -> tuple[int, int]:
+def map_settings(features: Features, options: PixelOptions) -> Settings:
+    refuse_unknown(options, PIXEL_OPTIONS)
+    return check_settings("glcm" if features is None else features, **options)
+
+
+def _check_window(window: int, step: int) -> tuple[int, int]:
     window = whole_number("window", window, 3, _core.MAX_WINDOW)
     if window % 2 == 0:
         raise ValueError(f"window must be odd, so as to have a centre: try {window + 1}")
@@ -131,8 +140,11 @@ def check_window(window: Any, step: Any) -> tuple[int, int]:
 
 
 @contextlib.contextmanager
-def open_map(image: Any, mask: Any, settings: Settings, window: Any, step: Any) -> Iterator[MapJob]:
-    window, step = check_window(window, step)
+def open_map(
+    image: ImageSource, mask: "ImageSource | None", settings: Settings, window: int, step: int
+) -> Iterator[MapJob]:
+    with checking_options():
+        window, step = _check_window(window, step)
     if settings.colour_families:
         raise ValueError("a map takes texture features only: for a network, extract with tiles")
     sources = list(collect_sources(image, mask, None, settings.channel_axis))

@@ -28,7 +28,7 @@ def map_files(path: Path) -> list[Path]:
     return [path, sidecar_of(path)]
 
 
-def save_map(job: MapJob, source: str, path: Path, threads: int, progress: bool) -> None:
+def save_map(job: MapJob, path: Path, threads: int, progress: bool) -> None:
     names, suffix = job.settings.names, path.suffix.lower()
     shape = len(names), *job.shape
     about = {"texfeat": __version__, "bands": names, "window": job.window, "step": job.step}
@@ -48,8 +48,8 @@ def save_map(job: MapJob, source: str, path: Path, threads: int, progress: bool)
             _fill(draft, start, shape, job.blocks(threads, progress))
         if not job.has_values() and path.exists() and path.stat().st_size:
             raise ValueError(f"nothing was measured, so {path} is left as it was")
-        if suffix in TIFF_SUFFIXES and job.scene.driver:
-            copy_georeference(source, job.scene.driver, draft, job.step)
+        if suffix in TIFF_SUFFIXES and job.scene.raster:
+            copy_georeference(*job.scene.raster, draft, job.step)
         sidecar.write_text(json.dumps(about) + "\n")
         add_seal(draft, sidecar)
     for name in stale:

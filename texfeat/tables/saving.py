@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import import_extra
+from ..families.choosing import texture_family_of
+from ..families.network.names import label_by_name
 from ..files.atomic import check_writable, replacing
 from ..files.sidecars import add_seal, has_sidecar, sidecar_of
 from ..version import __version__
@@ -13,7 +15,7 @@ from . import formats
 from .rows import in_order
 
 FORMAT = 1
-ABOUT = ("names", "failures", "settings", "notes", "pixel_types")
+ABOUT = ("names", "failures", "settings", "notes", "pixel_types", "families")
 SUFFIXES = (".npy", ".csv", ".parquet")
 LONGEST_NUMBER = len("-1.2345678901234567e-308")
 
@@ -52,7 +54,7 @@ def write_table(
     for file in files:
         check_writable(file)
     # The folder search knows a sidecar by its first key.
-    header = {"texfeat": __version__, "format": FORMAT} | about
+    header = {"texfeat": __version__, "format": FORMAT} | {key: about[key] for key in ABOUT}
     contents = contents._replace(fields=in_order(contents.fields))
     header["column_count"] = len([*contents.fields, *about["names"]])
     header["row_count"] = contents.row_count
@@ -71,6 +73,8 @@ def load_table(path: str | os.PathLike[str]) -> dict[str, Any]:
         header.setdefault("pixel_types", [])
         if header["format"] > FORMAT:
             raise ValueError(f"texfeat {header['texfeat']} wrote it in a newer format, so upgrade")
+        if "families" not in header:
+            header["families"] = _families_by_name(header)
         values, rows = formats.READERS[file.suffix.lower()](file, header)
         _check_whole(file, header, len(values))
         about = {key: header[key] for key in ABOUT}
@@ -93,3 +97,10 @@ def _check_whole(file: Path, header: formats.Header, row_count: int) -> None:
     lost_bytes = header.get("file_bytes", 0) - file.stat().st_size - len("\r\n")
     if 0 < lost_bytes <= LONGEST_NUMBER and not file.read_bytes().endswith(b"\n"):
         raise ValueError("its last row is cut short: extract it again")
+
+
+def _families_by_name(header: formats.Header) -> list[str]:
+    """The earliest tables did not record them, but their columns are all texfeat's own."""
+    features = header["settings"].get("features", [])
+    found = [texture_family_of(name) or label_by_name(name, features) for name in header["names"]]
+    return [family for family in found if family] if all(found) else []

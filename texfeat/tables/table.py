@@ -1,5 +1,6 @@
 """The result of an extraction."""
 
+import json
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .rows import FIELDS, Row, row_columns
+
+FAMILIES_KEY = "texfeat_families"
 
 
 @dataclass(eq=False, repr=False)
@@ -33,6 +36,9 @@ class FeatureTable:
         What to know about the run as a whole, such as that it mixed pixel types.
     pixel_types : list of str
         The types of the images' pixels, such as ``"uint16"``. Empty if they were not recorded.
+    families : list of str
+        For each column, the family that it came from, such as ``"glcm"`` or ``"deep_resnet50"``.
+        Empty if they are not known.
     """
 
     values: NDArray[np.float64]
@@ -42,6 +48,7 @@ class FeatureTable:
     settings: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     pixel_types: list[str] = field(default_factory=list)
+    families: list[str] = field(default_factory=list)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,7 +83,10 @@ class FeatureTable:
             for key, cells in row_columns(self.rows).items()
         }
         features = pandas.DataFrame(self.values, columns=self.names)
-        return pandas.concat([pandas.DataFrame(about), features], axis=1)
+        frame = pandas.concat([pandas.DataFrame(about), features], axis=1)
+        # As text, because pandas copies a frame's attributes at every step.
+        frame.attrs[FAMILIES_KEY] = json.dumps(dict(zip(self.names, self.families, strict=False)))
+        return frame
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write .npy, .csv or .parquet. The first two get a ``.json`` beside them.
@@ -86,6 +96,11 @@ class FeatureTable:
         from .saving import save_table
 
         save_table(vars(self), path)
+
+
+def families_in(frame: Any) -> dict[str, str]:
+    """By column, if the data frame came from `FeatureTable.to_pandas`."""
+    return dict(json.loads(frame.attrs.get(FAMILIES_KEY, "{}")))
 
 
 def load(path: str | os.PathLike[str]) -> FeatureTable:

@@ -138,3 +138,16 @@ def test_new_weights_in_a_folder_are_noticed():
 def test_refusals(features, options, message):
     with pytest.raises(ValueError, match=message):
         extract(noise((20, 20)), features, **options)
+
+
+def test_a_networks_columns_can_be_asked_for_alone(convolutional):
+    image = photo((64, 64))
+    whole = texfeat.extract(image, "deep:resnet18.a1_in1k:64")
+    chosen = [whole.names[300], whole.names[7]]
+    table = texfeat.extract(image, [*chosen, "lbp_57"])
+    assert table.families == ["deep_resnet18_a1_in1k_s64"] * 2 + ["lbp"]
+    np.testing.assert_array_equal(table.values[0, :2], [whole[name][0] for name in chosen])
+    own = texfeat.extract(image, f"deep(model={convolutional!r}, outputs=[3])")
+    assert own.values == texfeat.extract(image, f"deep:{convolutional}").values[0, 3]
+    with pytest.raises(ValueError, match="where a folder is"):
+        texfeat.extract(image, own.names)

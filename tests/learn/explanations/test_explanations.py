@@ -132,7 +132,4 @@ def test_the_command(convolutional, run):
         assert total == pytest.approx(numbers["probability"])
         assert Image.open(path).width == 5 * 340
     Path(f"{summary}.json").unlink()
-    assert (
-        "not one of texfeat's"
-        in run("explain", "m.texfeat", "in", "--samples", 0, "-o", "in/why").stderr
-    )
+    assert "--overwrite" in run("explain", "m.texfeat", "in", "--samples", 0, "-o", "in/why").stderr

@@ -1,5 +1,1 @@
-"""Pretrained networks as a family. This needs the deep extra."""
-
-from ...errors import import_extra
-
-import_extra("timm", "deep", "using a network")
+"""Pretrained networks as a family. Only `names` can be used without the deep extra."""

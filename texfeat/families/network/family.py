@@ -2,20 +2,19 @@
 
 import copy
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ...array_type import Array
-from ...errors import whole_number
+from ...errors import several, whole_number
 from ...images.prepare.crops import Crop
-from .. import ColourFamily, block_of
-from ..base import Column
+from ..base import ColourFamily, Column
 from .backbone import Backbone
-from .loading import from_files, is_timm_name, load_backbone, to_files
+from .loading import from_files, is_timm_name, load_backbone, timm_name_of, to_files
+from .names import COLUMN, KEY, label_of, stem_of
 
 MAX_SIZE = 2048
 
@@ -35,16 +34,20 @@ class Deep(ColourFamily):
         model hub, or a folder with a timm model's ``config.json`` and ``model.safetensors``.
     size : int, optional
         The side of the input, by default the model's own.
+    outputs : sequence of int, optional
+        The features to give, from 0, by default all.
     weights : str, optional
         The hash that a table's settings give for the weights. Others are then refused.
     backbone : Backbone, optional
         The network itself, to use in place of loading `model`.
     """
 
-    key = "deep"
+    key = KEY
+    selector = "outputs"
 
     model: str | os.PathLike[str]
     size: int | None = None
+    outputs: Sequence[int] | None = field(default=None, kw_only=True, repr=False)
     weights: str | None = field(default=None, kw_only=True, repr=False)
     backbone: Backbone = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
 
@@ -59,6 +62,12 @@ class Deep(ColourFamily):
                 f"the weights of {model} are not those that the features came from: extract again"
             )
         self._store(model=model, size=size, weights=self.backbone.digest)
+        if self.outputs is not None:
+            last = self.backbone.width - 1
+            chosen = (
+                whole_number("an output", k, 0, last) for k in several("outputs", self.outputs)
+            )
+            self._store(outputs=tuple(dict.fromkeys(chosen)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker loads shared weights for itself. Others exist only here, and so must travel.
@@ -66,48 +75,59 @@ class Deep(ColourFamily):
         return restore, (self.options(), files)
 
     @classmethod
-    def from_text(cls, text: str) -> "Deep":
+    def from_text(cls, text: str) -> Self:
         """``NAME`` or ``NAME:SIZE``."""
+        if not text:
+            raise ValueError("say which network 'deep' is, as in deep:resnet50")
         model, _, size = text.rpartition(":")
         return cls(model, int(size)) if model and size.isdecimal() else cls(text)
 
+    @classmethod
+    def of_column(cls, name: str) -> Self | None:
+        if not (found := COLUMN.fullmatch(name)):
+            return None
+        size = int(found["size"]) if found["size"] else None
+        return cls(timm_name_of(found["stem"]), size, outputs=[int(found["number"])])
+
     @property
-    def label(self) -> str:
+    def name(self) -> str:
         """The model's name, without its folder or its owner."""
         return os.path.basename(self.model)
 
     @property
-    def block(self) -> str:
-        """What its columns' names have in common."""
-        return str(block_of(self.columns()[0][0]))
+    def label(self) -> str:
+        return label_of(stem_of(self.name), self.size)
 
     def with_backbone(self, backbone: Backbone) -> "Deep":
         """The same columns from other weights. The name no longer says where they are."""
         backbone = copy.copy(backbone)
         backbone.is_shared = False
-        return Deep(self.label, self.size, backbone=backbone)
+        return Deep(self.name, self.size, outputs=self.outputs, backbone=backbone)
 
     def options(self) -> dict[str, Any]:
-        return {"model": self.model, "size": self.size, "weights": self.weights}
+        chosen = {} if self.outputs is None else {"outputs": self.outputs}
+        return {"model": self.model, "size": self.size, "weights": self.weights, **chosen}
 
     def columns(self) -> list[Column]:
-        stem = re.sub(r"[\W_]+", "_", self.label.lower()).strip("_") or "network"
-        suffix = f"_s{self.size}" if self.size else ""
+        stem, suffix = stem_of(self.name), f"_s{self.size}" if self.size else ""
         return [
-            Column(f"deep_{stem}_{k:04}{suffix}", f"pooled feature {k} of {self.label}")
-            for k in range(self.backbone.width)
+            Column(f"{KEY}_{stem}_{k:04}{suffix}", f"pooled feature {k} of {self.name}")
+            for k in self.outputs or range(self.backbone.width)
         ]
 
     def measure(self, crops: Sequence[Crop], threads: int) -> Array:
         backbone, step = self.backbone, self.backbone.batch_size
         batches = ([*map(backbone.view, crops[k : k + step])] for k in range(0, len(crops), step))
-        return np.vstack(
-            [np.empty((0, backbone.width)), *(backbone.features(v, threads) for v in batches)]
-        )
+        found = (backbone.features(views, threads) for views in batches)
+        features = np.vstack([np.empty((0, backbone.width)), *found])
+        return features if self.outputs is None else features[:, self.outputs]
 
 
 def restore(options: dict[str, Any], files: Mapping[str, bytes] | None) -> Deep:
     """A family from its `options`, with the weights in `files` if they are given."""
     if files is None:
         return Deep(**options)
-    return Deep(options["model"], options["size"], backbone=from_files(files, options["size"]))
+    backbone = from_files(files, options["size"])
+    return Deep(
+        options["model"], options["size"], outputs=options.get("outputs"), backbone=backbone
+    )

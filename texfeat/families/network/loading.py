@@ -11,6 +11,7 @@ import timm
 import torch
 
 from .backbone import Backbone
+from .names import stem_of
 
 # timm's own layout, which is also that of its models on the hub.
 FILES = ("config.json", "model.safetensors")
@@ -33,6 +34,18 @@ def load_backbone(model: str, size: int | None) -> Backbone:
 
 def is_timm_name(model: str) -> bool:
     return model.startswith("hf-hub:") or (os.sep not in model and timm.is_model(model))
+
+
+@functools.cache
+def timm_name_of(stem: str) -> str:
+    """The network that a column is named after."""
+    for name in (*timm.list_models(), *timm.list_models(pretrained=True)):
+        if stem_of(name) == stem:
+            return str(name)
+    raise ValueError(
+        f"{stem} is not one of timm's networks, and a column's name does not say where a folder"
+        ' is: ask for its columns as deep(model="FOLDER", outputs=[...])'
+    )
 
 
 def to_files(backbone: Backbone) -> dict[str, bytes]:

@@ -25,8 +25,7 @@ from ..picture import (
     upright,
 )
 from ..places import GroundPlace
-from .georeferenced import driver_by_header
-from .table import START_BYTES, VRT, format_of
+from .table import START_BYTES, VRT, driver_by_header, format_of
 
 if TYPE_CHECKING:
     from rasterio.io import DatasetReader

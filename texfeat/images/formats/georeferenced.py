@@ -3,15 +3,13 @@
 import os
 from typing import BinaryIO
 
-from ...files.sidecars import first_bytes
-from .table import JPEG_2000, OTHER, TIFF, Format
+from .table import JPEG_2000, OTHER, TIFF, Format, driver_by_header
 
 # GeoTIFF's pixel scale, tie points, transformation and keys, RPCs, and GDAL's metadata and no-data.
 TIFF_TAGS = (33550, 33922, 34264, 34735, 50844, 42112, 42113)
 # The boxes of GeoJP2 and of GMLJP2.
 JPEG_2000_BOXES = (bytes.fromhex("b14bf8bd083d4b43a5ae8cd7d5a6ce03"), b"gml.data")
 JPEG_2000_HEADER_BYTES = 1 << 20
-BARE_SUFFIXES = ("", ".img", ".dat", ".bin", ".raw", ".bil", ".bip", ".bsq", ".flt")
 
 
 def sidecar_names(path: str) -> list[str]:
@@ -57,17 +55,6 @@ def gdal_driver(
     # A GIS leaves statistics beside any file that it shows. That must not cost the file the pages,
     # channels or orientation that only its own reader knows of.
     return kind.driver if has_more_than_pixels(path, kind.driver) else None
-
-
-def driver_by_header(path: str) -> str | None:
-    """ENVI's and ESRI's rasters are bare numbers, which a .hdr file beside them describes."""
-    stem, suffix = os.path.splitext(path)
-    if suffix.lower() not in BARE_SUFFIXES:
-        return None
-    header = first_bytes(f"{stem}.hdr", 1000) or first_bytes(f"{path}.hdr", 1000)
-    if header.startswith(b"ENVI"):
-        return "ENVI"
-    return "EHdr" if b"NROWS" in header.upper() else None
 
 
 def _has_gdal_tags(stream: BinaryIO) -> bool:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias, cast
 
+from ...files.sidecars import first_bytes
 from ..picture import OpenFile, Picture
 
 Reader: TypeAlias = Callable[[OpenFile], Iterator[Picture]]
@@ -77,6 +78,7 @@ OTHER = Format(
 )
 # Images that texfeat cannot read. A folder search reports them as failures.
 UNREADABLE_SUFFIXES = "czi nd2 lif nii nrrd mha"
+BARE_SUFFIXES = ("", ".img", ".dat", ".bin", ".raw", ".bil", ".bip", ".bsq", ".flt")
 
 SUFFIXES = frozenset(
     f".{suffix}"
@@ -93,6 +95,17 @@ def has_image_suffix(name: str) -> bool:
 def format_of(start: bytes) -> Format:
     """`start` is a file's first START_BYTES."""
     return next((each for pattern, each in _STARTS if pattern.match(start)), OTHER)
+
+
+def driver_by_header(path: str) -> str | None:
+    """ENVI's and ESRI's rasters are bare numbers, which a .hdr file beside them describes."""
+    stem, suffix = os.path.splitext(path)
+    if suffix.lower() not in BARE_SUFFIXES:
+        return None
+    header = first_bytes(f"{stem}.hdr", 1000) or first_bytes(f"{path}.hdr", 1000)
+    if header.startswith(b"ENVI"):
+        return "ENVI"
+    return "EHdr" if b"NROWS" in header.upper() else None
 
 
 @functools.cache

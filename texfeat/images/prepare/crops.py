@@ -42,7 +42,7 @@ def colour_pixels(picture: Picture, preparation: Preparation, in_objects: Array 
     if picture.valid is not None:
         valid = np.broadcast_to(np.atleast_3d(picture.valid), pixels.shape)
     if pixels.shape[2] not in (1, 3):
-        chosen = list(preparation.channels or ())
+        chosen = list(preparation.channel_numbers)
         if len(chosen) not in (1, 3):
             raise ImageError(
                 f"it has {pixels.shape[2]} channels, and a network takes grey or RGB:"

@@ -1,6 +1,7 @@
 """From a picture to the planes that are measured: grey or channels, resize, preprocess."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Literal, NamedTuple, TypeAlias
@@ -15,6 +16,7 @@ from ..picture import Picture, admit
 from .opencv import opencv
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
+ObjectRange: TypeAlias = Literal["objects", "image"]
 
 # The paper's steps, in its order. It gives no parameters, so these are MATLAB's defaults.
 STEPS: dict[str, Callable[[ModuleType, Array], Array]] = {
@@ -36,17 +38,23 @@ class Plane(NamedTuple):
 
 @dataclass(frozen=True)
 class Preparation:
-    channels: tuple[int, ...] | None = None
-    """None for grey."""
+    """What is done to a picture follows from these, its type and its shape, but not its values."""
+
+    channels: Literal["gray", "each"] | tuple[int, ...] = "gray"
+    """Before anything is prepared, "each" gives way to the numbers of the first image's."""
     value_range: ValueRange = None
     size: int | tuple[int, int] | None = None
-    preprocess: tuple[str, ...] = ()
-    object_range: Literal["objects", "image"] = "objects"
+    preprocess: tuple[str, ...] | None = None
+    object_range: ObjectRange = "objects"
     """Whose pixels give objects their default range. Stored models can ask for the image's."""
 
     @property
-    def reshapes(self) -> bool:
-        return self.size is not None or bool(self.preprocess)
+    def channel_numbers(self) -> tuple[int, ...]:
+        return () if isinstance(self.channels, str) else self.channels
+
+    def suffixes(self) -> list[str]:
+        """What the names of each plane's columns end in."""
+        return [f"_c{k}" for k in self.channel_numbers] or [""]
 
     @property
     def kernel_range(self) -> ValueRange:
@@ -57,47 +65,70 @@ class Preparation:
     def objects_decide_range(self) -> bool:
         return self.value_range is None and self.object_range == "objects"
 
-    def planes(self, picture: Picture, mask: Array | None, threads: int = 1) -> list[Plane]:
+    def planes(
+        self, picture: Picture, mask: Array | None, threads: int = 1
+    ) -> Iterator[tuple[str, Plane]]:
+        """Each is made only when it is asked for, but any fault of the picture is raised now."""
         pixels = kernel_pixels(picture.pixels, has_range=self.value_range is not None)
         chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
-        if self.reshapes:
-            with opencv(threads) as cv2:
-                return [self._reshape(cv2, plane, mask) for plane in chosen]
-        return chosen if mask is None else [Plane(p.pixels, both(p.mask, mask)) for p in chosen]
+        if self.size:
+            admit(self.shape_of(pixels))
+
+        def finished(plane: Plane) -> Plane:
+            if self.size or self.preprocess:
+                with opencv(threads) as cv2:
+                    return self._reshape(cv2, plane, mask)
+            return plane if mask is None else Plane(plane.pixels, both(plane.mask, mask))
+
+        return zip(self.suffixes(), map(finished, chosen), strict=True)
+
+    @functools.lru_cache  # noqa: B019  It is small, and equal ones share their answers.
+    def leaves_untouched(self, channel_shape: tuple[int, ...]) -> bool:
+        """Whether images with these channels are their own only plane. A trial shows it."""
+        trial = np.zeros((1, 1, *channel_shape), np.uint8)
+        # With "each" the planes are not known yet, and a large one is not worth making.
+        if self.channels == "each" or self.shape_of(trial) != (1, 1):
+            return False
+        try:
+            planes = self.planes(Picture(trial), None)
+            return [plane.pixels is trial for _, plane in planes] == [True]
+        except ImageError:
+            return False
 
     def takes_range_from_objects(self, picture: Picture) -> bool:
         return self.objects_decide_range and picture.pixels.dtype not in (np.uint8, np.bool_)
 
     def resize_nearest(self, array: Array) -> Array:
         """Resize a mask or labels: each new pixel takes the old one under its centre."""
-        for axis, (old, new) in enumerate(zip(array.shape, self._target(array), strict=True)):
+        for axis, (old, new) in enumerate(zip(array.shape, self.shape_of(array), strict=True)):
             if old != new:
                 array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
         return array
 
     def _choose_channels(self, pixels: Array, valid: Array | None, is_rgb: bool) -> list[Plane]:
-        if pixels.ndim == 2 and self.channels is None:
+        if pixels.ndim == 2 and not self.channel_numbers:
             return [Plane(pixels, valid)]
         pixels = np.atleast_3d(pixels)
         count = pixels.shape[2]
-        if self.channels is None and count == 3 and is_rgb:
+        if not self.channel_numbers and count == 3 and is_rgb:
             if valid is not None and valid.ndim == 3:
                 # In an 8-bit photo the no-data value is a colour, and in deeper data a hole.
                 valid = np.asarray(valid.any(2) if pixels.dtype == np.uint8 else valid.all(2))
             return [Plane(pixels, valid)]
-        if self.channels is None and count != 1:
+        if not self.channel_numbers and count != 1:
             raise ImageError(
                 f"it has {count} channels, which are not red, green and blue:"
                 " set channels to 'each', or to the channel numbers to measure"
             )
-        if self.channels and max(self.channels) >= count:
-            raise ImageError(f"it has no channel {max(self.channels)}: it has {count}, from 0")
+        if (highest := max(self.channel_numbers, default=0)) >= count:
+            raise ImageError(f"it has no channel {highest}: it has {count}, from 0")
         return [
             Plane(pixels[..., k], valid if valid is None or valid.ndim == 2 else valid[..., k])
-            for k in self.channels or (0,)
+            for k in self.channel_numbers or (0,)
         ]
 
-    def _target(self, array: Array) -> tuple[int, int]:
+    def shape_of(self, array: Array) -> tuple[int, int]:
+        """The rows and columns of its planes."""
         rows, cols = array.shape[:2]
         if not isinstance(self.size, int):
             return self.size or (rows, cols)
@@ -112,11 +143,11 @@ class Preparation:
             grey = _core.filled(grey, valid)
         if (inside := both(valid, mask)) is not None:
             inside = self.resize_nearest(inside)
-        grey = _resize(cv2, grey, self._target(grey))
+        grey = _resize(cv2, grey, self.shape_of(grey))
         unclipped = grey if self.preprocess and isinstance(self.value_range, tuple) else None
         if self.preprocess and (grey.dtype != np.uint8 or self.value_range is not None):
             grey = to_bytes(grey, *_core.level_range(grey, inside, self.value_range))
-        for step in self.preprocess:
+        for step in self.preprocess or ():
             grey = STEPS[step](cv2, grey)
         return Plane(grey, inside, unclipped)
 
@@ -130,7 +161,6 @@ def both(first: Array | None, second: Array | None) -> Array | None:
 def _resize(cv2: ModuleType, grey: Array, target: tuple[int, int]) -> Array:
     if target == grey.shape:
         return grey
-    admit(target)
     if grey.dtype != np.uint8:
         grey = grey.astype(np.float64, copy=False)
     # One axis can shrink while the other grows.

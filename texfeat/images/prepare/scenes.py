@@ -22,8 +22,8 @@ class Scene(NamedTuple):
     read: Callable[[int, int], Picture]
     """Rows `first` up to `end`. Reading from the top down decodes each row once."""
     place: Place | None = None
-    driver: str | None = None
-    """Set if GDAL reads it."""
+    raster: tuple[str, str] | None = None
+    """Its path and its driver, if GDAL reads it."""
 
     def row_ranges(self) -> Iterator[tuple[int, int]]:
         """Parts that cover the scene, each small enough to hold."""
@@ -80,7 +80,7 @@ def _open_in_parts(path: str, reading: Reading, stack: contextlib.ExitStack) -> 
         raster = Raster(dataset, reading)
         if dataset.subdatasets or raster.orientation not in (None, 1):
             return None
-        return Scene(raster.shape, raster.read, raster.place, driver)
+        return Scene(raster.shape, raster.read, raster.place, (path, driver))
     if kind is not TIFF:
         return None
     import tifffile

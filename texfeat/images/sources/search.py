@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ...files.sidecars import SUFFIX, first_bytes, has_sidecar, names_with_sidecars
-from ..formats.georeferenced import driver_by_header
-from ..formats.table import DICOM, OTHER, START_BYTES, format_of, has_image_suffix
+from ..formats.table import DICOM, OTHER, START_BYTES, driver_by_header, format_of, has_image_suffix
 
 # What operating systems and file servers leave in folders, besides names that start with a dot.
 LITTER = {"__macosx", "@eadir", "$recycle.bin", "__pycache__", "thumbs.db", "desktop.ini"}

@@ -2,14 +2,21 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...errors import ImageError
 from ..arrays import from_array
 from ..formats.opening import read_pictures
 from ..picture import Picture, Reading, each_array
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# One image, a batch, a folder or a manifest, or any iterable of those.
+ImageSource: TypeAlias = "ArrayLike | Image | str | os.PathLike[str] | Iterable[ImageSource | None]"
 
 
 class Source(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from ...array_type import Array
 from ...files.cells import as_cells, encode, plain
 from ...tables.rows import FIELDS, Row
-from ..fitting.recipe import COLUMNS
+from .blocks import COLUMNS
 from .columns import MANY_VALUES, column_named, feature_origins, find_column, match_columns
 from .dataset import ROW, Dataset, blocks_of, row_names
 from .folders import TEST, TRAINING, UNUSED, VALIDATION

@@ -11,7 +11,7 @@ from ...families import block_of
 from ...files.cells import plain
 from ...images.sources.source import Source
 from ...tables.rows import Row
-from ..fitting.recipe import OTHER
+from .blocks import OTHER
 from .columns import Schema, is_identifier
 from .inputs import Inputs, failed_rows
 from .model_tables import Layout

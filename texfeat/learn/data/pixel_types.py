@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import ImageError
-from ...extraction.settings import check_range
+from ...extraction.options import check_range
 from ...images.picture import Picture
 
 # The key of a study's settings that lists its images' types.

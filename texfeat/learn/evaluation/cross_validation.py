@@ -12,7 +12,8 @@ from tqdm import tqdm
 from ...array_type import Array
 from ...families import DEEP
 from ...hardware import thread_count
-from ..fitting.recipe import COLUMNS, OTHER, Recipe, Training
+from ..data.blocks import COLUMNS, OTHER
+from ..fitting.recipe import Recipe, Training
 from ..fitting.study import Study
 from ..fitting.systems import STACKING, VOTES, Fitter, is_tuned
 from ..folds import Split

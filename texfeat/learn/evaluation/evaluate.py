@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import recall_score
 from sklearn.tree import DecisionTreeClassifier
 
-from ...errors import several, whole_number
+from ...errors import checking_options, several, whole_number
 from ..data.dataset import Dataset
 from ..data.splits import given_split, outer_folds
 from ..fitting.classifiers import DEFAULT_CLASSIFIERS
@@ -114,10 +114,11 @@ def evaluate(
     >>> evaluation.results[0]["accuracy"]
     1.0
     """
-    recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
-    names = checked_classifiers(several("classifiers", classifiers), recipe)
-    if folds is not None:
-        folds = whole_number("folds", folds, 2, MAX_FOLDS)
+    with checking_options():
+        recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
+        names = checked_classifiers(several("classifiers", classifiers), recipe)
+        if folds is not None:
+            folds = whole_number("folds", folds, 2, MAX_FOLDS)
     reading: dict[str, Any] = {"test": test, "columns": columns, "decimal": decimal, "sheet": sheet}
     study = Study(source, target, groups, names, recipe, extraction, n_jobs, progress, **reading)
     data, notes = study.data, list(study.data.notes)

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from ..data.dataset import Dataset
 from ..fitting.recipe import Recipe
 from .metrics import METRICS, confusion
 
-OUTPUT_FILES = ("report.html", "predictions.csv", "metrics.json")
 ALL_FEATURES = "all"
 # What stands for the classifier where the training set has one class.
 NOVELTY = "novelty"
@@ -52,6 +51,9 @@ class Result:
 @dataclass(repr=False)
 class Evaluation:
     """The outcome of `evaluate`. Print it for a table, and `save` it for a report."""
+
+    FILES: ClassVar = "report.html", "predictions.csv", "metrics.json"
+    """Those that `save` writes."""
 
     results: list[Result]
     dataset: Dataset
@@ -167,7 +169,7 @@ class Evaluation:
         from .report import render_report
 
         Path(folder).mkdir(parents=True, exist_ok=True)
-        with replacing(*(Path(folder, name) for name in OUTPUT_FILES)) as (report, table, metrics):
+        with replacing(*(Path(folder, name) for name in self.FILES)) as (report, table, metrics):
             report.write_text(render_report(self), encoding="utf-8")
             write_records(table, self.predictions())
             # JSON has no NaN, which is the AUC of a test set of one class.

@@ -31,7 +31,7 @@ def add_maps(
 
     Other columns keep their values.
     """
-    blocks = {network.block: network for network in model.networks}
+    blocks = {network.label: network for network in model.networks}
     columns = {block: np.flatnonzero(np.array(model.blocks) == block) for block in blocks}
 
     def log_odds(rows: Array) -> Array:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ...array_type import Array
+from ...extraction.ownership import check_outputs
 from ...files.atomic import replacing
-from ...files.sidecars import has_sidecar, sidecar_of
+from ...files.sidecars import sidecar_of
 from ...tables.rows import Row
 from ...version import __version__
 from .shapley import Contribution
@@ -80,7 +81,7 @@ class Explanations:
                 totals[name] = totals.get(name, 0) + abs(shap) / len(self.rows)
         return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
-    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
         """Write a PNG for each row, and one of `importance`, each with a .json of its numbers."""
         from .drawing import draw_importance, draw_row
 
@@ -89,9 +90,8 @@ class Explanations:
         }
         if importance := self.importance():
             pages[Path(folder, SUMMARY)] = None
-        for path in pages:
-            if path.exists() and not has_sidecar(str(path)):
-                raise ValueError(f"{path} is not one of texfeat's pictures: choose another folder")
+        files = [file for path in pages for file in (path, sidecar_of(path))]
+        check_outputs(files, overwrite=overwrite, makes_folders=True)
         Path(folder).mkdir(parents=True, exist_ok=True)
         for path, each in pages.items():
             figure = draw_row(each) if each else draw_importance(importance, self.rows)

@@ -23,8 +23,6 @@ from ..steps.freezing import freeze
 from .classifiers import CLASSIFIERS
 from .voting import DEFAULT_VOTERS
 
-# The block of a manifest's own columns, which only stacking uses, and that of a plain table's.
-COLUMNS, OTHER = "columns", "other"
 # Soft rectifiers such as GELU dip below zero, by less than this share of their peak.
 RECTIFIED_DIP = 0.25
 # Divided by this, a feature that training never had stays as silent as it was then.

@@ -3,11 +3,12 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from ..data.blocks import COLUMNS
 from ..folds import inner_folds
 from ..steps import Chain, Step
 from ..steps.freezing import freeze, joined_log_odds
 from .classifiers import boosted_trees
-from .recipe import COLUMNS, Prepared, Recipe, Training
+from .recipe import Prepared, Recipe, Training
 
 IMAGE_CLASSIFIER = "svm"
 

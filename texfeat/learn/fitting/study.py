@@ -7,7 +7,8 @@ import numpy as np
 
 from ...array_type import Array
 from ...errors import several
-from ...families import ColourFamily, resolve_families
+from ...families.base import ColourFamily
+from ...families.choosing import resolve_features
 from ...hardware import thread_count
 from ..data.assembly import Choices, build_dataset
 from ..data.inputs import Dialect
@@ -16,7 +17,7 @@ from .recipe import Recipe, Training
 from .systems import STACKING, is_tuned
 
 if TYPE_CHECKING:
-    from ...deep import Deep
+    from ...families.network.family import Deep
 
 NO_TEST = "none"
 
@@ -42,7 +43,7 @@ class Study:
         self.networks: list[Any] = []
         """The Deep families that this run extracts with."""
         if extraction.get("features") is not None:
-            families = resolve_families(extraction["features"])
+            families = resolve_features(extraction["features"])
             extraction = extraction | {"features": families}
             self.networks = [each for each in families if isinstance(each, ColourFamily)]
         on_crop = None
@@ -73,9 +74,9 @@ class Study:
         schedule = Schedule(recipe.epochs, balance=recipe.balance, seed=recipe.seed)
         features, heads, networks = data.features.copy(), {}, []
         for network in self.networks:
-            columns = np.flatnonzero(data.blocks == network.block)
+            columns = np.flatnonzero(data.blocks == network.label)
             views = self._views.of(network, data.pixel_hashes)
-            backbone, heads[network.block], _ = fine_tune(
+            backbone, heads[network.label], _ = fine_tune(
                 network.backbone,
                 [views[k] for k in rows],
                 data.features[np.ix_(rows, columns)],

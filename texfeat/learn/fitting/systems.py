@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...errors import one_of
+from ..data.blocks import COLUMNS
 from ..estimators.fusion import import_wavelets
 from ..steps import Step
 from .classifiers import CLASSIFIERS, FUSIONS, boosted_trees
-from .recipe import COLUMNS, Prepared, Recipe, Training
+from .recipe import Prepared, Recipe, Training
 from .stacking import fit_side, fit_stack
 from .voting import best_heads, vote_of
 

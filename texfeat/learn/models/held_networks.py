@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ...families import DEEP
 
 if TYPE_CHECKING:
-    from ...deep import Deep
+    from ...families.network.family import Deep
 
 # timm's own layout, which is also that of its models on the hub.
 NETWORK_FILES = ("config.json", "model.safetensors")

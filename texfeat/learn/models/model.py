@@ -9,9 +9,11 @@ import numpy as np
 
 from ...array_type import Array
 from ...extraction.measuring import OnCrop
-from ...extraction.settings import check_range, settings_from_dict
+from ...extraction.options import check_range
+from ...extraction.settings import settings_from_dict
 from ...files.atomic import check_writable, replacing
 from ...tables.rows import FIELDS, Row
+from ..data.blocks import COLUMNS
 from ..data.columns import find_column
 from ..data.dataset import row_names
 from ..data.image_inputs import extract_images
@@ -22,13 +24,12 @@ from ..data.model_tables import column_features, read_as_in_training
 from ..data.per_pixel import PIXELS, is_extracted, per_pixel
 from ..data.pixel_types import PIXEL_TYPES, fixed_range
 from ..data.same_extraction import check_regions, check_table
-from ..fitting.recipe import COLUMNS
 from . import file as model_file
 from .parts import ModelParts, extraction_of
 from .predictions import NOVEL, Predictions
 
 if TYPE_CHECKING:
-    from ...deep import Deep
+    from ...families.network.family import Deep
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -16,8 +16,9 @@ import numpy as np
 
 from ...errors import import_extra
 from ...families import block_of
+from ..data.blocks import OTHER
 from ..fitting.novelty import fit_novelty
-from ..fitting.recipe import OTHER, Recipe
+from ..fitting.recipe import Recipe
 from ..fitting.voting import best_heads, vote_of
 from ..networks.heads import Head
 from ..steps import Chain, Fill, Neighbours, Step

@@ -6,7 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...families import DEEP, family_from_options
+from ...errors import checking_options
+from ...families import DEEP
+from ...families.catalogue import family_from_options
 from ..data.dataset import Dataset
 from ..data.per_pixel import area_columns, is_extracted
 from ..evaluation.evaluate import size_shortcut
@@ -58,8 +60,9 @@ def train(
     >>> model.predict(np.array([[1], [8]])).labels
     ['a', 'b']
     """
-    recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
-    (name,) = checked_classifiers([classifier or IMAGE_CLASSIFIER], recipe)
+    with checking_options():
+        recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
+        (name,) = checked_classifiers([classifier or IMAGE_CLASSIFIER], recipe)
     study = Study(
         source,
         target,
@@ -139,7 +142,7 @@ def _with_networks(settings: dict[str, Any], made: list[Any]) -> tuple[dict[str,
     features, networks = [], list[Any]()
     for options in settings["features"]:
         if options["family"] == DEEP:
-            network: Any = made[len(networks)] if made else family_from_options(**options)
+            network: Any = made[len(networks)] if made else family_from_options(options)
             networks.append(network.with_backbone(network.backbone))
             options = options | networks[-1].options()
         features.append(options)

@@ -1,0 +1,91 @@
+"""Options whose value is a list, typed with commas, with spaces, or by repeating the option."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeAlias
+
+import click
+
+from .. import is_feature
+
+Value: TypeAlias = int | float | str
+
+
+class Values(click.ParamType[tuple[Value, ...]]):
+    """Up to `numbers` numbers, or any of the `words`, or one other word.
+
+    Whether the next word typed is one more value goes by that word alone, so that a command means
+    the same in any folder.
+    """
+
+    name = "list"
+
+    def __init__(self, numbers: float = 0, words: Callable[[], Collection[str]] = tuple) -> None:
+        self._numbers, self._words = numbers, words
+
+    def split(self, text: str) -> list[str]:
+        return re.split(r"[,\s]+|(?<=\d)[x×](?=\d)", text)
+
+    def continues(self, values: Sequence[Value], word: Value) -> bool:
+        if isinstance(word, str):
+            return word.lower().replace("_", "-") in self._words()
+        return len(values) < self._numbers and not any(isinstance(each, str) for each in values)
+
+    def convert(self, value: str, param: object = None, ctx: object = None) -> tuple[Value, ...]:
+        return tuple(_number(word) for word in self.split(value) if word)
+
+    def takes(self, typed: list[str], word: str) -> bool:
+        if word.startswith("-") and isinstance(_number(word.rstrip(",")), str):
+            return False
+        values, more = self.convert(",".join(typed)), self.convert(word)
+        return bool(more) and (typed[-1].endswith(",") or self.continues(values, more[0]))
+
+
+class FeatureList(Values):
+    def split(self, text: str) -> list[str]:
+        """Nothing within brackets separates, and nor does a space within a folder's name."""
+        parts, depth = [""], 0
+        pieces = re.split(r"(\s*,\s*|\s+)", text)
+        for separator, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+            starts_feature = is_feature(piece.partition("(")[0])
+            if depth <= 0 and ("," in separator or (separator and starts_feature)):
+                parts.append(piece)
+            else:
+                parts[-1] += separator + piece
+            depth += piece.count("(") - piece.count(")")
+        return parts
+
+    def continues(self, values: Sequence[Value], word: Value) -> bool:
+        return is_feature(str(word))
+
+
+class ListCommand(click.Command):
+    """Takes a list typed as "--angles 0 90" or "--angles 0 --angles 90" for "--angles 0,90"."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        kinds = {name: param.type for param in self.params for name in param.opts}
+        lists: dict[str, list[str]] = {}
+        rest: list[str] = []
+        current: str | None = None
+        typed = iter(arguments)
+        for word in typed:
+            name, has_value, value = word.partition("=")
+            kind = kinds.get(current or "")
+            if word == "--":
+                rest += [word, *typed]
+            elif isinstance(kinds.get(name), Values):
+                current = name
+                lists.setdefault(name, []).append(value if has_value else next(typed, ""))
+            elif current and isinstance(kind, Values) and kind.takes(lists[current], word):
+                lists[current].append(word)
+            else:
+                current = None
+                rest.append(word)
+        joined = [f"{name}={','.join(values)}" for name, values in lists.items()]
+        return super().parse_args(context, joined + rest)
+
+
+def _number(word: str) -> int | float | str:
+    if re.fullmatch(r"[-+]?\d+", word):
+        return int(word)
+    return float(word) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", word) else word

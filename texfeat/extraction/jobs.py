@@ -1,0 +1,122 @@
+"""From a source to its pages, each ready for the kernels."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..array_type import Array
+from ..errors import ImageError
+from ..images.picture import Picture
+from ..images.prepare.crops import Crop, colour_pixels
+from ..images.prepare.masks import MaskReader
+from ..images.prepare.planes import Plane, both
+from ..images.sources.source import Source, pictures_of
+from ..tables.rows import Row
+from .settings import Settings
+from .summary import Tally
+
+OnPicture: TypeAlias = Callable[[str | int, Picture], None]
+
+MAX_TILES = 10_000_000
+
+
+class Job(NamedTuple):
+    """One page."""
+
+    tally: Tally
+    head: Row
+    """What all its rows start with."""
+    planes: Iterator[tuple[str, Plane]]
+    shape: tuple[int, int]
+    """That of its planes."""
+    size: int
+    """The values that it holds."""
+    labels: Array | None
+    lost_labels: list[int]
+    """Objects too small to survive resizing."""
+    colour: Crop | None
+    """The whole picture, if a family takes it."""
+
+
+def jobs_of(
+    source: Source,
+    settings: Settings,
+    *,
+    head: Row,
+    tally: Tally,
+    folder: str,
+    threads: Callable[[], int],
+    on_picture: OnPicture | None,
+) -> Iterator[Job]:
+    preparation = settings.preparation
+    masks = None if source.mask is None else MaskReader(source.mask, "mask", folder)
+    objects = None if source.objects is None else MaskReader(source.objects, "label image", folder)
+    tally.has_masks, tally.has_objects = masks is not None, objects is not None
+    settings.check_objects(objects)
+    for picture, digest in pictures_of(source, settings.reading, folder):
+        shape = preparation.shape_of(picture.pixels)
+        _check_fit(picture, shape, settings)
+        mask = masks.next_for(picture) if masks else None
+        labels = objects.next_for(picture) if objects else None
+        in_objects, lost_labels = None, []
+        if labels is not None and preparation.takes_range_from_objects(picture):
+            in_objects = labels != 0
+        planes = preparation.planes(picture, both(mask, in_objects), threads())
+        if labels is not None and preparation.size:
+            whole, labels = labels, preparation.resize_nearest(labels)
+            lost_labels = [label for label in np.setdiff1d(whole, labels).tolist() if label]
+        colour = None
+        if settings.colour_families:
+            is_region = bool(masks or objects or settings.tile)
+            colour = Crop(colour_pixels(picture, preparation, in_objects), is_region)
+        if picture.page is None:
+            _check_used_up(masks, objects)
+        if (pixel_type := type_name(picture.pixels)) not in tally.pixel_types:
+            tally.pixel_types.append(pixel_type)
+        if on_picture:
+            on_picture(source.name, picture)
+        yield Job(
+            tally=tally,
+            head=_page_head(head, picture, digest),
+            planes=planes,
+            shape=shape,
+            size=max(picture.pixels.size, shape[0] * shape[1]),
+            labels=labels,
+            lost_labels=lost_labels,
+            colour=colour,
+        )
+    _check_used_up(masks, objects)
+
+
+def type_name(pixels: Array) -> str:
+    name: str = pixels.dtype.type.__name__  # A tenth of the cost of dtype.name.
+    return name
+
+
+def _page_head(head: Row, picture: Picture, digest: str | None) -> Row:
+    if picture.page is not None:
+        head = head | {"page": picture.page}
+    if digest:
+        height, width = picture.pixels.shape[:2]
+        head = head | {"height": height, "width": width, "hash": digest}
+    return head
+
+
+def _check_fit(picture: Picture, shape: tuple[int, int], settings: Settings) -> None:
+    expected = len(settings.preparation.channel_numbers)
+    if settings.each_channel and picture.channel_count != expected:
+        raise ImageError(
+            f"it has {picture.channel_count} channels, and the first image has {expected}: measure"
+            " them apart, or choose channel numbers"
+        )
+    if tile := settings.tile:
+        count = -(-shape[0] // tile[0]) * -(-shape[1] // tile[1])
+        if count > MAX_TILES:
+            raise ImageError(f"it would give {count:,} tiles, past {MAX_TILES:,}: use larger tiles")
+
+
+def _check_used_up(*readers: MaskReader | None) -> None:
+    for reader in readers:
+        if reader:
+            reader.check_used_up()

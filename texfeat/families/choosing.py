@@ -1,0 +1,194 @@
+"""From whatever a caller gives as features to families."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+from ..errors import OptionError, checking_options, several
+from .base import Family
+from .catalogue import DEFAULT_FEATURES, FAMILIES, KEYS, SETS, family_class
+from .network import names as network
+
+Feature: TypeAlias = str | Family | type[Family]
+Features: TypeAlias = Feature | Iterable[Feature] | None
+
+# A name, and then the family's short form after a colon or its settings in brackets.
+TEXT = re.compile(r"(?P<name>\w+)\s*(:(?P<short>.*)|(?P<settings>\(.*\)))?", re.DOTALL)
+CHANNEL_SUFFIX = re.compile(r"_c(\d+)\Z")
+WORDS = {"true": True, "false": False, "none": None}
+
+
+class Choice(NamedTuple):
+    families: tuple[Family, ...]
+    channel_columns: tuple[str, ...]
+    """The columns that were asked for with a channel in their names."""
+
+
+def resolve_features(features: Features = DEFAULT_FEATURES, **settings: Any) -> list[Feature]:
+    """Check features, and give each setting to every family that has it.
+
+    Parameters
+    ----------
+    features
+        As in `extract`.
+    **settings
+        Fields of the families, such as ``levels=32``.
+
+    Returns
+    -------
+    list
+        Features for `extract`: families, or the names as given if they name channels.
+
+    Examples
+    --------
+    >>> [family.levels for family in resolve_features(["glcm", "glrlm(relative=False)"], levels=4)]
+    [4, 4]
+    """
+    with checking_options():
+        families, channel_columns = choose(features)
+        if channel_columns and settings:
+            raise OptionError(f"{channel_columns[0]} says its own settings: give it no others")
+        if channel_columns:
+            return list(several("features", features))
+        for name in settings:
+            if not any(name in vars(family) for family in families):
+                raise OptionError(f"{name} applies to none of the chosen features")
+        changed = [
+            family.changed(**{k: v for k, v in settings.items() if k in vars(family)})
+            for family in families
+        ]
+        column_names(changed)
+        return list(changed)
+
+
+def describe_features(features: Features = DEFAULT_FEATURES) -> dict[str, str]:
+    """The name and the one-line meaning of each column of a grey image.
+
+    Examples
+    --------
+    >>> describe_features("focus_lapv")
+    {'focus_lapv': 'Laplacian variance'}
+    """
+    with checking_options():
+        return dict(column for family in choose(features).families for column in family.columns())
+
+
+def is_feature(text: str) -> bool:
+    """Whether a word names features. It goes by the word alone, and loads no network.
+
+    Examples
+    --------
+    >>> [is_feature(word) for word in ("lbp_57", "glcm(levels=4)", "paper", "focus_stack")]
+    [True, True, True, False]
+    """
+    found = TEXT.fullmatch(text.strip())
+    name = found["name"].lower() if found else ""
+    if found and name == network.KEY:
+        return bool(found["short"] or found["settings"])
+    return name in (*FAMILIES, *SETS) or bool(
+        texture_family_of(name) or network.COLUMN.fullmatch(name)
+    )
+
+
+def choose(features: Features) -> Choice:
+    families: list[Family] = []
+    channel_columns: list[str] = []
+    for_channels: set[str] = set()
+    follows_column = False
+    for feature in several("features", DEFAULT_FEATURES if features is None else features):
+        column = _column_in(feature)
+        if column is None:
+            families += _whole_families(feature)
+        else:
+            plain = CHANNEL_SUFFIX.sub("", column)
+            if plain != column:
+                channel_columns.append(column)
+                if plain in for_channels:
+                    continue
+                for_channels.add(plain)
+            family = _family_of_column(plain)
+            if follows_column and (joined := families[-1].joined(family)):
+                families[-1] = joined
+            else:
+                families.append(family)
+        follows_column = column is not None
+    return Choice(tuple(families), tuple(channel_columns))
+
+
+def column_names(families: Iterable[Family]) -> list[str]:
+    names = [column.name for family in families for column in family.columns()]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise OptionError(f"the column {name} is asked for twice: list each feature once")
+    return names
+
+
+def texture_family_of(column: str) -> str | None:
+    """The family that writes a column of exactly this name, for any channel."""
+    name = CHANNEL_SUFFIX.sub("", column)
+    kind = FAMILIES.get(name.partition("_")[0])
+    try:
+        family = kind.of_column(name) if kind else None
+    except ValueError:  # Such as a bin that there is not.
+        return None
+    return family.key if family and family.columns()[0].name == name else None
+
+
+def _column_in(feature: Feature) -> str | None:
+    is_column = isinstance(feature, str) and re.fullmatch(r"\s*[a-zA-Z]+_\w+\s*", feature)
+    return str(feature).strip().lower() if is_column else None
+
+
+def _family_of_column(name: str) -> Family:
+    kind = family_class(name.partition("_")[0])
+    if family := kind.of_column(name):
+        return family
+    known = FAMILIES[kind.key]().columns() if kind.key in FAMILIES else []
+    listed = ", ".join(column.name.partition("_")[2] for column in known) or "a network's columns"
+    raise OptionError(f"unknown column {name!r}: after {kind.key}_, choose from {listed}")
+
+
+def _whole_families(feature: Feature) -> list[Family]:
+    if isinstance(feature, type) and issubclass(feature, Family):
+        return [feature()]
+    if isinstance(feature, Family):
+        return [feature]
+    found = TEXT.fullmatch(str(feature).strip())
+    name = found["name"].lower() if found else None
+    if found and name in SETS and not (found["short"] or found["settings"]):
+        return [FAMILIES[key]() for key in SETS[name]]
+    if not found or name not in KEYS:
+        choices = ", ".join([*SETS, *FAMILIES, f"{network.KEY}:NAME"])
+        raise OptionError(f"unknown feature family {feature!r}: choose from {choices}")
+    kind = family_class(name)
+    if found["settings"]:
+        return [_with_settings(kind, found["settings"])]
+    return [kind.from_text((found["short"] or "").strip())]
+
+
+def _with_settings(kind: type[Family], brackets: str) -> Family:
+    """The settings are written as in Python, but words need no quotes. Nothing is run."""
+
+    def value(node: ast.expr) -> Any:
+        if isinstance(node, ast.Name):
+            return WORDS.get(node.id.lower(), node.id)
+        if isinstance(node, ast.List | ast.Tuple):
+            return [value(each) for each in node.elts]
+        return ast.literal_eval(node)
+
+    try:
+        call = ast.parse(f"family{brackets}", mode="eval").body
+        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+            raise ValueError("it has more than one pair of brackets")
+        given = [value(each) for each in call.args]
+        named = {str(each.arg): value(each.value) for each in call.keywords}
+    except (SyntaxError, ValueError):
+        raise OptionError(
+            f"cannot read {kind.key}{brackets}: write it as in glcm(levels=32,distances=[1,2])"
+        ) from None
+    if unknown := named.keys() - set(kind.setting_names()):
+        choices = ", ".join(kind.setting_names())
+        raise OptionError(f"{kind.key} has no setting {unknown.pop()}: choose from {choices}")
+    return kind(*given, **named)

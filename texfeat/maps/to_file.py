@@ -1,0 +1,62 @@
+"""`texture_map_to_file`: a map written a block at a time."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from ..errors import checking_options
+from ..extraction.options import PixelOptions, takes
+from ..extraction.ownership import check_outputs
+from ..families.choosing import Features
+from ..hardware import thread_count
+from ..images.sources.source import ImageSource, is_path
+from .job import map_settings, open_map
+from .outputs import map_files, save_map
+
+
+@dataclass(frozen=True)
+class MapSummary:
+    """The bands that were written, their shape, and what `texture_map` tells of the ranges."""
+
+    names: list[str]
+    shape: tuple[int, int]
+    value_ranges: list[tuple[float, float]]
+    notes: list[str]
+
+
+@takes(PixelOptions)
+def texture_map_to_file(
+    image: ImageSource,
+    path: str | os.PathLike[str],
+    features: Features = "glcm",
+    window: int = 7,
+    step: int = 1,
+    *,
+    mask: "ImageSource | None" = None,
+    overwrite: bool = False,
+    n_jobs: int | None = -1,
+    progress: bool = False,
+    **options: Unpack[PixelOptions],
+) -> MapSummary:
+    """Do what the command does: `texture_map`, without ever holding the whole map.
+
+    Parameters
+    ----------
+    image, features, window, step, mask, n_jobs, progress
+        As in `texture_map`.
+    path : str or path
+        A .tif or .npy file with a band for each feature, or a .png sheet to look at.
+    overwrite : bool
+        Replace a file that texfeat did not write.
+    **options
+    """
+    settings = map_settings(features, options)
+    with checking_options():
+        threads, files = thread_count(n_jobs), map_files(Path(path))
+    check_outputs(
+        files, [str(each) for each in (image, mask) if is_path(each)], overwrite=overwrite
+    )
+    with open_map(image, mask, settings, window, step) as job:
+        save_map(job, files[0], threads, progress)
+        return MapSummary(job.settings.names, job.shape, job.ranges, job.notes)
