@@ -1,10 +1,9 @@
 """Errors, and the checks that raise them."""
 
-import contextlib
 import importlib
 import operator
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -17,15 +16,19 @@ class OptionError(ValueError, TypeError):
     """An option's value cannot be used. This is raised before any work is done."""
 
 
-@contextlib.contextmanager
-def checking_options() -> Iterator[None]:
-    """Whatever is wrong with a value within this is an `OptionError`."""
-    try:
-        yield
-    except (OptionError, ImageError):
-        raise
-    except (TypeError, ValueError) as error:
-        raise OptionError(str(error)) from error
+class checking_options:
+    """Whatever is wrong with a value within this context is an `OptionError`."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if (
+            error
+            and isinstance(error, TypeError | ValueError)
+            and not isinstance(error, OptionError)
+        ):
+            raise OptionError(str(error)) from error
 
 
 def storable(text: str) -> str:

@@ -1,13 +1,12 @@
 """texfeat map"""
 
-import inspect
 import sys
 import time
 from typing import Any
 
 import click
 
-from .. import texture_map_to_file
+from .. import OPTIONS
 from .lists import ListCommand
 from .messages import count, say
 from .options import as_arguments, extraction_options, family_options, jobs_option, overwrite_option
@@ -22,7 +21,7 @@ FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--step", default=1, show_default=True, help="The distance between windows.")
 @click.option("--mask", "--masks", type=FILE, help="Only pixels where this is not black count.")
 @family_options("glcm")
-@extraction_options(inspect.signature(texture_map_to_file).parameters)
+@extraction_options(name for name, option in OPTIONS.items() if option.is_for_maps)
 @jobs_option
 @overwrite_option
 def map_command(image: str, output: str, **options: Any) -> None:
@@ -30,6 +29,8 @@ def map_command(image: str, output: str, **options: Any) -> None:
 
     A .tif or .npy output has a float32 band for each feature. A .png is a sheet to look at.
     """
+    from .. import texture_map_to_file
+
     started, arguments = time.perf_counter(), as_arguments(options, default_features="glcm")
     summary = texture_map_to_file(image, output, progress=sys.stderr.isatty(), **arguments)
     seconds = time.perf_counter() - started

@@ -54,7 +54,7 @@ def family_options(default: str) -> Callable[[Command], Command]:
 
 
 def extraction_options(names: Iterable[str] = OPTIONS) -> Callable[[Command], Command]:
-    """A flag for each of the library's options that is among `names`."""
+    """A flag for each of these options of the library."""
 
     def flag_for(name: str) -> Callable[[Command], Command]:
         option = OPTIONS[name]
@@ -71,7 +71,7 @@ def extraction_options(names: Iterable[str] = OPTIONS) -> Callable[[Command], Co
             help=option.meaning + default,
         )
 
-    return combine(*(flag_for(name) for name in names if name in OPTIONS))
+    return combine(*(flag_for(name) for name in names))
 
 
 region_options = combine(

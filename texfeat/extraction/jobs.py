@@ -1,7 +1,8 @@
 """From a source to its pages, each ready for the kernels."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +22,8 @@ OnPicture: TypeAlias = Callable[[str | int, Picture], None]
 MAX_TILES = 10_000_000
 
 
-class Job(NamedTuple):
+@dataclass(slots=True)
+class Job:
     """One page."""
 
     tally: Tally
@@ -56,7 +58,8 @@ def jobs_of(
     settings.check_objects(objects)
     for picture, digest in pictures_of(source, settings.reading, folder):
         shape = preparation.shape_of(picture.pixels)
-        _check_fit(picture, shape, settings)
+        if settings.each_channel or settings.tile:
+            _check_fit(picture, shape, settings)
         mask = masks.next_for(picture) if masks else None
         labels = objects.next_for(picture) if objects else None
         in_objects, lost_labels = None, []
@@ -70,7 +73,7 @@ def jobs_of(
         if settings.colour_families:
             is_region = bool(masks or objects or settings.tile)
             colour = Crop(colour_pixels(picture, preparation, in_objects), is_region)
-        if picture.page is None:
+        if picture.page is None and (masks or objects):
             _check_used_up(masks, objects)
         if (pixel_type := type_name(picture.pixels)) not in tally.pixel_types:
             tally.pixel_types.append(pixel_type)

@@ -34,6 +34,8 @@ class Option(NamedTuple):
     """Those of which a value can list several."""
     flag: str | None = None
     """Its name on the command line, if that differs."""
+    is_for_maps: bool = False
+    """This follows from the class that declares it."""
 
 
 def check_range(value_range: Any) -> ValueRange:
@@ -163,19 +165,24 @@ class Options(ImageOptions, total=False):
 
 def declared(kind: type) -> dict[str, Option]:
     hints = get_type_hints(kind, include_extras=True)
-    return {name: hint.__metadata__[0] for name, hint in hints.items()}
+    return {
+        name: hint.__metadata__[0]._replace(is_for_maps=name in PixelOptions.__annotations__)
+        for name, hint in hints.items()
+    }
 
 
 OPTIONS: Mapping[str, Option] = declared(Options)
+DEFAULTS = {name: option.default for name, option in OPTIONS.items()}
 
 
 def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every option, in one spelling. None stands for the default."""
     refuse_unknown(given, OPTIONS)
-    return {
-        name: option.default if (value := given.get(name)) is None else option.check(value)
-        for name, option in OPTIONS.items()
-    }
+    options = DEFAULTS.copy()
+    for name, value in given.items():
+        if value is not None:
+            options[name] = OPTIONS[name].check(value)
+    return options
 
 
 def refuse_unknown(given: Mapping[str, Any], known: Mapping[str, Option]) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,7 @@ from ..families.choosing import CHANNEL_SUFFIX, Features, choose, column_names
 from ..families.plans import Planned, plan_for
 from ..images.picture import Reading
 from ..images.prepare.planes import ObjectRange, Preparation
-from .options import OPTIONS, checked
+from .options import DEFAULTS, checked
 
 MOST_REMEMBERED = 64
 
@@ -35,7 +36,7 @@ class Settings:
         # The cached plan is native, and is built again where it is needed.
         return Settings, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
 
-    @property
+    @functools.cached_property
     def tile(self) -> tuple[int, int] | None:
         tile: tuple[int, int] | None = self.options["tile"]
         return tile
@@ -68,7 +69,7 @@ class Settings:
     def names(self) -> list[str]:
         if self.columns:
             return list(self.columns)
-        is_one_plane = self.preparation.suffixes() == [""]
+        is_one_plane = self.preparation.suffixes == [""]
         return column_names(self.families) if is_one_plane else list(self._measured)
 
     @functools.cached_property
@@ -92,12 +93,17 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that JSON keeps as it is, and that `settings_from_dict` reads back."""
-        stored = {k: list(v) if isinstance(v, tuple) else v for k, v in self.options.items()}
+        stored: dict[str, Any] = pickle.loads(self._stored)  # The quickest way to a deep copy.
+        return stored
+
+    @functools.cached_property
+    def _stored(self) -> bytes:
+        stored = {k: list(v) if type(v) is tuple else v for k, v in self.options.items()}
         stored["preprocess"] = stored["preprocess"] or []
         stored["features"] = list(map(stored_options, self.families))
         if self.columns:
             stored["columns"] = list(self.columns)
-        return stored
+        return pickle.dumps(stored)
 
     @functools.cached_property
     def _planned(self) -> Planned:
@@ -111,13 +117,13 @@ class Settings:
             return {c.name + suffix: family.label for family in families for c in family.columns()}
 
         measured: dict[str, str] = {}
-        for suffix in self.preparation.suffixes():
+        for suffix in self.preparation.suffixes:
             measured |= labelled(self.texture_families, suffix)
         return measured | labelled(self.colour_families, "")
 
     @functools.cached_property
     def _order(self) -> list[int] | None:
-        places, planes = self._planned.places, len(self.preparation.suffixes())
+        places, planes = self._planned.places, len(self.preparation.suffixes)
         columns = [plane * len(places) + place for plane in range(planes) for place in places]
         columns += range(len(columns), len(self._measured))
         column_of = dict(zip(self._measured, columns, strict=True))
@@ -143,8 +149,7 @@ def settings_from_dict(stored: Mapping[str, Any], made: Sequence[Family] = ()) -
 
 def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
     """The keys in which two stored settings differ. An option that one lacks has its default."""
-    defaults = {name: option.default for name, option in OPTIONS.items()}
-    first, second = {**defaults, **first}, {**defaults, **second}
+    first, second = {**DEFAULTS, **first}, {**DEFAULTS, **second}
     return [key for key in {**first, **second} if first.get(key) != second.get(key)]
 
 

@@ -23,6 +23,9 @@ PAINT_IT = "make the outside black, or pass an array that is True inside"
 
 def as_mask(picture: Picture) -> Array:
     """One byte per pixel, not zero inside. Black is outside, and so is what has no value."""
+    is_bare = picture.valid is None and picture.loss is Loss.NONE and picture.pixels.ndim == 2
+    if is_bare and picture.numbers is None and are_plain_masks(picture.pixels[np.newaxis]):
+        return picture.pixels
     if picture.pixels.dtype.kind not in "buif":
         raise ImageError(f"it must hold numbers, not {picture.pixels.dtype}")
     if _is_damaged(picture):
@@ -99,16 +102,16 @@ def is_plain_mask(parts: Iterable[Picture]) -> bool:
 
 
 def are_plain_masks(masks: Array) -> bool:
-    """Whether `as_mask` is sure to give each of a stack of them back as it is."""
+    """A quick test that a stack of masks can be taken as they are, as nearly all can."""
     if masks.dtype != np.uint8:
         return bool(masks.dtype == np.bool_)
     step = max(1, PART_PIXELS // masks[0].size)
     for part in (masks[first : first + step] for first in range(0, len(masks), step)):
-        darkest = part.min((1, 2))
-        if darkest.any() and ((darkest != 0) & (darkest != part.max((1, 2)))).any():
+        # Most have black in a corner, which spares looking further for some.
+        if part[:, 0, 0].any() and ((part.min((1, 2)) != 0) & (np.ptp(part, (1, 2)) != 0)).any():
             return False
-        is_bright = part.max() >= LEAST_BRIGHT
-        if is_bright and np.count_nonzero(part) > np.count_nonzero(part >= LEAST_BRIGHT):
+        # Taking 1 away turns black into 255, which leaves the faintest other value the least.
+        if int((part - np.uint8(1)).min()) + 1 < LEAST_BRIGHT <= part.max():
             return False
     return True
 

@@ -4,38 +4,51 @@
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
-// For a short integer, being outside a range is being below its first whole number or above its
-// last. That test needs no conversion to double, which would quarter the speed.
-template <class T> auto end_of_range(double end, bool is_low) {
-  if constexpr (sizeof(T) > 2) return end;
-  else {
-    constexpr double kBeyondAnyShort = 1 << 17;
-    const double near = min(max(end, -kBeyondAnyShort), kBeyondAnyShort);
-    return int(is_low ? __builtin_ceil(near) : __builtin_floor(near));
-  }
-}
+// The values that are not clipped, in the pixels' own type if they are short integers. Comparing
+// those as doubles would take four times as long.
+template <class T> struct Kept {
+  using Value = std::conditional_t<sizeof(T) <= 2, T, double>;
+  Value low, high;
 
-template <class T> Index count_in(const Region& region, Range range) {
-  const auto low = end_of_range<T>(range.low, true), high = end_of_range<T>(range.high, false);
-  const auto is_outside = [&](decltype(low) value) { return (value < low) | (value > high); };
-  const Index cols = region.pixels.cols;
-  uint32_t count = 0; // kMaxPixels fits.
-  for (Index r = 0; r < region.pixels.rows; ++r) {
-    const T* row = row_of<T>(region.pixels, r);
-    if (region.mask.data) {
-      const uint8_t* inside = region.mask.data + r * region.mask.stride;
-      for (Index c = 0; c < cols; ++c) count += is_outside(row[c]) & inside[c];
-    } else {
-      for (Index c = 0; c < cols; ++c) count += is_outside(row[c]);
+  explicit Kept(Range range) {
+    if constexpr (sizeof(T) <= 2) {
+      constexpr double kLeast = std::is_signed_v<T> ? -(1 << (8 * sizeof(T) - 1)) : 0;
+      constexpr double kMost = kLeast + (1 << 8 * sizeof(T)) - 1;
+      range = {max(__builtin_ceil(range.low), kLeast), min(__builtin_floor(range.high), kMost)};
+      if (range.low > range.high) range = {1, 0};
     }
+    low = Value(range.low), high = Value(range.high);
   }
-  return count;
+  TEXFEAT_INLINE bool clips(Value value) const { return (value < low) | (value > high); }
+};
+
+template <class T> Index count_in(const Region& region, const Kept<T> kept) {
+  constexpr Index kChunk = 1 << 15; // Its count fits the same narrow lanes as the pixels.
+  const Pixels& pixels = region.pixels;
+  const bool is_one_line = !region.mask.data && pixels.stride == pixels.cols * Index{sizeof(T)};
+  const Index rows = is_one_line ? 1 : pixels.rows, cols = pixels.rows * pixels.cols / rows;
+  Index total = 0;
+  for (Index r = 0; r < rows; ++r)
+    for (Index first = 0; first < cols; first += kChunk) {
+      const T* row = row_of<T>(pixels, r);
+      const Index end = min(cols, first + kChunk);
+      uint16_t count = 0;
+      if (region.mask.data) {
+        const uint8_t* inside = region.mask.data + r * region.mask.stride;
+        for (Index c = first; c < end; ++c) count += kept.clips(row[c]) & inside[c];
+      } else {
+        for (Index c = first; c < end; ++c) count += kept.clips(row[c]);
+      }
+      total += count;
+    }
+  return total;
 }
 
 } // namespace
 
 Index count_outside(const Region& region, Range range) {
-  return with_type(region.pixels.type, [&]<class T>(T) { return count_in<T>(region, range); });
+  return with_type(region.pixels.type,
+                   [&]<class T>(T) { return count_in(region, Kept<T>(range)); });
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -61,6 +61,12 @@ def test_a_range_that_clips_says_how_much(targets, dtype, shape, low, high, mask
         assert any(f"{share:.1%} at most" in note for note in table.notes) == bool(said)
 
 
+@pytest.mark.parametrize("value_range", [(300, 400), (-9, -1), (0.2, 0.8)])
+def test_a_range_that_no_value_could_be_in_clips_them_all(value_range):
+    table = texfeat.extract(noise((300, 400)), "glrlm", value_range=value_range)
+    assert table.rows[0]["note"] == "the range clips 100.0% of the pixels"
+
+
 @pytest.mark.parametrize("options", [{}, {"preprocess": "median"}, {"channels": "each"}])
 def test_each_tile_tells_of_its_own_clipping(options):
     image = photo((40, 80)).astype(np.uint16)

@@ -23,7 +23,8 @@ def sidecar_names(path: str) -> list[str]:
         (path, "ovr"),
         *((stem, w) for w in by_stem),
     ]
-    spelt = (f"{start}.{case(end)}" for start, end in parts for case in (str.lower, str.upper))
+    cases = (str.lower,) if suffix.islower() else (str.lower, str.upper)
+    spelt = (f"{start}.{case(end)}" for start, end in parts for case in cases)
     return list(dict.fromkeys(spelt))
 
 

@@ -33,11 +33,6 @@ def read_jpeg(file: OpenFile) -> Iterator[Picture]:
     stream = file.stream
     start = stream.read(HEADER_BYTES)
     stream.seek(0)
-    frame = _frame_of(start)
-    if frame and (frame.bits != 8 or frame.marker not in LOSSY_FRAMES):
-        admit((frame.rows, frame.cols))
-        yield _read_rare_kind(stream.read(), frame)
-        return
     pixels, colours = None, None
     try:
         rows, cols, colours, _ = simplejpeg.decode_jpeg_header(start)
@@ -49,6 +44,12 @@ def read_jpeg(file: OpenFile) -> Iterator[Picture]:
         if colours and DAMAGE.search(str(error)):
             raise
     stream.seek(0)
+    # Only a mask needs to know whether what was decoded was lossless.
+    frame = _frame_of(start) if pixels is None or file.reading.role != "image" else None
+    if frame and (frame.bits != 8 or frame.marker not in LOSSY_FRAMES):
+        admit((frame.rows, frame.cols))
+        yield _read_rare_kind(stream.read(), frame)
+        return
     if pixels is None or pixels.shape[2] == 4:
         # Inks, a rare layout, or a harmless quirk such as many cameras leave.
         yield from_pillow(JpegImagePlugin.JpegImageFile(stream))

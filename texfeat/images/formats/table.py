@@ -89,7 +89,7 @@ _STARTS = [(re.compile(each.start, re.DOTALL), each) for each in FORMATS]
 
 
 def has_image_suffix(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() in SUFFIXES
+    return name[name.rfind(".") :].lower() in SUFFIXES
 
 
 def format_of(start: bytes) -> Format:

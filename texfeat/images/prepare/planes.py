@@ -48,10 +48,11 @@ class Preparation:
     object_range: ObjectRange = "objects"
     """Whose pixels give objects their default range. Stored models can ask for the image's."""
 
-    @property
+    @functools.cached_property
     def channel_numbers(self) -> tuple[int, ...]:
         return () if isinstance(self.channels, str) else self.channels
 
+    @functools.cached_property
     def suffixes(self) -> list[str]:
         """What the names of each plane's columns end in."""
         return [f"_c{k}" for k in self.channel_numbers] or [""]
@@ -73,27 +74,15 @@ class Preparation:
         chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
         if self.size:
             admit(self.shape_of(pixels))
+        if mask is None and not (self.size or self.preprocess):
+            return zip(self.suffixes, chosen)  # noqa: B905  It would double the cost of this line.
+        return self._finished(chosen, mask, threads)
 
-        def finished(plane: Plane) -> Plane:
-            if self.size or self.preprocess:
-                with opencv(threads) as cv2:
-                    return self._reshape(cv2, plane, mask)
-            return plane if mask is None else Plane(plane.pixels, both(plane.mask, mask))
-
-        return zip(self.suffixes(), map(finished, chosen), strict=True)
-
-    @functools.lru_cache  # noqa: B019  It is small, and equal ones share their answers.
     def leaves_untouched(self, channel_shape: tuple[int, ...]) -> bool:
         """Whether images with these channels are their own only plane. A trial shows it."""
-        trial = np.zeros((1, 1, *channel_shape), np.uint8)
-        # With "each" the planes are not known yet, and a large one is not worth making.
-        if self.channels == "each" or self.shape_of(trial) != (1, 1):
-            return False
-        try:
-            planes = self.planes(Picture(trial), None)
-            return [plane.pixels is trial for _, plane in planes] == [True]
-        except ImageError:
-            return False
+        if channel_shape not in self._untouched:
+            self._untouched[channel_shape] = self._try(np.zeros((1, 1, *channel_shape), np.uint8))
+        return self._untouched[channel_shape]
 
     def takes_range_from_objects(self, picture: Picture) -> bool:
         return self.objects_decide_range and picture.pixels.dtype not in (np.uint8, np.bool_)
@@ -104,6 +93,32 @@ class Preparation:
             if old != new:
                 array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
         return array
+
+    @functools.cached_property
+    def _untouched(self) -> dict[tuple[int, ...], bool]:
+        return {}
+
+    def _try(self, trial: Array) -> bool:
+        # With "each" the planes are not known yet, and a large one is not worth making.
+        if self.channels == "each" or self.shape_of(trial) != (1, 1):
+            return False
+        try:
+            return [plane.pixels is trial for _, plane in self.planes(Picture(trial), None)] == [
+                True
+            ]
+        except ImageError:
+            return False
+
+    def _finished(
+        self, chosen: list[Plane], mask: Array | None, threads: int
+    ) -> Iterator[tuple[str, Plane]]:
+        for number, plane in enumerate(chosen):
+            if self.size or self.preprocess:
+                with opencv(threads) as cv2:
+                    plane = self._reshape(cv2, plane, mask)
+            elif mask is not None:
+                plane = Plane(plane.pixels, both(plane.mask, mask))
+            yield self.suffixes[number], plane
 
     def _choose_channels(self, pixels: Array, valid: Array | None, is_rgb: bool) -> list[Plane]:
         if pixels.ndim == 2 and not self.channel_numbers:

@@ -16,7 +16,7 @@ from ..formats.opening import has_image_suffix
 from ..picture import Role
 from .manifest import read_manifest
 from .pairing import pair_by_name, pair_by_position
-from .search import describe_passed_over, list_folder, unreadable_folder
+from .search import describe_passed_over, folders_without_sidecars, list_folder, unreadable_folder
 from .source import Source, is_data_frame, is_path, is_pillow, picture_in_memory
 from .stray_masks import find_stray_masks
 
@@ -58,7 +58,20 @@ def collect_sources(
     for role, given in partners.items():
         if given is not None and not (is_path(given) and os.fspath(given) in partner_folders):
             sources = pair_by_position(sources, given, role, one_image)
-    return list(sources) if counted else iter(sources)
+    return _knowing_of_sidecars(list(sources)) if counted else iter(sources)
+
+
+def _knowing_of_sidecars(sources: list[Source]) -> list[Source]:
+    unknown = {
+        k: s.image
+        for k, s in enumerate(sources)
+        if isinstance(s.image, str) and s.may_have_sidecars
+    }
+    bare = folders_without_sidecars(unknown.values())
+    for k, path in unknown.items() if bare else ():
+        if os.path.dirname(path) in bare:
+            sources[k] = sources[k]._replace(may_have_sidecars=False)
+    return sources
 
 
 def _items(images: Any) -> Iterable[Any]:

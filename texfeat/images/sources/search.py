@@ -1,5 +1,6 @@
 """Finding the images in a folder, and accounting for everything else in it."""
 
+import contextlib
 import os
 import re
 from collections import Counter, deque
@@ -19,6 +20,7 @@ SUFFIX_PATTERN = re.compile(r"\.[a-z][a-z\d]{0,9}(\.(gz|bz2|xz|zst))?\Z")
 # The class of the index that a DICOM disc has beside its images.
 DICOM_INDEX, DICOM_HEADER_BYTES = b"1.2.840.10008.1.3.10", 400
 KINDS_SHOWN = 12
+MANY_FILES = 100
 
 
 @dataclass
@@ -60,6 +62,16 @@ def list_folder(folder: str, skipped_folders: Iterable[str] = ()) -> Listing:
     return listing
 
 
+def folders_without_sidecars(paths: Iterable[str]) -> set[str]:
+    """Of the folders that hold many of these files, where one listing is less work than looking."""
+    found = set()
+    for folder, count in Counter(map(os.path.dirname, paths)).items():
+        with contextlib.suppress(OSError):
+            if count >= MANY_FILES and not _could_have_sidecars(os.listdir(folder or ".")):
+                found.add(folder)
+    return found
+
+
 def describe_passed_over(counts: Counter[str]) -> list[str]:
     """A note, if there is anything to say.
 
@@ -95,7 +107,7 @@ def _sort_entries(
     names = [entry.name for entry in entries]
     described = names_with_sidecars(names)
     outputs = {e.name for e in entries if e.name in described and has_sidecar(e.path)}
-    has_gdal_sidecars = any(name.lower().endswith(GDAL_ENDINGS) for name in names)
+    has_gdal_sidecars = _could_have_sidecars(names)
     subfolders = []
     for entry in entries:
         name = entry.name
@@ -112,6 +124,10 @@ def _sort_entries(
         else:
             listing.passed_over[suffix_of(name) or "without a suffix"] += 1
     return subfolders
+
+
+def _could_have_sidecars(names: list[str]) -> bool:
+    return any(name.lower().endswith(GDAL_ENDINGS) for name in names)
 
 
 def _is_work_in_progress(name: str) -> bool:

@@ -117,8 +117,9 @@ def _says_it_is_a_mask(folder: str, path: str) -> bool:
     if path.endswith("_seg.npy"):  # Cellpose's labels, with its state.
         return True
     may_be_dicom = path.lower().endswith(".dcm") or not has_image_suffix(path)
-    start = first_bytes(os.path.join(folder, path), DICOM_HEADER_BYTES) if may_be_dicom else b""
-    return SEGMENTATION_CLASS in start
+    return may_be_dicom and SEGMENTATION_CLASS in first_bytes(
+        os.path.join(folder, path), DICOM_HEADER_BYTES
+    )
 
 
 def _content(folder: str, path: str, may_be_soft: bool) -> Content:
