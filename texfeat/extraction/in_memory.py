@@ -12,7 +12,7 @@ from .measuring import Executor, Run, as_stack
 from .options import OPTIONS, Options, refuse_unknown, takes
 from .settings import Settings, check_settings
 from .starting import OnError, check_run, find_sources, with_channel_count
-from .summary import Block, Tally
+from .summary import RowBatch, Tally
 from .workers import measure_in_order, measure_stack_in_order, with_progress
 
 
@@ -85,8 +85,8 @@ def extract(
     run = check_run(n_jobs, executor, on_error, progress)
     stack = as_stack(images, masks, settings) if objects is None and executor is None else None
     if stack is not None:
-        blocks = measure_stack_in_order(stack, settings, run.threads)
-        return _assemble(blocks, settings, len(stack.images), progress)
+        batches = measure_stack_in_order(stack, settings, run.threads)
+        return _assemble(batches, settings, len(stack.images), progress)
     sources, passed_over = find_sources(images, masks, objects, settings, run)
     table = extract_sources(sources, settings, run)
     table.notes += describe_passed_over(passed_over)
@@ -101,13 +101,13 @@ def extract_sources(sources: Iterable[Source], settings: Settings, run: Run) -> 
 
 
 def _assemble(
-    blocks: Iterator[Block], settings: Settings, total: int | None, progress: bool
+    batches: Iterator[RowBatch], settings: Settings, total: int | None, progress: bool
 ) -> FeatureTable:
-    whole, tally = Block(), Tally()
-    for block in with_progress(blocks, total) if progress else blocks:
-        whole.pieces += block.pieces
-        whole.rows += block.rows
-        for each in block.tallies:
+    whole, tally = RowBatch(), Tally()
+    for batch in with_progress(batches, total) if progress else batches:
+        whole.pieces += batch.pieces
+        whole.rows += batch.rows
+        for each in batch.tallies:
             tally.add(each)
     if not tally.sources:
         raise ValueError("there are no images: the batch or iterable is empty")

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..array_type import Array
 from ..tables.rows import Row
-from .summary import Block, Tally
+from .summary import RowBatch, Tally
 
 SECONDS_PER_COMMIT = 0.5
 ROWS_PER_PIECE = 10_000  # SQLite limits the size of a value.
@@ -26,7 +26,7 @@ KEY_BYTES = 16
 # to the JSON encoder holds the GIL for longer than its data does.
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS job (identity TEXT);
-    CREATE TABLE IF NOT EXISTS blocks (first_row INTEGER, keys BLOB, sources TEXT);
+    CREATE TABLE IF NOT EXISTS batches (first_row INTEGER, keys BLOB, sources TEXT);
     CREATE TABLE IF NOT EXISTS pieces (first_row INTEGER PRIMARY KEY, end_row INTEGER, rows TEXT,
                                        features BLOB);
 """
@@ -49,11 +49,11 @@ class Journal:
         """A source that failed is tried again, as its fault may have been mended."""
         return {key for key, _, tally, _ in self._sources() if not tally.failures}
 
-    def add(self, block: Block, keys: Iterator[bytes]) -> None:
-        values, rows, start = block.values(self._columns), iter(block.rows), self._next_row
+    def add(self, batch: RowBatch, keys: Iterator[bytes]) -> None:
+        values, rows, start = batch.values(self._columns), iter(batch.rows), self._next_row
         sources = [
             (tally_fields(tally), _fields(itertools.islice(rows, tally.rows)))
-            for tally in block.tallies
+            for tally in batch.tallies
         ]
         joined_keys = b"".join(itertools.islice(keys, len(sources)))
         for first in range(0, len(values), ROWS_PER_PIECE):
@@ -63,14 +63,14 @@ class Journal:
                 (
                     start + first,
                     start + part.stop,
-                    json.dumps(block.rows[part]),
+                    json.dumps(batch.rows[part]),
                     values[part].tobytes(),
                 ),
             )
         self._next_row += len(values)
         # Last, so that a source is never listed without its rows.
         self._database.execute(
-            "INSERT INTO blocks VALUES (?, ?, ?)", (start, joined_keys, json.dumps(sources))
+            "INSERT INTO batches VALUES (?, ?, ?)", (start, joined_keys, json.dumps(sources))
         )
         if time.monotonic() - self._committed > SECONDS_PER_COMMIT:
             self.commit()
@@ -81,11 +81,11 @@ class Journal:
 
     def summary(self, keys: Sequence[bytes]) -> tuple[Tally, list[str], list[range]]:
         """The total of these sources, the fields that their rows have, and the rows' numbers."""
-        latest, story = {}, (Tally(), list[str]())
+        latest, outcome = {}, (Tally(), list[str]())
         for key, first, tally, fields in self._sources():
-            if (tally, fields) != story:  # Most sources have the same, and can share it.
-                story = tally, fields
-            latest[key] = first, story
+            if (tally, fields) != outcome:  # Most sources have the same, and can share it.
+                outcome = tally, fields
+            latest[key] = first, outcome
         total, all_fields, spans = Tally(), dict[str, None](), [range(0)]
         for first, (tally, fields) in map(latest.__getitem__, keys):
             total.add(tally)
@@ -95,7 +95,7 @@ class Journal:
         return total, list(all_fields), spans
 
     def parts(self, spans: Iterable[range]) -> Iterator[tuple[Array, list[Row]]]:
-        """The values and rows with these numbers, in parts that do not depend on the blocks."""
+        """The values and rows with these numbers, in parts that do not depend on the batches."""
         held: list[Array] = []
         rows: list[Row] = []
         piece = functools.lru_cache(4)(self._piece)  # A continued run goes to and fro.
@@ -121,7 +121,7 @@ class Journal:
 
     def _sources(self) -> Iterator[tuple[bytes, int, Tally, list[str]]]:
         """The key, first row, tally and fields of each, from the oldest on."""
-        for first, keys, sources in self._database.execute("SELECT * FROM blocks ORDER BY rowid"):
+        for first, keys, sources in self._database.execute("SELECT * FROM batches ORDER BY rowid"):
             for k, (counts, fields) in enumerate(json.loads(sources)):
                 tally = Tally(*counts)
                 yield keys[k * KEY_BYTES : (k + 1) * KEY_BYTES], first, tally, fields

@@ -9,7 +9,7 @@ from .. import _core
 from ..array_type import Array
 from ..errors import ImageError, storable
 from ..images.arrays import as_batch, kernel_pixels
-from ..images.picture import admit
+from ..images.picture import check_size
 from ..images.prepare.crops import Crop
 from ..images.prepare.planes import Plane, ValueRange
 from ..images.regions import are_plain_masks
@@ -18,7 +18,7 @@ from ..tables.rows import CLIPPED_SHARE, Row, carried, clipping_note, note_for
 from .jobs import Job, jobs_of, type_name
 from .jobs import OnPicture as OnPicture
 from .settings import Settings
-from .summary import Block, Tally
+from .summary import RowBatch, Tally
 
 # Pixels per thread in one native call: long enough to hide its cost, and short enough for Ctrl-C.
 BATCH_PIXELS = 8 << 20
@@ -30,7 +30,7 @@ OnCrop: TypeAlias = Callable[[Row, Crop], None]
 class Executor(Protocol):
     """A `concurrent.futures.Executor`, or a Dask client."""
 
-    def submit(self, task: Callable[[], Block], /) -> Any: ...
+    def submit(self, task: Callable[[], RowBatch], /) -> Any: ...
 
 
 class Run(NamedTuple):
@@ -52,21 +52,21 @@ def measure_sources(
     run: Run,
     threads: Callable[[], int],
     folder: str = "",
-) -> Block:
+) -> RowBatch:
     """`threads` says how many the kernels may use just now. Relative paths start at `folder`."""
-    block = Block()
+    batch = RowBatch()
     waiting: list[Job] = []
     waiting_pixels = 0
 
     def flush() -> None:
         nonlocal waiting_pixels
         if waiting:
-            _measure_jobs(waiting, settings, run, threads(), block)
+            _measure_jobs(waiting, settings, run, threads(), batch)
         waiting.clear()
         waiting_pixels = 0
 
     for source in sources:
-        block.tallies.append(tally := Tally(sources=1))
+        batch.tallies.append(tally := Tally(sources=1))
         head = {"source": source.name}
         if source.metadata:
             head |= carried(source.metadata, settings.names)
@@ -89,12 +89,12 @@ def measure_sources(
                 raise failure_of(source, error) from error.__cause__
             flush()
             reason = storable(str(error))
-            block.pieces.append(np.full((1, len(settings.names)), np.nan))
-            block.rows.append(head | {"note": reason})
+            batch.pieces.append(np.full((1, len(settings.names)), np.nan))
+            batch.rows.append(head | {"note": reason})
             tally.rows += 1
             tally.failures.append({"source": source.name, "reason": reason})
     flush()
-    return block
+    return batch
 
 
 def failure_of(source: Source, error: ImageError) -> ImageError:
@@ -114,7 +114,7 @@ def as_stack(images: object, masks: object, settings: Settings) -> Stack | None:
     if type(images) is not np.ndarray or images.dtype.kind not in "buif":
         return None
     stack, _ = as_batch(images, settings.channel_axis)
-    admit(stack.shape[1:])
+    check_size(stack.shape[1:])
     if not len(stack) or settings.tile or settings.colour_families:
         return None
     if not settings.preparation.leaves_untouched(stack.shape[3:]):
@@ -127,7 +127,7 @@ def as_stack(images: object, masks: object, settings: Settings) -> Stack | None:
     return Stack(stack, np.broadcast_to(masks, stack.shape[:3])) if is_plain else None
 
 
-def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -> Block:
+def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -> RowBatch:
     """With no work in Python for each image but its row."""
     value_range, first = settings.preparation.value_range, part.start
     images = list(kernel_pixels(stack.images[part], has_range=value_range is not None))
@@ -139,11 +139,11 @@ def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -
     )
     rows: list[Row] = [{"source": image} for image in range(first, first + len(images))]
     _complete(rows, info, [tally] * len(rows))
-    return Block([settings.in_order(values)], rows, [tally])
+    return RowBatch([settings.in_order(values)], rows, [tally])
 
 
 def _measure_jobs(
-    jobs: list[Job], settings: Settings, run: Run, threads: int, block: Block
+    jobs: list[Job], settings: Settings, run: Run, threads: int, batch: RowBatch
 ) -> None:
     by_plane = [
         _measure_planes([plane for _, plane in alike], jobs, settings, threads)
@@ -177,11 +177,11 @@ def _measure_jobs(
     _complete(rows, info, [jobs[image].tally for image in images])
     for image in set(range(len(jobs))) - set(images):
         jobs[image].tally.without_objects += 1
-    block.rows += rows
+    batch.rows += rows
     if settings.colour_families:
         colour = _measure_colour(jobs, info, rows, settings, run)
         values = np.hstack([values, *colour])
-    block.pieces.append(settings.in_order(values))
+    batch.pieces.append(settings.in_order(values))
 
 
 def _measure_planes(

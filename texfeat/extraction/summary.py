@@ -93,7 +93,7 @@ class Tally:
 
 
 @dataclass
-class Block:
+class RowBatch:
     """The rows of some consecutive sources."""
 
     pieces: list[Array] = field(default_factory=list)

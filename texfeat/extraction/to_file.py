@@ -155,10 +155,10 @@ def _measure(sources: Iterable[Source], settings: Settings, run: Run, journal: J
 
     # Going through a list at once lets the progress bar start where the last run ended.
     total = len(sources) if isinstance(sources, list) else None
-    blocks = measure_in_order(list(unfinished()) if total else unfinished(), settings, run)
-    keys = iter(new_keys)  # It is ahead of the blocks, even while it grows.
-    for block in with_progress(blocks, total, done.resumed) if run.progress else blocks:
-        journal.add(block, keys)
+    batches = measure_in_order(list(unfinished()) if total else unfinished(), settings, run)
+    keys = iter(new_keys)  # It is ahead of the batches, even while it grows.
+    for batch in with_progress(batches, total, done.resumed) if run.progress else batches:
+        journal.add(batch, keys)
     journal.commit()
     return done
 

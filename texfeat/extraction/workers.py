@@ -13,7 +13,7 @@ from ..images.sources.source import Source
 from ..version import __version__
 from .measuring import BATCH_PIXELS, Run, Stack, measure_sources, measure_stack
 from .settings import Settings
-from .summary import Block
+from .summary import RowBatch
 
 
 class GroupSize(NamedTuple):
@@ -34,7 +34,7 @@ NETWORK_GROUP = GroupSize(8 << 20, 4 << 20, 64)
 MAX_BATCH_IMAGES = 4096
 
 
-def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) -> Iterator[Block]:
+def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) -> Iterator[RowBatch]:
     """Arrays go to the kernels' own threads. Decoding and resizing need threads in Python."""
     if run.executor is not None:
         task = functools.partial(_on_a_worker, __version__, os.getcwd(), settings, run.keep_going)
@@ -45,8 +45,7 @@ def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) ->
     ahead = list(itertools.islice(stream, 2))
     stream = itertools.chain(ahead, stream)
     has_files = any(isinstance(part, str) for s in ahead for part in (s.image, s.mask, s.objects))
-    is_prepared = settings.preparation.size or settings.preparation.preprocess
-    in_python = has_files or is_prepared or settings.colour_families
+    in_python = has_files or settings.preparation.reshapes or settings.colour_families
     size = NETWORK_GROUP if settings.colour_families else THREAD_GROUP
     if len(ahead) == 2 and run.threads > 1 and in_python:
         yield from _on_threads(_groups(stream, size), settings, run)
@@ -56,29 +55,31 @@ def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) ->
             yield measure_sources(group, settings, run, lambda: run.threads)
 
 
-def measure_stack_in_order(stack: Stack, settings: Settings, threads: int) -> Iterator[Block]:
+def measure_stack_in_order(stack: Stack, settings: Settings, threads: int) -> Iterator[RowBatch]:
     count = len(stack.images)
     step = min(MAX_BATCH_IMAGES * threads, BATCH_PIXELS * threads * count // stack.images.size + 1)
     for first in range(0, count, step):
         yield measure_stack(stack, slice(first, first + step), settings, threads)
 
 
-def with_progress(blocks: Iterator[Block], total: int | None, done: int = 0) -> Iterator[Block]:
+def with_progress(
+    batches: Iterator[RowBatch], total: int | None, done: int = 0
+) -> Iterator[RowBatch]:
     from tqdm import tqdm
 
     with tqdm(total=total, initial=done, unit=" images", leave=False) as bar:
-        for block in blocks:
-            bar.update(sum(tally.sources for tally in block.tallies))
-            yield block
+        for batch in batches:
+            bar.update(sum(tally.sources for tally in batch.tallies))
+            yield batch
 
 
-def _on_threads(groups: Iterator[list[Source]], settings: Settings, run: Run) -> Iterator[Block]:
+def _on_threads(groups: Iterator[list[Source]], settings: Settings, run: Run) -> Iterator[RowBatch]:
     from concurrent.futures import ThreadPoolExecutor
 
     first = list(itertools.islice(_while_light(groups), run.threads))
     budget = Budget()
 
-    def task(group: list[Source]) -> Block:
+    def task(group: list[Source]) -> RowBatch:
         with budget.share() as share:
             # Threads that have no group, or no room for one, help with the others' images.
             def threads() -> int:
@@ -98,7 +99,7 @@ def _on_threads(groups: Iterator[list[Source]], settings: Settings, run: Run) ->
 
 def _on_a_worker(
     version: str, folder: str, settings: Settings, keep_going: bool, group: list[Source]
-) -> Block:
+) -> RowBatch:
     if version != __version__:
         raise ValueError(f"a worker has texfeat {__version__}, and this is {version}: match them")
     return measure_sources(group, settings, Run(1, keep_going), lambda: 1, folder)
@@ -106,10 +107,10 @@ def _on_a_worker(
 
 def _in_order(
     submit: Callable[..., Any],
-    task: Callable[[list[Source]], Block],
+    task: Callable[[list[Source]], RowBatch],
     groups: Iterator[list[Source]],
     most_ahead: int,
-) -> Iterator[Block]:
+) -> Iterator[RowBatch]:
     pending: deque[tuple[Any, int]] = deque()
     held = 0
     try:
@@ -129,10 +130,10 @@ def _in_order(
 
 
 class _Call:
-    def __init__(self, task: Callable[[list[Source]], Block], group: list[Source]) -> None:
+    def __init__(self, task: Callable[[list[Source]], RowBatch], group: list[Source]) -> None:
         self.task, self.group = task, group
 
-    def __call__(self) -> Block:
+    def __call__(self) -> RowBatch:
         return self.task(self.group)
 
     def __dask_tokenize__(self) -> str:

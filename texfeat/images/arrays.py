@@ -7,7 +7,7 @@ import numpy as np
 
 from ..array_type import Array
 from ..errors import ImageError
-from .picture import Picture, admit
+from .picture import Picture, check_size
 
 # An axis this short could as well hold channels as columns.
 MAX_AMBIGUOUS_AXIS = 16
@@ -75,7 +75,7 @@ def from_array(value: Any, channel_axis: int | None = None) -> Picture:
         raise ImageError(
             f"an image is rows × columns, with or without channels, not of shape {array.shape}"
         )
-    admit(array.shape)
+    check_size(array.shape)
     if type(array) is np.ndarray:
         return Picture(array, is_rgb=is_rgb)
     return Picture(np.ma.getdata(array, subok=False), ~np.ma.getmaskarray(array), is_rgb=is_rgb)

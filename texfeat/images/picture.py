@@ -67,7 +67,7 @@ class Picture(NamedTuple):
         return 1 if self.pixels.ndim == 2 else int(self.pixels.shape[2])
 
 
-def admit(shape: tuple[int, ...]) -> None:
+def check_size(shape: tuple[int, ...]) -> None:
     """Refuse an image that is empty or past the limit, and wait until there is room for it."""
     if 0 in shape:
         raise ImageError(f"the image is empty: its shape is {shape}")

@@ -3,12 +3,15 @@
 import json
 import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .rows import FIELDS, Row, row_columns
+
+if TYPE_CHECKING:
+    import pandas
 
 FAMILIES_KEY = "texfeat_families"
 
@@ -74,7 +77,7 @@ class FeatureTable:
         failed = f", {len(self.failures):,} failed" if self.failures else ""
         return f"<FeatureTable: {len(self):,} rows × {len(self.names):,} features{failed}>"
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """A data frame with the fields of `rows`, and then the features."""
         import pandas
 
@@ -98,7 +101,7 @@ class FeatureTable:
         save_table(vars(self), path)
 
 
-def families_in(frame: Any) -> dict[str, str]:
+def families_in(frame: "pandas.DataFrame") -> dict[str, str]:
     """By column, if the data frame came from `FeatureTable.to_pandas`."""
     return dict(json.loads(frame.attrs.get(FAMILIES_KEY, "{}")))
 

@@ -8,7 +8,7 @@ from PIL import AvifImagePlugin
 
 from ...array_type import Array
 from ...errors import ImageError
-from ..picture import Loss, OpenFile, Picture, admit, as_pages, upright, with_any_alpha
+from ..picture import Loss, OpenFile, Picture, as_pages, check_size, upright, with_any_alpha
 from .pillow import orientation_of
 
 CODESTREAM_START = b"\xff\x4f\xff\x51"
@@ -22,7 +22,7 @@ def read_jpeg_2000(file: OpenFile) -> Iterator[Picture]:
     data = file.stream.read()
     start = data.index(CODESTREAM_START)
     right, bottom, left, top = struct.unpack_from(">4I", data, start + 8)
-    admit((bottom - top, right - left))
+    check_size((bottom - top, right - left))
     pixels, boxes = imagecodecs.jpeg2k_decode(data), data[:start]
     # Without definitions, further components are bands.
     picture = with_any_alpha(pixels) if CHANNEL_DEFINITIONS in boxes else Picture(pixels)
@@ -31,7 +31,7 @@ def read_jpeg_2000(file: OpenFile) -> Iterator[Picture]:
 
 def read_avif(file: OpenFile) -> Iterator[Picture]:
     header = AvifImagePlugin.AvifImageFile(file.stream)
-    admit((header.height, header.width, header.n_frames))
+    check_size((header.height, header.width, header.n_frames))
     file.stream.seek(0)
     pixels = imagecodecs.avif_decode(file.stream.read())
     for picture in _frames(pixels if header.n_frames > 1 else pixels[None], Loss.CERTAIN):
@@ -56,7 +56,7 @@ def read_jpeg_xr(file: OpenFile) -> Iterator[Picture]:
     (start,) = struct.unpack_from("<I", data, 4)
     (count,) = struct.unpack_from("<H", data, start)
     tags = dict(struct.iter_unpack("<H6xI", data[start + 2 : start + 2 + 12 * count]))
-    admit((tags[XR_HEIGHT], tags[XR_WIDTH]))
+    check_size((tags[XR_HEIGHT], tags[XR_WIDTH]))
     if tags[XR_OFFSET] + tags[XR_BYTES] > len(data):
         raise ImageError("the JPEG XR file is truncated")
     return _frames(imagecodecs.jpegxr_decode(data)[None], Loss.POSSIBLE)
@@ -67,5 +67,5 @@ def read_radiance(file: OpenFile) -> Iterator[Picture]:
 
 
 def _frames(stack: Array, loss: Loss) -> Iterator[Picture]:
-    admit(stack.shape[1:])
+    check_size(stack.shape[1:])
     return as_pages((with_any_alpha(frame)._replace(loss=loss) for frame in stack), len(stack))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...array_type import Array
 from ...errors import ImageError, import_extra
-from ..picture import Loss, OpenFile, Picture, admit, as_pages
+from ..picture import Loss, OpenFile, Picture, as_pages, check_size
 from ..places import Numbers, PatientPlace
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def read_dicom(file: OpenFile) -> Iterator[Picture]:
     header = _read(file.stream, stop_before_pixels=True)
     if "Rows" not in header:
         raise ImageError("this DICOM file holds no image")
-    admit((header.Rows, header.Columns))
+    check_size((header.Rows, header.Columns))
     data = _read(file.stream, stop_before_pixels=False)
     count = int(data.get("NumberOfFrames") or 1)
     frames = _frames(data, count)

@@ -17,9 +17,9 @@ from ..picture import (
     Loss,
     Picture,
     Reading,
-    admit,
     as_pages,
     as_shown,
+    check_size,
     split_alpha,
     through_palette,
     upright,
@@ -103,7 +103,7 @@ def vrt_sources(path: str, depth: int = 0) -> list[str]:
 
 class Raster:
     def __init__(self, dataset: "DatasetReader", reading: Reading) -> None:
-        admit((*dataset.shape, dataset.count))
+        check_size((*dataset.shape, dataset.count))
         self.shape: tuple[int, int] = dataset.shape
         self.place = _place_of(dataset)
         self.orientation = None if self.place else _orientation_of(dataset)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import import_extra
-from ..picture import Loss, OpenFile, Picture, admit, as_pages, split_alpha
+from ..picture import Loss, OpenFile, Picture, as_pages, check_size, split_alpha
 
 if TYPE_CHECKING:
     from pillow_heif import HeifImage
@@ -20,7 +20,7 @@ def read_heic(file: OpenFile) -> Iterator[Picture]:
 
 
 def _decoded(image: "HeifImage") -> Picture:
-    admit(image.size[::-1])
+    check_size(image.size[::-1])
     pixels = np.array(image)
     picture = Picture(pixels)
     if image.has_alpha:

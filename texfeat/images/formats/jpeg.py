@@ -9,7 +9,7 @@ import simplejpeg
 from PIL import JpegImagePlugin
 
 from ...errors import ImageError
-from ..picture import Loss, OpenFile, Picture, admit, upright
+from ..picture import Loss, OpenFile, Picture, check_size, upright
 from .pillow import from_pillow, orientation_of
 
 COLOURS = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}
@@ -36,7 +36,7 @@ def read_jpeg(file: OpenFile) -> Iterator[Picture]:
     pixels, colours = None, None
     try:
         rows, cols, colours, _ = simplejpeg.decode_jpeg_header(start)
-        admit((rows, cols))
+        check_size((rows, cols))
         pixels = simplejpeg.decode_jpeg(stream.read(), COLOURS.get(colours, "RGB"))
     except ImageError:
         raise
@@ -47,7 +47,7 @@ def read_jpeg(file: OpenFile) -> Iterator[Picture]:
     # Only a mask needs to know whether what was decoded was lossless.
     frame = _frame_of(start) if pixels is None or file.reading.role != "image" else None
     if frame and (frame.bits != 8 or frame.marker not in LOSSY_FRAMES):
-        admit((frame.rows, frame.cols))
+        check_size((frame.rows, frame.cols))
         yield _read_rare_kind(stream.read(), frame)
         return
     if pixels is None or pixels.shape[2] == 4:

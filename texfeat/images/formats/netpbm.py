@@ -7,7 +7,7 @@ import numpy as np
 from PIL import PpmImagePlugin
 
 from ...errors import ImageError
-from ..picture import OpenFile, Picture, admit, with_any_alpha
+from ..picture import OpenFile, Picture, check_size, with_any_alpha
 from .pillow import from_pillow
 
 HEADER_BYTES = 1 << 16
@@ -19,7 +19,7 @@ def read_netpbm(file: OpenFile) -> Iterator[Picture]:
     file.stream.seek(0)
     kind = header[:2]
     numbers = [int(each) for each in re.findall(rb"(?<=\s)\d+(?=\s)", header)[:3]]
-    admit((numbers[1], numbers[0]))
+    check_size((numbers[1], numbers[0]))
     if kind in (b"P1", b"P4"):
         yield from_pillow(PpmImagePlugin.PpmImageFile(file.stream))
     elif kind in (b"P2", b"P3", b"P5", b"P6") and (white := numbers[2]) <= 255:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import BmpImagePlugin, ExifTags, GifImagePlugin, Image, ImageFile, UnidentifiedImageError
 
 from ...errors import ImageError
-from ..picture import Loss, OpenFile, Picture, Reading, admit, as_pages, split_alpha, upright
+from ..picture import Loss, OpenFile, Picture, Reading, as_pages, check_size, split_alpha, upright
 
 PLAIN_MODES = {"1", "L", "I", "F", "RGB", "I;16", "I;16L", "I;16B", "I;16N"}
 LOSS_BY_FORMAT = {
@@ -24,7 +24,7 @@ SGI_BYTES_PER_VALUE = 3  # Its place in the header.
 
 def from_pillow(image: Image.Image) -> Picture:
     """The current frame, upright."""
-    admit((image.height, image.width))
+    check_size((image.height, image.width))
     is_grey = image.mode in ("1", "L", "LA", "La") or _has_grey_palette(image)
     if image.has_transparency_data and not image.mode.startswith("I"):
         picture = split_alpha(np.asarray(image.convert("LA" if is_grey else "RGBA")))
@@ -70,7 +70,7 @@ def read_other(file: OpenFile) -> Iterator[Picture]:
 
 
 def frames(image: ImageFile.ImageFile, reading: Reading) -> Iterator[Picture]:
-    admit((image.height, image.width))
+    check_size((image.height, image.width))
     count = getattr(image, "n_frames", 1)
     needs_indices = reading.role == "label image" and image.mode == "P"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import PngImagePlugin
 
-from ..picture import OpenFile, Picture, admit, upright, with_any_alpha
+from ..picture import OpenFile, Picture, check_size, upright, with_any_alpha
 from .pillow import frames, orientation_of
 
 METADATA = {"Raw profile type exif", "XML:com.adobe.xmp"}
@@ -17,7 +17,7 @@ def read_png(file: OpenFile) -> Iterator[Picture]:
     if header.is_animated or header.mode == "P":
         yield from frames(header, file.reading)
         return
-    admit((header.height, header.width))
+    check_size((header.height, header.width))
     import imagecodecs  # Pillow would cut 16-bit colour to 8 bits.
 
     file.stream.seek(0)

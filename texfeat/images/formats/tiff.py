@@ -10,7 +10,7 @@ from tifffile import TiffPage, TiffPageSeries
 from ...array_type import Array
 from ...errors import ImageError
 from ..arrays import MAX_AMBIGUOUS_AXIS
-from ..picture import OpenFile, Picture, Reading, admit, as_pages, upright
+from ..picture import OpenFile, Picture, Reading, as_pages, check_size, upright
 from .pillow import from_pillow
 from .tiff_samples import calibrated, interpret, loss_of, needs_pillow
 
@@ -33,7 +33,7 @@ def read_tiff(file: OpenFile) -> Iterator[Picture]:
                 return calibrated(picture, tiff, file.reading)
             key = plane[0].keyframe
             assert key is not None
-            admit((key.imagelength, key.imagewidth, key.samplesperpixel * len(plane)))
+            check_size((key.imagelength, key.imagewidth, key.samplesperpixel * len(plane)))
             return _join([_read_page(page, file) for page in plane])
 
         yield from as_pages(map(read, planes), len(planes))
@@ -56,7 +56,7 @@ def check_stack_whole(tiff: tifffile.TiffFile) -> None:
 
 def _planes(tiff: tifffile.TiffFile, reading: Reading) -> Iterator[Plane]:
     first = tiff.pages.first
-    admit((first.imagelength, first.imagewidth))
+    check_size((first.imagelength, first.imagewidth))
     check_stack_whole(tiff)
     if tiff.series[0].kind in ("generic", "uniform"):
         # These series group pages by shape, which would change their order.
@@ -71,7 +71,7 @@ def _planes(tiff: tifffile.TiffFile, reading: Reading) -> Iterator[Plane]:
         if (series.name in PREVIEWS or key.is_reduced) and series is not tiff.series[0]:
             continue
         if _has_bands_for_columns(series):
-            admit(series.shape[-3:])
+            check_size(series.shape[-3:])
             yield from series.asarray().reshape(-1, *series.shape[-3:])
         elif has_pages_for_samples(series, reading):
             yield from series.asarray().reshape(-1, *series.shape[-2:])

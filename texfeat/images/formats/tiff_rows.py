@@ -5,7 +5,7 @@ import tifffile
 
 from ...array_type import Array
 from ...errors import ImageError
-from ..picture import Picture, Reading, admit
+from ..picture import Picture, Reading, check_size
 from .tiff import check_stack_whole, has_pages_for_samples
 from .tiff_samples import interpret, needs_pillow
 
@@ -29,7 +29,7 @@ def can_read_rows(tiff: tifffile.TiffFile, reading: Reading) -> bool:
 
 class RowReader:
     def __init__(self, page: tifffile.TiffPage, reading: Reading) -> None:
-        admit((page.imagelength, page.imagewidth, page.samplesperpixel))
+        check_size((page.imagelength, page.imagewidth, page.samplesperpixel))
         self.shape: tuple[int, int] = page.imagelength, page.imagewidth
         self._page, self._reading = page, reading
         self._plain = page.is_final

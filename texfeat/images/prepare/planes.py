@@ -12,7 +12,7 @@ from ... import _core
 from ...array_type import Array
 from ...errors import ImageError
 from ..arrays import kernel_pixels
-from ..picture import Picture, admit
+from ..picture import Picture, check_size
 from .opencv import opencv
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
@@ -57,6 +57,11 @@ class Preparation:
         """What the names of each plane's columns end in."""
         return [f"_c{k}" for k in self.channel_numbers] or [""]
 
+    @functools.cached_property
+    def reshapes(self) -> bool:
+        """Whether each plane takes work of its own, and is not just a view of the picture."""
+        return bool(self.size or self.preprocess)
+
     @property
     def kernel_range(self) -> ValueRange:
         """Preprocessing has already applied the range."""
@@ -73,8 +78,8 @@ class Preparation:
         pixels = kernel_pixels(picture.pixels, has_range=self.value_range is not None)
         chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
         if self.size:
-            admit(self.shape_of(pixels))
-        if mask is None and not (self.size or self.preprocess):
+            check_size(self.shape_of(pixels))
+        if mask is None and not self.reshapes:
             return zip(self.suffixes, chosen)  # noqa: B905  It would double the cost of this line.
         return self._finished(chosen, mask, threads)
 
@@ -113,7 +118,7 @@ class Preparation:
         self, chosen: list[Plane], mask: Array | None, threads: int
     ) -> Iterator[tuple[str, Plane]]:
         for number, plane in enumerate(chosen):
-            if self.size or self.preprocess:
+            if self.reshapes:
                 with opencv(threads) as cv2:
                     plane = self._reshape(cv2, plane, mask)
             elif mask is not None:

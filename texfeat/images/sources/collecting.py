@@ -17,14 +17,14 @@ from ..picture import Role
 from .manifest import read_manifest
 from .pairing import pair_by_name, pair_by_position
 from .search import describe_passed_over, folders_without_sidecars, list_folder, unreadable_folder
-from .source import Source, is_data_frame, is_path, is_pillow, picture_in_memory
+from .source import ImageSource, Source, is_data_frame, is_path, is_pillow, picture_in_memory
 from .stray_masks import find_stray_masks
 
 
 def collect_sources(
-    images: Any,
-    masks: Any = None,
-    objects: Any = None,
+    images: ImageSource,
+    masks: "ImageSource | None" = None,
+    objects: "ImageSource | None" = None,
     channel_axis: int | None = None,
     passed_over: Counter[str] | None = None,
 ) -> list[Source] | Iterator[Source]:
@@ -33,8 +33,8 @@ def collect_sources(
     The other files of any folders are counted in `passed_over`.
     """
     passed_over = Counter() if passed_over is None else passed_over
-    partners: dict[Role, Any] = {"mask": masks, "label image": objects}
-    partner_folders = [os.fspath(p) for p in partners.values() if is_path(p) and os.path.isdir(p)]
+    regions: dict[Role, Any] = {"mask": masks, "label image": objects}
+    mask_folders = [os.fspath(p) for p in regions.values() if is_path(p) and os.path.isdir(p)]
     if not is_data_frame(images) and is_array(images):
         images, channel_axis = split_batch(images, channel_axis), None
     items = _items(images)
@@ -43,20 +43,20 @@ def collect_sources(
 
     def expand(position: int, item: Any) -> list[Source]:
         if is_path(item):
-            return _expand(os.fspath(item), alone, partner_folders, passed_over)
+            return _expand(os.fspath(item), alone, mask_folders, passed_over)
         if is_data_frame(item):
             return [Source(*entry) for entry in read_manifest(item)]
         return [Source(position, picture_in_memory(item, channel_axis, keep=not counted))]
 
     sources: Iterable[Source] = (s for pair in enumerate(items) for s in expand(*pair))
-    if partner_folders:
+    if mask_folders:
         folders = (
             [os.fspath(p) for p in items if is_path(p) and os.path.isdir(p)] if counted else []
         )
-        sources, counted = pair_by_name(list(sources), partners, folders), True
+        sources, counted = pair_by_name(list(sources), regions, folders), True
     one_image = counted and len(sources := list(sources)) == 1
-    for role, given in partners.items():
-        if given is not None and not (is_path(given) and os.fspath(given) in partner_folders):
+    for role, given in regions.items():
+        if given is not None and not (is_path(given) and os.fspath(given) in mask_folders):
             sources = pair_by_position(sources, given, role, one_image)
     return _knowing_of_sidecars(list(sources)) if counted else iter(sources)
 
@@ -112,20 +112,20 @@ def _without_tables(items: Sequence[Any]) -> Sequence[Any]:
 
 
 def _expand(
-    path: str, alone: bool, partner_folders: list[str], passed_over: Counter[str]
+    path: str, alone: bool, mask_folders: list[str], passed_over: Counter[str]
 ) -> list[Source]:
     if os.path.isdir(path):
-        return _search(path, alone, partner_folders, passed_over)
+        return _search(path, alone, mask_folders, passed_over)
     if is_spreadsheet(path):
         return [Source(*entry) for entry in read_manifest(path)]
     return [Source(storable(path), path)]
 
 
 def _search(
-    folder: str, alone: bool, partner_folders: list[str], passed_over: Counter[str]
+    folder: str, alone: bool, mask_folders: list[str], passed_over: Counter[str]
 ) -> list[Source]:
     try:
-        listing = list_folder(folder, partner_folders)
+        listing = list_folder(folder, mask_folders)
     except OSError as error:
         if alone:
             raise

@@ -31,7 +31,7 @@ class MaskFolder:
                 self._by_stem[key].append(relative)
 
     def beside_their_images(self, paths: Collection[str]) -> set[str]:
-        """Those of `paths` that lie in this folder and are named as another one's partner."""
+        """Those of `paths` that lie in this folder and are named as another one's mask."""
         stems = {loose(name) for path in paths for name in (path, stem_of(path))}
         named = ((path, ANY_SUFFIX.subn("", stem_of(path))) for path in paths)
         return {
@@ -42,7 +42,7 @@ class MaskFolder:
             and os.path.realpath(path).startswith(self._inside)
         }
 
-    def partner_of(self, path: str, shortest: str) -> str:
+    def mask_of(self, path: str, shortest: str) -> str:
         """Match as much of the end of `path` as possible, and at least its part `shortest`."""
         parts = os.path.abspath(path).split(os.sep)[1:]
         for start in range(len(parts) - shortest.count("/")):
@@ -68,28 +68,28 @@ class MaskFolder:
         for k, source in enumerate(sources):
             if isinstance(path := source.image, str):
                 try:
-                    found[k] = mask = self.partner_of(
+                    found[k] = own = self.mask_of(
                         path, source.pairing_name or os.path.basename(path)
                     )
-                    users[mask][stem_of(os.path.abspath(path))] = path
+                    users[own][stem_of(os.path.abspath(path))] = path
                 except ImageError as error:
                     found[k] = error.with_traceback(None)
-        for k, partner in found.items():
-            if isinstance(partner, str) and len(users[partner]) > 1:
-                first, second = itertools.islice(users[partner].values(), 2)
+        for k, mask in found.items():
+            if isinstance(mask, str) and len(users[mask]) > 1:
+                first, second = itertools.islice(users[mask].values(), 2)
                 found[k] = ImageError(
-                    f"{first} and {second} would share the {self.role} {partner}: give"
+                    f"{first} and {second} would share the {self.role} {mask}: give"
                     f" {self.folder} the same subfolders as the images"
                 )
         errors = [each for each in found.values() if isinstance(each, ImageError)]
         if errors and len(errors) == len(found):
             raise errors[0]
         paired = sources.copy()
-        for k, partner in found.items():
-            if isinstance(partner, ImageError):
-                paired[k] = sources[k]._replace(image=partner)
+        for k, mask in found.items():
+            if isinstance(mask, ImageError):
+                paired[k] = sources[k]._replace(image=mask)
             else:
-                paired[k] = _with_partner(sources[k], self.role, partner)
+                paired[k] = _with_region(sources[k], self.role, mask)
         return paired
 
     def _candidates(self, path: str, relative: str) -> list[str]:
@@ -107,11 +107,11 @@ class MaskFolder:
 
 
 def pair_by_name(
-    sources: list[Source], partners: Mapping[Role, Any], image_folders: list[str]
+    sources: list[Source], regions: Mapping[Role, Any], image_folders: list[str]
 ) -> list[Source]:
     folders = [
         MaskFolder(os.fspath(given), role, image_folders)
-        for role, given in partners.items()
+        for role, given in regions.items()
         if is_path(given) and os.path.isdir(given)
     ]
     if any(isinstance(source.name, int) for source in sources):
@@ -127,7 +127,7 @@ def pair_by_name(
 def pair_by_position(
     sources: Iterable[Source], given: Any, role: Role, one_image: bool
 ) -> Iterator[Source]:
-    def partner(item: Any, keep: bool, whose: object = "the images") -> str | Picture:
+    def read(item: Any, keep: bool, whose: object = "the images") -> str | Picture:
         if is_path(item):
             return str(os.fspath(item))
         picture = picture_in_memory(item, None, keep)
@@ -139,8 +139,8 @@ def pair_by_position(
         raise FileNotFoundError(errno.ENOENT, f"no such {role} or folder", os.fspath(given))
     is_one_array = is_array(given) and (np.ndim(given) == 2 or (one_image and len(given) > 1))
     if is_path(given) or is_pillow(given) or is_one_array:
-        shared = partner(given, keep=False)
-        yield from (_with_partner(source, role, shared) for source in sources)
+        shared = read(given, keep=False)
+        yield from (_with_region(source, role, shared) for source in sources)
         return
     if not isinstance(given, Iterable) or isinstance(given, Mapping | Set):
         raise TypeError(
@@ -156,14 +156,12 @@ def pair_by_position(
                 " give one for each image, or one 2-D array for them all"
             )
         yield (
-            source
-            if item is None
-            else _with_partner(source, role, partner(item, keep, source.name))
+            source if item is None else _with_region(source, role, read(item, keep, source.name))
         )
 
 
-def _with_partner(source: Source, role: Role, partner: str | Picture) -> Source:
-    return source._replace(mask=partner) if role == "mask" else source._replace(objects=partner)
+def _with_region(source: Source, role: Role, mask: str | Picture) -> Source:
+    return source._replace(mask=mask) if role == "mask" else source._replace(objects=mask)
 
 
 def _same_path(first: str, second: str) -> bool:
