@@ -5,7 +5,7 @@ from .estimators.samplers import ModeOutlierSampler
 from .estimators.selection import LassoSelector
 from .estimators.svm import TunedSVC
 from .evaluation.evaluate import evaluate
-from .evaluation.results import Evaluation
+from .evaluation.evaluation import Evaluation
 from .explanations import Explanations, explain
 from .fitting.systems import NAMES as CLASSIFIERS
 from .models.model import Model, load_model

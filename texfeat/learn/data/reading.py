@@ -9,7 +9,6 @@ from ...extraction.measuring import OnCrop
 from ...extraction.settings import settings_from_dict
 from ...images.picture import Picture
 from ...images.sources.source import is_path
-from ..models.parts import extraction_of
 from .assembly import Choices, TestSet
 from .groups.copies import sketch_of
 from .image_inputs import comparable_table, extract_images
@@ -17,7 +16,7 @@ from .image_sizes import USUAL_SIDE
 from .inputs import Dialect, Inputs, failed_rows, read_source
 from .labels import TARGET_NAMES
 from .pixel_types import PIXEL_TYPES
-from .same_extraction import check_regions, check_table
+from .same_extraction import check_regions, check_table, extraction_of
 
 
 class Reader(NamedTuple):

@@ -5,12 +5,17 @@ from typing import Any
 
 from ...families import DEEP
 from ...tables.table import FeatureTable
-from ..models.parts import extraction_of
 from .image_sizes import USUAL_SIDE, Sizing
 from .pixel_types import PIXEL_TYPES, fixed_range, refusal, scales_of
 
 INSTEAD = "give it the images instead"
 CHECKED_APART = ("features", "channel_axis", "size", "value_range")
+# What learning adds to the settings of an extraction.
+STUDY_KEYS = (USUAL_SIDE, PIXEL_TYPES)
+
+
+def extraction_of(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in STUDY_KEYS}
 
 
 def check_regions(wanted: dict[str, Any], given: dict[str, Any]) -> None:

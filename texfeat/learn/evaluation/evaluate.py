@@ -5,11 +5,9 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.metrics import recall_score
-from sklearn.tree import DecisionTreeClassifier
 
 from ...errors import checking_options, several, whole_number
-from ..data.dataset import Dataset
+from ..data.size_shortcut import size_shortcut
 from ..data.splits import given_split, outer_folds
 from ..fitting.classifiers import DEFAULT_CLASSIFIERS
 from ..fitting.recipe import Recipe
@@ -19,15 +17,14 @@ from ..fitting.voting import DEFAULT_VOTERS
 from ..folds import Split, grouped_folds
 from ..networks.heads import DEFAULT_EPOCHS
 from .cross_validation import Entries, cross_validate, list_entries
+from .evaluation import Evaluation
 from .metrics import intervals, positive_class, scores
 from .one_class import evaluate_novelty
-from .results import Evaluation, Result
+from .results import Result
 
 MAX_FOLDS = 1000
 # The score without groups is only for comparison, so its folds stop once this many rows are tested.
 ROWS_COMPARED = 1000
-# Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
-SHORTCUT_SHARE = 0.3
 
 
 def evaluate(
@@ -159,25 +156,6 @@ def evaluate(
     facts = _without_groups(study, recipe, entries, splits, n_jobs, progress)
     folded = fold_of_row[tested]
     return Evaluation(results, scored, recipe, folded, chosen, selections, choices, notes, facts)
-
-
-def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
-    """A note if the size of the source images is enough to tell the classes apart."""
-    if data.sizes is None or not np.ptp(data.sizes, axis=0).any():
-        return []
-    sizes = np.column_stack([data.sizes, data.sizes[:, 0] / data.sizes[:, 1]])
-    tree = DecisionTreeClassifier(min_samples_leaf=3, class_weight="balanced", random_state=0)
-    truth = np.concatenate([data.labels[test] for _, test in splits])
-    called = [tree.fit(sizes[fit], data.labels[fit]).predict(sizes[test]) for fit, test in splits]
-    present = np.unique(truth)
-    score = recall_score(truth, np.concatenate(called), labels=present, average="macro")
-    chance = 1 / max(2, len(present))
-    if score < chance + SHORTCUT_SHARE * (1 - chance):
-        return []
-    return [
-        f"the size of the source images alone predicts the class (balanced accuracy {score:.2f},"
-        f" chance {chance:.2f}), so scores may reflect where the images came from"
-    ]
 
 
 def _without_groups(

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from ..estimators.selection import LAMBDAS
-from .results import Evaluation, Result
+from .results import Findings, Result
 
 GREY = "#777777"
 
 
-def roc_curves(evaluation: Evaluation, results: Sequence[Result]) -> bytes:
+def roc_curves(findings: Findings, results: Sequence[Result]) -> bytes:
     axes = _axes("1 − specificity", "Sensitivity")
-    labels, positive = evaluation.dataset.labels, evaluation.positive
+    labels, positive = findings.dataset.labels, findings.positive
     classes = np.unique(labels).tolist() if positive is None else [positive]
     grid = np.linspace(0, 1, 401)
     for result in (each for each in results if not np.isnan(each["auc"])):
@@ -28,22 +28,22 @@ def roc_curves(evaluation: Evaluation, results: Sequence[Result]) -> bytes:
     return _svg(axes)
 
 
-def fold_accuracies(evaluation: Evaluation, results: Sequence[Result]) -> bytes:
+def fold_accuracies(findings: Findings, results: Sequence[Result]) -> bytes:
     axes = _axes("", "Accuracy in each fold")
     names = [result.classifier for result in results]
     axes.boxplot([result.fold_accuracies for result in results], tick_labels=names)
-    axes.axhline(evaluation.baseline, linestyle=":", color=GREY, label="commonest class")
+    axes.axhline(findings.baseline, linestyle=":", color=GREY, label="commonest class")
     axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     return _svg(axes)
 
 
-def lasso_curves(evaluation: Evaluation) -> bytes:
+def lasso_curves(findings: Findings) -> bytes:
     axes = _axes("Penalty λ", "Inner mean squared error")
-    for selection in evaluation.selections:
+    for selection in findings.selections:
         axes.semilogx(LAMBDAS, selection.errors, color="C0", alpha=0.45, linewidth=1)
         axes.plot(selection.chosen_lambda, selection.errors.min(), "o", color="C3", markersize=4)
     # An overfitted end can be far higher, and would flatten the part that matters.
-    errors = np.array([selection.errors for selection in evaluation.selections])
+    errors = np.array([selection.errors for selection in findings.selections])
     if np.isfinite(errors).all() and errors.max() > 1.5 * errors[:, 0].max():
         axes.set_ylim(0.9 * errors.min(), 1.5 * errors[:, 0].max())
     return _svg(axes)

@@ -9,8 +9,9 @@ from ..data.dataset import Dataset
 from ..fitting.novelty import fit_novelty
 from ..fitting.recipe import Recipe
 from ..folds import Split
+from .evaluation import Evaluation
 from .metrics import intervals, scores
-from .results import ALL_FEATURES, NOVELTY, Evaluation, Result
+from .results import ALL_FEATURES, NOVELTY, Result
 
 
 def evaluate_novelty(data: Dataset, split: Split, recipe: Recipe, notes: list[str]) -> Evaluation:

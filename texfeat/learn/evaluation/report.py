@@ -13,17 +13,17 @@ from ...version import __version__
 from ..data.dataset import ROW, ROW_KEYS
 from . import figures
 from .metrics import METRICS, confusion
-from .results import Evaluation
+from .results import Findings
 
 MISTAKES_SHOWN = 12
 CONFLICTS_SHOWN = 50
 FEATURES_SHOWN = 120
 
 
-def render_report(evaluation: Evaluation) -> str:
-    data, first = evaluation.dataset, evaluation.results[0]
-    main = [result for result in evaluation.results if result.features == first.features]
-    kept = Counter(data.names[k] for selection in evaluation.selections for k in selection.kept)
+def render_report(findings: Findings) -> str:
+    data, first = findings.dataset, findings.results[0]
+    main = [result for result in findings.results if result.features == first.features]
+    kept = Counter(data.names[k] for selection in findings.selections for k in selection.kept)
 
     def card(about: Row, label: str) -> dict[str, Any]:
         source = data.sources.get(about.get("source", ""))
@@ -50,22 +50,22 @@ def render_report(evaluation: Evaluation) -> str:
     environment.filters["svg"] = lambda content: _data_url("image/svg+xml", content)
     return environment.get_template("report.html").render(
         version=__version__,
-        evaluation=evaluation,
+        findings=findings,
         data=data,
         metrics=METRICS,
-        roc=figures.roc_curves(evaluation, main),
-        boxes=not data.split and figures.fold_accuracies(evaluation, main),
-        lasso=evaluation.selections and figures.lasso_curves(evaluation),
+        roc=figures.roc_curves(findings, main),
+        boxes=not data.split and figures.fold_accuracies(findings, main),
+        lasso=findings.selections and figures.lasso_curves(findings),
         kept=kept.most_common(FEATURES_SHOWN),
         confusions={r.classifier: confusion(data.labels, r.probabilities).tolist() for r in main},
-        mistakes=[mistake(row) for row in _worst_mistakes(evaluation)],
+        mistakes=[mistake(row) for row in _worst_mistakes(findings)],
         conflicts=[[card(*row) for row in rows[:6]] for rows in data.conflicts[:CONFLICTS_SHOWN]],
     )
 
 
-def _worst_mistakes(evaluation: Evaluation) -> list[int]:
+def _worst_mistakes(findings: Findings) -> list[int]:
     """The first classifier's most confident errors: one to a group, or copies would fill it."""
-    data, shares = evaluation.dataset, evaluation.results[0].probabilities
+    data, shares = findings.dataset, findings.results[0].probabilities
     wrong = np.flatnonzero(shares.argmax(1) != data.labels)
     by_group: dict[int, int] = {}
     for row in wrong[np.argsort(shares[wrong, data.labels[wrong]], kind="stable")].tolist():

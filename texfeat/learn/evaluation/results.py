@@ -1,22 +1,14 @@
 """What an evaluation found."""
 
-import json
-import os
 from collections import Counter
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from ...array_type import Array
-from ...files.atomic import replacing
-from ...files.records import write_records
-from ...tables.rows import Row
-from ...version import __version__
 from ..data.dataset import Dataset
 from ..fitting.recipe import Recipe
-from .metrics import METRICS, confusion
 
 ALL_FEATURES = "all"
 # What stands for the classifier where the training set has one class.
@@ -49,11 +41,8 @@ class Result:
 
 
 @dataclass(repr=False)
-class Evaluation:
-    """The outcome of `evaluate`. Print it for a table, and `save` it for a report."""
-
-    FILES: ClassVar = "report.html", "predictions.csv", "metrics.json"
-    """Those that `save` writes."""
+class Findings:
+    """All that a report is made from."""
 
     results: list[Result]
     dataset: Dataset
@@ -106,72 +95,3 @@ class Evaluation:
     def title_of(self, result: Result) -> str:
         compared = any(other.features != result.features for other in self.results)
         return f"{result.classifier} on {result.features}" if compared else result.classifier
-
-    def __repr__(self) -> str:
-        table = [["", "accuracy (95%)", *METRICS[1:-1], "auc (95%)"]]
-        for result in self.results:
-            cells = [f"{result[metric]:.3f}" for metric in METRICS]
-            for k in (0, -1):
-                cells[k] += " ({:.2f}-{:.2f})".format(*result.intervals[METRICS[k]])
-            table.append([self.title_of(result), *cells])
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = [f"{name}: {fact}" for name, fact in self.facts().items()] + [""]
-        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-        return "\n".join(lines + [""] * bool(self.notes) + [f"Note: {n}." for n in self.notes])
-
-    def to_dict(self) -> dict[str, Any]:
-        """The contents of metrics.json."""
-        data = self.dataset
-        return {
-            "texfeat": __version__,
-            "rows": len(data.labels),
-            "classes": data.classes,
-            "positive": None if self.positive is None else data.classes[self.positive],
-            "groups": int(data.groups.max()) + 1,
-            "grouping": data.grouping,
-            "split": data.split,
-            "facts": self.facts(),
-            "folds": int(self.folds.max()) + 1,
-            "baseline": self.baseline,
-            "recipe": asdict(self.recipe),
-            "choices": dict(self.choices),
-            "settings": data.settings,
-            "failures": data.failures,
-            "notes": self.notes,
-            "results": [
-                {"classifier": result.classifier, "features": result.features, **result.scores}
-                | {"intervals": result.intervals, "fold_accuracies": result.fold_accuracies}
-                | {"confusion": confusion(data.labels, result.probabilities).tolist()}
-                for result in self.results
-            ],
-        }
-
-    def predictions(self) -> list[Row]:
-        """Each row's label, group and fold, and what each classifier said with it held out."""
-        data = self.dataset
-        rows = [
-            row | {"label": data.classes[label], "group": int(group), "fold": int(fold)}
-            for row, label, group, fold in zip(
-                data.rows, data.labels, data.groups, self.folds, strict=True
-            )
-        ]
-        for result in self.results:
-            title = self.title_of(result).replace(" on ", "_")
-            for row, shares in zip(rows, result.probabilities, strict=True):
-                row[title] = data.classes[shares.argmax()]
-                row |= {
-                    f"{title}_p_{c}": p for c, p in zip(data.classes, shares.tolist(), strict=True)
-                }
-        return rows
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write report.html, predictions.csv and metrics.json into `folder`."""
-        from .report import render_report
-
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        with replacing(*(Path(folder, name) for name in self.FILES)) as (report, table, metrics):
-            report.write_text(render_report(self), encoding="utf-8")
-            write_records(table, self.predictions())
-            # JSON has no NaN, which is the AUC of a test set of one class.
-            found = json.loads(json.dumps(self.to_dict()), parse_constant=lambda _: None)
-            metrics.write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")

@@ -10,7 +10,8 @@ from ...images.prepare.thumbnails import picture_of_row, small_crop
 from ..data.image_inputs import evenly
 from ..data.inputs import Dialect
 from ..models.model import Model
-from .results import Explanation, Explanations
+from .explanation import Explanation
+from .results import Explanations
 from .shapley import Players
 
 __all__ = ["Explanation", "Explanations", "explain"]

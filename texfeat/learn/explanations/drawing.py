@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...array_type import Array
-from .results import Explanation
+from .explanation import Explanation
 
 PANEL_INCHES = 3.4
 BARS_SHOWN = 12

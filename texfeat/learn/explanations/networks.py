@@ -9,7 +9,7 @@ from ...families import DEEP
 from ...images.prepare.crops import Crop
 from ..models.model import Model
 from ..networks.attribution import grad_cam, lime
-from .results import Explanation
+from .explanation import Explanation
 
 # In standard deviations: wide enough to cross some of a forest's steps.
 SLOPE_STEP = 0.5

@@ -1,67 +1,21 @@
-"""What `explain` found, and its files."""
+"""The explanations of several rows, and their files."""
 
 import json
 import os
 import re
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from ...array_type import Array
 from ...extraction.ownership import check_outputs
 from ...files.atomic import replacing
 from ...files.sidecars import sidecar_of
 from ...tables.rows import Row
 from ...version import __version__
-from .shapley import Contribution
+from .explanation import Explanation
 
 SUMMARY = "summary.png"
 MAX_STEM = 80
-
-
-@dataclass(repr=False)
-class Explanation:
-    """Why one row got its class."""
-
-    row: Row
-    prediction: str
-    probability: float | None
-    """A model of one class gives none, and its novelty is what is explained."""
-    novelty: float
-    base: float | None = None
-    """The mean of what is explained, over the model's background. Contributions add up from it."""
-    contributions: list[Contribution] = field(default_factory=list)
-    """SHAP values, the largest first."""
-    picture: Array | None = None
-    grad_cams: dict[str, tuple[Array, Array]] = field(default_factory=dict)
-    """For each network that sways the class, what it saw and a coarse map over that."""
-    lime: tuple[Array, Array] | None = None
-    """The superpixel of each pixel of `picture`, and the weight of each superpixel."""
-
-    @property
-    def title(self) -> str:
-        named = {key: value for key, value in self.row.items() if key != "note"}
-        return ", ".join(f"{v}" if k == "source" else f"{k} {v}" for k, v in named.items())
-
-    @property
-    def quantity(self) -> str:
-        return "novelty" if self.probability is None else "probability"
-
-    @property
-    def amount(self) -> float:
-        return self.novelty if self.probability is None else self.probability
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "row": self.row,
-            "prediction": self.prediction,
-            "probability": self.probability,
-            "novelty": self.novelty,
-            "base": self.base,
-            "shap": [each._asdict() for each in self.contributions],
-            "grad_cam": {name: heat.tolist() for name, (_, heat) in self.grad_cams.items()},
-        }
 
 
 @dataclass(repr=False)
@@ -83,7 +37,7 @@ class Explanations:
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
         """Write a PNG for each row, and one of `importance`, each with a .json of its numbers."""
-        from .drawing import draw_importance, draw_row
+        from .drawing import draw_importance, draw_row  # Matplotlib is slow to import.
 
         pages: dict[Path, Explanation | None] = {
             Path(folder, _file_name(each.title)): each for each in self.rows

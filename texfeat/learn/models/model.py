@@ -23,9 +23,9 @@ from ..data.labels import known_labels
 from ..data.model_tables import column_features, read_as_in_training
 from ..data.per_pixel import PIXELS, is_extracted, per_pixel
 from ..data.pixel_types import PIXEL_TYPES, fixed_range
-from ..data.same_extraction import check_regions, check_table
+from ..data.same_extraction import check_regions, check_table, extraction_of
 from . import file as model_file
-from .parts import ModelParts, extraction_of
+from .parts import ModelParts
 from .predictions import NOVEL, Predictions
 
 if TYPE_CHECKING:

@@ -11,14 +11,13 @@ from ...families import DEEP
 from ..data.columns import Schema, feature_origins
 from ..data.image_sizes import USUAL_SIDE
 from ..data.pixel_types import PIXEL_TYPES
+from ..data.same_extraction import extraction_of
 from ..fitting.novelty import Novelty
 from ..fitting.recipe import Recipe
 from ..steps import Step
 from ..steps.checks import check_count, check_reals, require
 from .held_networks import Networks
 
-# What learning adds to the settings of an extraction.
-STUDY_KEYS = (USUAL_SIDE, PIXEL_TYPES)
 MAX_COUNT = 2**62
 
 
@@ -71,10 +70,6 @@ class ModelParts:
         require(self.pipeline.check(width) == len(self.classes), "its scores are not one per class")
         shares = self.pipeline.predict_proba(self.background[:1])
         require(shares.min() >= 0 and np.isclose(shares.sum(), 1), "it gives no probabilities")
-
-
-def extraction_of(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key not in STUDY_KEYS}
 
 
 def _check_extraction(settings: dict[str, Any]) -> None:

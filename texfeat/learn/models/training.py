@@ -11,7 +11,7 @@ from ...families import DEEP
 from ...families.catalogue import family_from_options
 from ..data.dataset import Dataset
 from ..data.per_pixel import area_columns, is_extracted
-from ..evaluation.evaluate import size_shortcut
+from ..data.size_shortcut import size_shortcut
 from ..fitting.novelty import fit_novelty
 from ..fitting.recipe import Recipe
 from ..fitting.study import Study

@@ -1,0 +1,52 @@
+"""What `explain` found of one row."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...array_type import Array
+from ...tables.rows import Row
+from .shapley import Contribution
+
+
+@dataclass(repr=False)
+class Explanation:
+    """Why one row got its class."""
+
+    row: Row
+    prediction: str
+    probability: float | None
+    """A model of one class gives none, and its novelty is what is explained."""
+    novelty: float
+    base: float | None = None
+    """The mean of what is explained, over the model's background. Contributions add up from it."""
+    contributions: list[Contribution] = field(default_factory=list)
+    """SHAP values, the largest first."""
+    picture: Array | None = None
+    grad_cams: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    """For each network that sways the class, what it saw and a coarse map over that."""
+    lime: tuple[Array, Array] | None = None
+    """The superpixel of each pixel of `picture`, and the weight of each superpixel."""
+
+    @property
+    def title(self) -> str:
+        named = {key: value for key, value in self.row.items() if key != "note"}
+        return ", ".join(f"{v}" if k == "source" else f"{k} {v}" for k, v in named.items())
+
+    @property
+    def quantity(self) -> str:
+        return "novelty" if self.probability is None else "probability"
+
+    @property
+    def amount(self) -> float:
+        return self.novelty if self.probability is None else self.probability
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "row": self.row,
+            "prediction": self.prediction,
+            "probability": self.probability,
+            "novelty": self.novelty,
+            "base": self.base,
+            "shap": [each._asdict() for each in self.contributions],
+            "grad_cam": {name: heat.tolist() for name, (_, heat) in self.grad_cams.items()},
+        }
