@@ -19,7 +19,7 @@ import texfeat
 from texfeat.deep import Deep, FineTunedClassifier
 from texfeat.learn import EntropySelector, HaarFusion, TunedSVC, evaluate
 from texfeat.learn.fitting.classifiers import FUSIONS
-from texfeat.learn.fitting.voting import Vote
+from texfeat.learn.networks.voting import DEFAULT_VOTERS, hold_vote
 
 BACKBONES = ("resnet18.a1_in1k", "resnet50.a1_in1k")
 SIZE, EPOCHS, FOLDS = 112, 4, 3
@@ -77,7 +77,7 @@ def fusion(name: str, frame: pd.DataFrame) -> None:
     kept = EntropySelector().fit_transform(fused, frame["label"])
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     for (classifier, make), fair in zip(FUSIONS.items(), honest(frame, [*FUSIONS]), strict=True):
-        leaky = cross_val_score(make(0, len(kept)), kept, frame["label"], cv=folds).mean()
+        leaky = cross_val_score(make(0), kept, frame["label"], cv=folds).mean()
         show(name, classifier, PUBLISHED[classifier][name], leaky, fair)
 
 
@@ -86,9 +86,10 @@ def voting(name: str, frame: pd.DataFrame, augmented: pd.DataFrame) -> None:
     networks, test = tuned_on_70_percent(augmented)
     features, blocks = features_by_block(networks, test)
     heads = {block: network.head_ for block, network in zip(BACKBONES, networks, strict=True)}
-    rules = {"network": (1, False), "vote-max": (2, True), "vote": (2, False)}
-    for (classifier, rule), fair in zip(rules.items(), honest(frame, [*rules]), strict=True):
-        called = networks[0].classes_[Vote(heads, blocks, *rule).predict_proba(features).argmax(1)]
+    classifiers = ["network", "vote-max", "vote"]
+    for classifier, fair in zip(classifiers, honest(frame, classifiers), strict=True):
+        vote = hold_vote(classifier, heads, blocks, DEFAULT_VOTERS).step
+        called = networks[0].classes_[vote.predict_proba(features).argmax(1)]
         show(name, classifier, PUBLISHED.get(classifier), np.mean(called == test["label"]), fair)
 
 

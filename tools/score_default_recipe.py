@@ -14,7 +14,7 @@ parser.add_argument("folders", nargs="+")
 parser.add_argument("--features", action="append")
 given = parser.parse_args()
 for folder in given.folders:
-    table = texfeat.extract(folder, given.features or texfeat.families.DEFAULT_FEATURES)
+    table = texfeat.extract(folder, given.features)
     runs = [texfeat.learn.evaluate(table, classifiers="svm", seed=seed) for seed in range(5)]
     accuracies = np.array([run.results[0]["accuracy"] for run in runs])
     print(f"{folder}: mean {accuracies.mean():.3f} of {accuracies.round(3)}")

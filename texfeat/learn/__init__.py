@@ -6,7 +6,8 @@ from .estimators.selection import LassoSelector
 from .estimators.svm import TunedSVC
 from .evaluation.evaluate import evaluate
 from .evaluation.evaluation import Evaluation
-from .explanations import Explanations, explain
+from .explanations.explain import explain
+from .explanations.results import Explanations
 from .fitting.systems import NAMES as CLASSIFIERS
 from .models.model import Model, load_model
 from .models.predictions import Predictions

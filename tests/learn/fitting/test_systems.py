@@ -16,8 +16,8 @@ import texfeat
 from texfeat.learn import EntropySelector, HaarFusion, evaluate, load_model, train
 from texfeat.learn.estimators.ensembles import SubsetRotation
 from texfeat.learn.fitting.classifiers import FUSIONS
-from texfeat.learn.fitting.voting import best_heads, vote_of
 from texfeat.learn.networks.heads import Head
+from texfeat.learn.networks.voting import best_heads, vote_of
 
 from ...support import noise, photo, save
 from ..studies import RNG, mean_auc

@@ -74,9 +74,9 @@ def test_no_network_is_tuned_on_a_group_that_it_is_tested_on(convolutional, monk
     make_folder()
     fine_tune, trained = tuning.fine_tune, []
 
-    def watching(backbone, views, *rest):
+    def watching(backbone, views, **rest):
         trained.append({view.tobytes() for view in views})
-        return fine_tune(backbone, views, *rest)
+        return fine_tune(backbone, views=views, **rest)
 
     monkeypatch.setattr(tuning, "fine_tune", watching)
     deep = Deep(convolutional, 32)

@@ -11,10 +11,7 @@ import timm
 import torch
 
 from .backbone import Backbone
-from .names import stem_of
-
-# timm's own layout, which is also that of its models on the hub.
-FILES = ("config.json", "model.safetensors")
+from .names import FILES, stem_of
 
 
 def load_backbone(model: str, size: int | None) -> Backbone:

@@ -1,10 +1,12 @@
-"""How networks and their columns are named."""
+"""How networks, their files and their columns are named."""
 
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 KEY = "deep"
+# timm's own layout, which is also that of its models on the hub.
+FILES = ("config.json", "model.safetensors")
 COLUMN = re.compile(rf"{KEY}_(?P<stem>.+)_(?P<number>\d{{4,}})(_s(?P<size>\d+))?")
 
 
@@ -16,6 +18,13 @@ def stem_of(model: str) -> str:
 def label_of(stem: str, size: int | str | None) -> str:
     """What a table calls the family of a network's columns."""
     return f"{KEY}_{stem}_s{size}" if size else f"{KEY}_{stem}"
+
+
+def output_of(column: str) -> int:
+    """Which of its network's features a column is."""
+    if not (found := COLUMN.fullmatch(column)):
+        raise ValueError(f"{column!r} is not a network's column")
+    return int(found["number"])
 
 
 def is_network(label: str) -> bool:

@@ -2,94 +2,117 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ...extraction.in_memory import extract_sources
-from ...extraction.measuring import OnCrop, OnPicture, Run
-from ...extraction.settings import check_settings
-from ...families import DEEP, DEFAULT_FEATURES
-from ...hardware import thread_count
+from ...extraction.measuring import Run
+from ...extraction.settings import Settings
+from ...families.catalogue import FAMILIES
 from ...images.formats.opening import shorter_side
-from ...images.picture import Picture
+from ...images.picture import Picture, describe_shape
 from ...images.sources.collecting import collect_sources
-from ...images.sources.source import Source, is_path
+from ...images.sources.search import describe_passed_over
+from ...images.sources.source import ImageSource, Source
 from ...tables.rows import carried, row_columns
 from ...tables.table import FeatureTable
-from .image_sizes import USUAL_SIDE, Sizing, are_alike, sizing_for
+from ..networks.held import StoredSettings
+from .image_sizes import USUAL_SIDE, WINDOW, Sizing, are_alike, sizing_for
 from .inputs import Inputs
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES, TypeGuard
+from .windows import in_window
 
 Item = TypeVar("Item")
 
+# What learning adds to the settings of an extraction.
+STUDY_KEYS = (USUAL_SIDE, WINDOW, PIXEL_TYPES)
 
-def extract_images(
-    images: Any,
-    options: dict[str, Any],
-    n_jobs: int | None,
-    progress: bool,
-    on_crop: OnCrop | None,
-    limit: int | None = None,
-    on_picture: OnPicture | None = None,
+
+class Images(NamedTuple):
+    """Found, and not yet measured."""
+
+    sources: list[Source]
+    left_out: int
+    """Those past a limit."""
+    folder: str | None
+    """The name of the one folder that holds them."""
+    notes: list[str]
+
+
+def find_images(
+    images: ImageSource,
     *,
-    normalised: bool = True,
-) -> Inputs:
-    """The table's settings gain the usual side and the pixel types that were found.
-
-    Where `options` have those from an earlier study, they are applied and not found anew.
-    """
-    options = {name: value for name, value in options.items() if value is not None}
-    masks, objects = options.pop("masks", None), options.pop("objects", None)
-    options.setdefault("features", DEFAULT_FEATURES)
-    usual_side, size = options.pop(USUAL_SIDE, None), options.pop("size", None)
-    guard = TypeGuard(options.pop(PIXEL_TYPES, ()), options.get("value_range"))
-    settings = check_settings(size=size, **options)
-    found = list(collect_sources(images, masks, objects, settings.channel_axis))
+    masks: "ImageSource | None",
+    objects: "ImageSource | None",
+    channel_axis: int | None,
+    limit: int | None = None,
+) -> Images:
+    passed_over = Counter[str]()
+    found = list(collect_sources(images, masks, objects, channel_axis, passed_over))
     sources = evenly(found, limit or len(found))
+    folder = None
+    if isinstance(images, str | os.PathLike) and os.path.isdir(images):
+        folder = os.path.basename(os.path.abspath(images))
+    return Images(sources, len(found) - len(sources), folder, describe_passed_over(passed_over))
 
-    sizing, notes = Sizing(settings.preparation.size, usual_side), []
+
+def measure_images(
+    images: Images,
+    settings: Settings,
+    run: Run,
+    *,
+    sizing: Sizing | None,
+    window: tuple[int, int] | None = None,
+    pixel_types: Collection[str] = (),
+) -> Inputs:
+    """The table's settings gain the STUDY_KEYS.
+
+    Without a `sizing`, the images decide it. With `pixel_types`, images of another scale fail.
+    """
+    sources, notes = images.sources, list(images.notes)
     # Objects and tiles are measured in pixels, whose scale a larger image does not change.
     in_parts = settings.tile or any(source.objects for source in sources)
-    is_undecided = size is None and not usual_side and settings.texture_families and not in_parts
+    if sizing is None and (in_parts or not settings.texture_families):
+        sizing = Sizing()
     sides: list[int | None] = [None] * len(sources)
-    if is_undecided or usual_side:
+    if sizing is None or sizing.usual_side:
         sides = [shorter_side(source.image, settings.channel_axis) for source in sources]
-    if is_undecided:
+    if sizing is None:
         sizing = sizing_for([side for side in sides if side])
         if sizing.size:
             notes.append(
                 f"the images differ in size, so their shorter sides were scaled to {sizing.size}"
             )
+    if window:
+        settings = in_window(settings, window)
+        notes.append(
+            f"textures were measured in a central window of {describe_shape(window)} pixels, since"
+            " the size of the training images would give their class away (--size keep, in"
+            " training, takes whole images)"
+        )
+    guard = TypeGuard(pixel_types, settings.preparation.value_range)
 
     def look_at(name: str | int, picture: Picture) -> None:
         guard.check(picture)
-        if on_picture:
-            on_picture(name, picture)
+        if run.on_picture:
+            run.on_picture(name, picture)
 
-    run = Run(thread_count(n_jobs), True, progress, on_crop=on_crop, on_picture=look_at)
-    table = _extract_at_sizes(sources, sides, sizing, options, run)
+    table = _extract_at_sizes(sources, sides, sizing, settings, run._replace(on_picture=look_at))
     if guard.refusals and len(table.failures) == len(sources):
         raise ValueError(guard.refusals[0])
     table.notes += notes
     table.settings |= {USUAL_SIDE: sizing.usual_side, PIXEL_TYPES: table.pixel_types}
+    if window:
+        table.settings[WINDOW] = list(window)
+    return _inputs_of(images, table)
 
-    by_name = {source.name: source for source in sources}
-    for row in table.rows:  # Files have their size in the row already.
-        if isinstance(image := by_name[row["source"]].image, Picture):
-            row["height"], row["width"] = image.pixels.shape[:2]
-    # Rows leave out blank cells, which would reorder a manifest's columns or lose one.
-    listed = dict.fromkeys(name for source in sources for name in source.metadata or ())
-    about = row_columns(table.rows)
-    for name in carried(dict.fromkeys(listed, "filled"), table.names):
-        about[name] = about.pop(name, [None] * len(table))
-    inputs = Inputs(about, table, by_name, len(found) - len(sources))
-    if is_path(images) and os.path.isdir(images):
-        inputs.folder = os.path.basename(os.path.abspath(images))
-    return without_area(inputs) if normalised else inputs
+
+def extraction_of(settings: StoredSettings) -> StoredSettings:
+    return {key: value for key, value in settings.items() if key not in STUDY_KEYS}
 
 
 def comparable_table(inputs: Inputs) -> Inputs:
@@ -105,10 +128,23 @@ def evenly(items: list[Item], most: int) -> list[Item]:
     return items if len(items) <= most else [items[k * len(items) // most] for k in range(most)]
 
 
+def _inputs_of(images: Images, table: FeatureTable) -> Inputs:
+    by_name = {source.name: source for source in images.sources}
+    for row in table.rows:  # Files have their size in the row already.
+        if isinstance(image := by_name[row["source"]].image, Picture):
+            row["height"], row["width"] = image.pixels.shape[:2]
+    # Rows leave out blank cells, which would reorder a manifest's columns or lose one.
+    listed = dict.fromkeys(name for source in images.sources for name in source.metadata or ())
+    about = row_columns(table.rows)
+    for name in carried(dict.fromkeys(listed, "filled"), table.names):
+        about[name] = about.pop(name, [None] * len(table))
+    return Inputs(about, table, sources=by_name, left_out=images.left_out, folder=images.folder)
+
+
 def _usual_side(table: FeatureTable) -> int | None:
     """If its images, which were measured at whatever size they had, were all about one."""
     settings = table.settings
-    has_textures = any(options["family"] != DEEP for options in settings["features"])
+    has_textures = any(options["family"] in FAMILIES for options in settings["features"])
     if settings["size"] or settings["tile"] or settings["objects"] or not has_textures:
         return None
     sides = [min(row["height"], row["width"]) for row in table.rows if "height" in row]
@@ -119,7 +155,7 @@ def _extract_at_sizes(
     sources: list[Source],
     sides: list[int | None],
     sizing: Sizing,
-    options: dict[str, Any],
+    settings: Settings,
     run: Run,
 ) -> FeatureTable:
     is_stray = [sizing.is_stray(side) for side in sides]
@@ -127,11 +163,13 @@ def _extract_at_sizes(
     usual = [source for source, stray in zip(sources, is_stray, strict=True) if not stray]
     tables = []
     if usual or not strays:
-        tables.append(extract_sources(usual, check_settings(size=sizing.size, **options), run))
-        options = options | {"channels": tables[0].settings["channels"]}
+        tables.append(extract_sources(usual, _at_size(settings, sizing.size), run))
+        if settings.each_channel:
+            settings = settings.with_channel_count(len(tables[0].settings["channels"]))
+            settings = replace(settings, each_channel=False)
     if not strays:
         return tables[0]
-    scaled = extract_sources(strays, check_settings(size=sizing.usual_side, **options), run)
+    scaled = extract_sources(strays, _at_size(settings, sizing.usual_side), run)
     for row in scaled.rows:
         row.setdefault("note", f"its shorter side was scaled to {sizing.usual_side}")
     scaled.notes.append(
@@ -140,6 +178,10 @@ def _extract_at_sizes(
     )
     scaled.settings["size"] = None
     return _in_order_of(sources, [*tables, scaled])
+
+
+def _at_size(settings: Settings, size: int | Sequence[int] | None) -> Settings:
+    return replace(settings, options={**settings.options, "size": size})
 
 
 def _in_order_of(sources: Sequence[Source], tables: Sequence[FeatureTable]) -> FeatureTable:

@@ -15,8 +15,8 @@ SIZE_FACTOR = 1.5
 SIZE_PERCENTILE = 10
 # Up to this share of images at other sizes is no reason to resample all the rest.
 STRAY_SHARE = 0.1
-# The key of a study's settings under which `Sizing.usual_side` is kept.
-USUAL_SIDE = "usual_side"
+# The keys of a study's settings under which `Sizing.usual_side` and any window are kept.
+USUAL_SIDE, WINDOW = "usual_side", "window"
 
 
 class Sizing(NamedTuple):

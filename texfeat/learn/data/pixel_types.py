@@ -1,13 +1,13 @@
 """Whether new images have their values on the scale of a model's training images."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
 
 import numpy as np
 
 from ...errors import ImageError
 from ...extraction.options import check_range
 from ...images.picture import Picture
+from ...images.prepare.planes import ValueRange
 
 # The key of a study's settings that lists its images' types.
 PIXEL_TYPES = "pixel_types"
@@ -22,7 +22,7 @@ def scales_of(types: Iterable[str]) -> set[str]:
     return {"float" if "float" in name else name.replace("bool", "uint8") for name in types}
 
 
-def fixed_range(value_range: Any, types: Collection[str]) -> tuple[float, float] | None:
+def fixed_range(value_range: ValueRange, types: Collection[str]) -> tuple[float, float] | None:
     """The values that stood for black and white in all these images, if any did."""
     checked = check_range(value_range)
     if checked is None and scales_of(types) == {"uint8"}:
@@ -30,7 +30,7 @@ def fixed_range(value_range: Any, types: Collection[str]) -> tuple[float, float]
     return checked if isinstance(checked, tuple) else None
 
 
-def refusal(found: Iterable[str], trained: Collection[str], value_range: Any) -> str:
+def refusal(found: Iterable[str], trained: Collection[str], value_range: ValueRange) -> str:
     advice = (
         "say which of their values are black and white (--range, value_range=)"
         if fixed_range(value_range, trained)
@@ -45,7 +45,7 @@ def refusal(found: Iterable[str], trained: Collection[str], value_range: Any) ->
 class TypeGuard:
     """Call `check` with each picture, to make those of another scale fail."""
 
-    def __init__(self, trained: Collection[str], value_range: Any) -> None:
+    def __init__(self, trained: Collection[str], value_range: ValueRange) -> None:
         self._trained, self._range = trained, check_range(value_range)
         self.refusals: list[str] = []
 

@@ -1,91 +1,153 @@
 """Reading a study's sources: the training rows, and a test set that is measured as they were."""
 
 import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from ...array_type import Array
-from ...extraction.measuring import OnCrop
-from ...extraction.settings import settings_from_dict
+from ...extraction.measuring import Run
+from ...extraction.settings import check_settings, settings_from_dict
+from ...families.base import Family
 from ...images.picture import Picture
-from ...images.sources.source import is_path
-from .assembly import Choices, TestSet
+from ...images.sources.source import ImageSource, is_path
+from ...tables.table import FeatureTable
+from ..networks.held import StoredSettings
+from .assembly import Choices, TestSet, build_dataset
+from .dataset import Dataset
 from .groups.copies import sketch_of
-from .image_inputs import comparable_table, extract_images
-from .image_sizes import USUAL_SIDE
+from .image_inputs import Images, comparable_table, extraction_of, find_images, measure_images
+from .image_sizes import USUAL_SIDE, WINDOW, Sizing
 from .inputs import Dialect, Inputs, failed_rows, read_source
 from .labels import TARGET_NAMES
+from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES
-from .same_extraction import check_regions, check_table, extraction_of
+from .same_extraction import check_regions, check_table
+from .size_shortcut import window_for
+
+DataSource: TypeAlias = "ImageSource | FeatureTable | pd.DataFrame"
+# A source, or a source and a label for each of its rows.
+TestSource: TypeAlias = "DataSource | tuple[DataSource, ArrayLike] | None"
+# A column, by its name or number, or a value for each row.
+RowValues: TypeAlias = str | int | ArrayLike | None
 
 
-class Reader(NamedTuple):
-    choices: Choices
-    dialect: Dialect
-    options: dict[str, Any]
-    """Those of `extract`."""
-    n_jobs: int | None = 1
-    progress: bool = False
-    on_crop: OnCrop | None = None
+class _Test(NamedTuple):
+    found: Inputs | Images
+    labels: ArrayLike | None
 
-    def training_set(self, source: Any) -> Inputs:
-        found = self._read(source)
-        if not isinstance(found, Inputs):
-            return self._extract(found, self.options)
-        if given := [name for name, value in self.options.items() if value is not None]:
-            raise ValueError(
-                f"{given[0]} applies to images, and this is a table of features already (a manifest"
-                " of images must be CSV or Excel)"
+
+class Reader:
+    """`extraction` has any arguments of `extract`, which are checked at once."""
+
+    def __init__(self, choices: Choices, dialect: Dialect, extraction: Mapping[str, Any]) -> None:
+        self._choices, self._dialect, self._given = choices, dialect, extraction
+        options = dict(extraction)
+        self._masks, self._objects = options.pop("masks", None), options.pop("objects", None)
+        self.settings = check_settings(**options)
+        self.settings.check_objects(self._objects)
+
+    def dataset(self, source: DataSource, test: TestSource, run: Run, seed: int) -> Dataset:
+        training = self._find(source, self.settings.channel_axis)
+        if isinstance(training, Inputs):
+            refuse_for_table(self._given)
+        tested = None if test is None else self._find_test(test, training)
+        if isinstance(training, Inputs):
+            return self._with_test(comparable_table(training), tested, run)
+        sizing = None if self._given.get("size") is None else Sizing(self.settings.preparation.size)
+        measure = partial(measure_images, training, self.settings, sizing=sizing)
+        data = self._with_test(self._for_learning(measure, run), tested, run)
+        if window := window_for(data, seed):
+            data = self._with_test(
+                self._for_learning(partial(measure, window=window), run), tested, run
             )
-        return comparable_table(found)
+        return data
 
-    def test_set(self, source: Any, training: Inputs, networks: list[Any]) -> TestSet:
-        """`source` may be a pair, of a source and a label for each of its rows."""
-        is_pair = isinstance(source, tuple) and len(source) == 2 and not is_path(source[1])
-        source, labels = source if is_pair else (source, None)
-        if is_path(source):
-            os.stat(source)
-        names = () if training.table else list(training.about)
-        found = self._read(source, *names)
-        settings = training.table.settings if training.table else {}
-        if isinstance(found, Inputs):
-            if settings and found.table:
-                check_table(settings, found.table)
-            return TestSet(comparable_table(found), labels)
-        if not settings:
-            raise ValueError(
-                "the training table's extraction settings are unknown, so test images cannot be"
-                " measured the same way: give a table"
-            )
-        options = settings_from_dict(extraction_of(settings), networks)
-        options |= {key: settings.get(key) for key in (USUAL_SIDE, PIXEL_TYPES)}
-        options |= {key: self.options.get(key) for key in ("masks", "objects")}
-        if not options["size"] and not options[USUAL_SIDE]:
-            options["size"] = "keep"
-        tested = self._extract(found, options)
-        if tested.table and not failed_rows(tested).all():
-            check_regions(settings, tested.table.settings)
-        return TestSet(tested, labels)
-
-    def _read(self, source: Any, *more_names: str) -> Any:
-        target, groups, columns, stacks, _ = self.choices
+    def _find(
+        self, source: DataSource, channel_axis: int | None, more_names: Sequence[str] = ()
+    ) -> Inputs | Images:
+        target, groups, columns, stacks, _ = self._choices
         given = [each for each in (target, groups, *(columns or ())) if isinstance(each, str)]
         words = [name for name in given if not name.lstrip("-").isdecimal()]
         features = (
             () if stacks else [name for each in columns or () for name in str(each).split(",")]
         )
-        return read_source(source, [*words, *TARGET_NAMES, *more_names], self.dialect, features)
+        found = read_source(source, [*words, *TARGET_NAMES, *more_names], self._dialect, features)
+        if isinstance(found, Inputs):
+            return found
+        masks, objects = self._masks, self._objects
+        return find_images(found, masks=masks, objects=objects, channel_axis=channel_axis)
 
-    def _extract(self, images: Any, options: dict[str, Any]) -> Inputs:
+    def _find_test(self, source: Any, training: Inputs | Images) -> _Test:
+        is_pair = isinstance(source, tuple) and len(source) == 2 and not is_path(source[1])
+        source, labels = source if is_pair else (source, None)
+        if is_path(source):
+            os.stat(source)
+        if isinstance(training, Images):
+            return _Test(self._find(source, self.settings.channel_axis), labels)
+        if training.table:
+            return _Test(self._find(source, training.table.settings.get("channel_axis")), labels)
+        return _Test(self._find(source, None, more_names=list(training.about)), labels)
+
+    def _with_test(self, training: Inputs, test: _Test | None, run: Run) -> Dataset:
+        if test is None:
+            return build_dataset(training, self._choices)
+        settings = training.table.settings if training.table else {}
+        if isinstance(test.found, Inputs):
+            if settings and test.found.table:
+                check_table(settings, test.found.table)
+            inputs = comparable_table(test.found)
+        elif settings:
+            measure = partial(
+                measure_as_before, test.found, settings, self.settings.colour_families
+            )
+            inputs = self._for_learning(measure, run)
+        else:
+            raise ValueError(
+                "the training table's extraction settings are unknown, so test images cannot be"
+                " measured the same way: give a table"
+            )
+        return build_dataset(training, self._choices, TestSet(inputs, test.labels))
+
+    def _for_learning(self, measure: Callable[[Run], Inputs], run: Run) -> Inputs:
+        """With features that are free of area, and with what is needed to find copies."""
         sketches: dict[str | int, Array] = {}
 
         def keep_sketch(name: str | int, picture: Picture) -> None:
             if not picture.page and (sketch := sketch_of(picture)) is not None:
                 sketches[name] = sketch
 
-        inputs = extract_images(
-            images, options, self.n_jobs, self.progress, self.on_crop, on_picture=keep_sketch
+        inputs = without_area(measure(run._replace(on_picture=keep_sketch)))
+        return replace(inputs, sketches=sketches, dialect=self._dialect)
+
+
+def measure_as_before(
+    images: Images, stored: StoredSettings, made: Sequence[Family], run: Run
+) -> Inputs:
+    """As an earlier study did. `made` are those of its families that need not be loaded again."""
+    settings = check_settings(**settings_from_dict(extraction_of(stored), made))
+    # A study with a window had no regions, so any that these have are refused below.
+    has_regions = any(source.mask or source.objects for source in images.sources)
+    inputs = measure_images(
+        images,
+        settings,
+        run,
+        sizing=Sizing(settings.preparation.size, stored.get(USUAL_SIDE)),
+        window=tuple(stored[WINDOW]) if stored.get(WINDOW) and not has_regions else None,
+        pixel_types=stored.get(PIXEL_TYPES) or (),
+    )
+    if inputs.table and not failed_rows(inputs).all():
+        check_regions(stored, inputs.table.settings)
+    return inputs
+
+
+def refuse_for_table(image_options: Mapping[str, object]) -> None:
+    if given := [name for name, value in image_options.items() if value is not None]:
+        raise ValueError(
+            f"{given[0]} applies to images, and this is a table of features already (a manifest"
+            " of images must be CSV or Excel)"
         )
-        is_folder = is_path(images) and os.path.isdir(images)
-        folder = os.path.basename(os.path.abspath(images)) if is_folder else None
-        return replace(inputs, sketches=sketches, folder=folder, dialect=self.dialect)

@@ -1,24 +1,22 @@
 """Whether a table's features are those that a model would have measured itself."""
 
 import math
-from typing import Any
 
-from ...families import DEEP
+from ...extraction.settings import differences
+from ...images.picture import describe_shape
+from ...images.prepare.planes import ValueRange
 from ...tables.table import FeatureTable
-from .image_sizes import USUAL_SIDE, Sizing
+from ..networks.held import StoredSettings, missing_weights
+from .image_inputs import extraction_of
+from .image_sizes import USUAL_SIDE, WINDOW, Sizing
 from .pixel_types import PIXEL_TYPES, fixed_range, refusal, scales_of
 
 INSTEAD = "give it the images instead"
-CHECKED_APART = ("features", "channel_axis", "size", "value_range")
-# What learning adds to the settings of an extraction.
-STUDY_KEYS = (USUAL_SIDE, PIXEL_TYPES)
+# The names of the columns say what their features are. The others have rules of their own.
+CHECKED_APART = {"features", "columns", "channel_axis", "masks", "objects", "size", "value_range"}
 
 
-def extraction_of(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key not in STUDY_KEYS}
-
-
-def check_regions(wanted: dict[str, Any], given: dict[str, Any]) -> None:
+def check_regions(wanted: StoredSettings, given: StoredSettings) -> None:
     for key in ("masks", "objects"):
         if bool(given.get(key)) != bool(wanted[key]):
             raise ValueError(
@@ -27,23 +25,25 @@ def check_regions(wanted: dict[str, Any], given: dict[str, Any]) -> None:
             )
 
 
-def check_table(wanted: dict[str, Any], table: FeatureTable) -> None:
+def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
     given = table.settings
-    if not _weights(wanted) <= _weights(given):
+    if missing_weights(wanted, given):
         raise ValueError(f"the table was not extracted with this model's networks: {INSTEAD}")
     if not given:
         raise ValueError(f"the table's extraction settings are unknown: {INSTEAD}")
     check_regions(wanted, given)
     _check_scale(wanted, given["value_range"], table.pixel_types)
-    # Settings name the source of an object's range only where it was the objects themselves.
-    needed = {"object_range": None} | extraction_of(wanted)
-    for key, value in needed.items():
-        if key not in CHECKED_APART and given.get(key) != value:
-            raise _differing(key, given.get(key), value)
+    # Where single columns were asked for, each one's name says its channel too.
+    apart = CHECKED_APART | {"channels"} if wanted.get("columns") else CHECKED_APART
+    for key in differences(extraction_of(wanted), extraction_of(given)):
+        if key not in apart:
+            raise _differing(key, given.get(key), wanted.get(key))
     _check_sizes(Sizing(wanted["size"], wanted.get(USUAL_SIDE)), table)
+    if window := wanted.get(WINDOW):
+        _check_window(window, table)
 
 
-def _check_scale(wanted: dict[str, Any], given_range: Any, types: list[str]) -> None:
+def _check_scale(wanted: StoredSettings, given_range: ValueRange, types: list[str]) -> None:
     trained, wanted_range = wanted.get(PIXEL_TYPES, []), wanted["value_range"]
     is_other_type = bool(trained and types and not scales_of(types) <= scales_of(trained))
     if given_range == wanted_range:
@@ -79,11 +79,16 @@ def _check_sizes(sizing: Sizing, table: FeatureTable) -> None:
         raise _differing("size", size, needed)
 
 
-def _differing(key: str, given: Any, wanted: Any) -> ValueError:
+def _check_window(window: list[int], table: FeatureTable) -> None:
+    for row in filter(lambda row: row.get("pixels"), table.rows):
+        if "height" not in row or row["height"] > window[0] or row["width"] > window[1]:
+            raise ValueError(
+                "the table is of whole images, and the model measures a central window of"
+                f" {describe_shape(tuple(window))} pixels: {INSTEAD}"
+            )
+
+
+def _differing(key: str, given: object, wanted: object) -> ValueError:
     return ValueError(
         f"the table was extracted with {key} {given}, and the model needs {wanted}: {INSTEAD}"
     )
-
-
-def _weights(settings: dict[str, Any]) -> set[str]:
-    return {each["weights"] for each in settings.get("features", []) if each["family"] == DEEP}

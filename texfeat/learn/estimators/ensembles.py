@@ -1,8 +1,9 @@
 """The ensembles of linear support vector machines that classify fused features."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.ensemble import BaggingClassifier
@@ -57,7 +58,7 @@ class SubsetRotation(TransformerMixin, BaseEstimator):
     def __init__(self, *, random_state: int | None = None) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Array, y: Any = None) -> Self:
+    def fit(self, X: Array, y: ArrayLike | None = None) -> Self:
         rng = np.random.default_rng(self.random_state)
         count = -(-X.shape[1] // ROTATED_TOGETHER)
         # The last subset is filled up with features that another has too.

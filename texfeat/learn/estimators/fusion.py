@@ -1,8 +1,11 @@
 """Fusing blocks of features, and selecting among the result by entropy (Attallah 2023)."""
 
-from typing import Any, Self
+from collections.abc import Hashable
+from types import ModuleType
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import entropy
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -49,11 +52,11 @@ class HaarFusion(TransformerMixin, Supervised):
     [[2.0], [6.0]]
     """
 
-    def __init__(self, blocks: Any = None, *, random_state: int | None = 0) -> None:
+    def __init__(self, blocks: ArrayLike | None = None, *, random_state: int | None = 0) -> None:
         self.blocks = blocks
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
         X, y = self._checked(X, y)
         trials = _trials(y, groups, self.random_state)
@@ -62,7 +65,7 @@ class HaarFusion(TransformerMixin, Supervised):
             raise ValueError(f"there are {blocks.size} blocks for {X.shape[1]} columns")
         members = {name: np.flatnonzero(blocks == name) for name in dict.fromkeys(blocks.tolist())}
         self.ranking_ = sorted(members, key=lambda name: trials.linear_loss(X[:, members[name]]))
-        self.chosen_: list[Any] = []
+        self.chosen_: list[Hashable] = []
         self.columns_, lowest = np.zeros(0, int), np.inf
         for name in self.ranking_:
             columns = np.concatenate([self.columns_, members[name]])
@@ -71,7 +74,7 @@ class HaarFusion(TransformerMixin, Supervised):
                 self.columns_, lowest = columns, loss
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         return _haar(validate_data(self, X, dtype=np.float64, reset=False)[:, self.columns_])
 
@@ -103,7 +106,7 @@ class EntropySelector(Selector):
     def __init__(self, *, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
         X, y = self._checked(X, y)
         trials = _trials(y, groups, self.random_state)
@@ -118,7 +121,7 @@ class EntropySelector(Selector):
         return self
 
 
-def import_wavelets() -> Any:
+def import_wavelets() -> ModuleType:
     return import_extra("pywt", "fusion", "fusion")
 
 
@@ -128,6 +131,6 @@ def _haar(features: Array) -> Array:
     return features
 
 
-def _trials(labels: Array, groups: Any, seed: int | None) -> Trials:
+def _trials(labels: Array, groups: ArrayLike | None, seed: int | None) -> Trials:
     groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
     return Trials(labels, groups, balanced=True, seed=seed)

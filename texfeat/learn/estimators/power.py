@@ -1,8 +1,9 @@
 """Evening out skewed features."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from ...array_type import Array
@@ -19,7 +20,7 @@ class GridPowerTransformer(TransformerMixin, BaseEstimator):
     optimiser for each, which takes longer than fitting the classifier.
     """
 
-    def fit(self, X: Array, y: Any = None) -> Self:
+    def fit(self, X: Array, y: ArrayLike | None = None) -> Self:
         stretch = (np.sign(X) * np.log1p(np.abs(X))).mean(0)
         likelihoods = [
             (power - 1) * stretch - np.log(Power(power).apply(X).var(0) + 1e-300) / 2

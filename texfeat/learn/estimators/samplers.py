@@ -1,11 +1,14 @@
 """Samplers: steps that change the training rows, and never the rows that are tested."""
 
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from imblearn.base import BaseSampler
 from imblearn.over_sampling import SMOTE
 from imblearn.utils import check_target_type
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from ...array_type import Array
@@ -61,18 +64,18 @@ class ModeOutlierSampler(BaseSampler):
     """
 
     _sampling_type = "bypass"
-    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+    _parameter_constraints: ClassVar[dict[str, object]] = {}
 
-    def __init__(self, *, threshold: float = 0.8, columns: Any = None) -> None:
+    def __init__(self, *, threshold: float = 0.8, columns: Sequence[int] | None = None) -> None:
         super().__init__()
         self.threshold = threshold
         self.columns = columns
 
-    def _check_X_y(self, X: Any, y: Any) -> tuple[Array, Array, bool]:
+    def _check_X_y(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, bool]:
         """imbalanced-learn's own hook, replaced to let missing values through."""
         y, was_one_hot = check_target_type(y, indicate_one_vs_all=True)
-        X, y = validate_data(self, X, y, ensure_all_finite="allow-nan")
-        return X, y, was_one_hot
+        features, labels = validate_data(self, X, y, ensure_all_finite="allow-nan")
+        return features, labels, was_one_hot
 
     def _fit_resample(self, X: Array, y: Array) -> tuple[Array, Array]:
         if not 0.5 < self.threshold <= 1:
@@ -89,7 +92,7 @@ class ModeOutlierSampler(BaseSampler):
         self.sample_indices_ = np.sort(np.concatenate(kept))
         return X[self.sample_indices_], y[self.sample_indices_]
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = False

@@ -1,9 +1,10 @@
 """Feature selection by LASSO."""
 
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
@@ -51,14 +52,16 @@ class LassoSelector(Selector):
     def __init__(self, *, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
         X, y = self._checked(X, y)
         classes, labels = np.unique(y, return_inverse=True)
         targets = np.eye(len(classes))[labels][:, int(len(classes) == 2) :]
 
         squared_errors, supports = [], []
-        for train, test in inner_folds(labels, groups, self.random_state):
+        for train, test in inner_folds(
+            labels, groups if groups is None else np.asarray(groups), self.random_state
+        ):
             weights = _path(X[train], targets[train], LAMBDAS)
             supports.append(np.asarray(weights.any(2)))
             predicted = (X[test] - X[train].mean(0)) @ weights + targets[train].mean(0)

@@ -1,8 +1,9 @@
 """A support vector machine that sets itself up within its training data."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -37,7 +38,13 @@ class TunedSVC(ClassifierMixin, Supervised):
     def __init__(self, *, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None, synthetic: Any = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        synthetic: ArrayLike | None = None,
+    ) -> Self:
         """Rows that are `synthetic` belong to no group, so only the final fit uses them."""
         X, y = self._checked(X, y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -57,11 +64,11 @@ class TunedSVC(ClassifierMixin, Supervised):
         self.svc_ = machine(self.C_, gamma=self.gamma_).fit(X, labels)
         return self
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        return np.asarray(softmax(class_scores(self.svc_, X) / self.temperature_, axis=1))
+        features = validate_data(self, X, dtype=np.float64, reset=False)
+        return np.asarray(softmax(class_scores(self.svc_, features) / self.temperature_, axis=1))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         best = self.predict_proba(X).argmax(1)
         return np.asarray(self.classes_[best])

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
@@ -10,13 +10,13 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ...array_type import Array
-from ...families import DEEP
-from ...hardware import thread_count
 from ..data.blocks import COLUMNS, OTHER
-from ..fitting.recipe import Recipe, Training
+from ..fitting.preparing import Training
+from ..fitting.recipe import Recipe
 from ..fitting.study import Study
-from ..fitting.systems import STACKING, VOTES, Fitter, is_tuned
+from ..fitting.systems import STACKING, Fitter, is_tuned
 from ..folds import Split
+from ..networks.voting import classifiers_for
 from .results import ALL_FEATURES, Selection
 
 
@@ -46,21 +46,17 @@ def list_entries(blocks: Array, names: list[str], by_family: bool) -> Entries:
         Entry(name, ALL_FEATURES): (blocks != COLUMNS) | (name == STACKING) for name in names
     }
     for family in families if by_family else ():
-        fitting = (name for name in names if name not in VOTES or family.startswith(DEEP))
-        entries |= {Entry(name, family): blocks == family for name in fitting}
+        entries |= {
+            Entry(name, family): blocks == family for name in classifiers_for(family, names)
+        }
     return entries
 
 
 def cross_validate(
-    study: Study,
-    recipe: Recipe,
-    entries: Entries,
-    splits: list[Split],
-    n_jobs: int | None,
-    progress: bool,
-    groups: Array | None = None,
+    study: Study, entries: Entries, splits: list[Split], groups: Array | None = None
 ) -> Outcome:
     """`groups` take the place of the study's in the inner folds."""
+    recipe, progress = study.recipe, study.run.progress
     # Entries that see the same rows and columns share their fitted steps.
     alike: dict[tuple[str, bool, bytes], list[Entry]] = defaultdict(list)
     for entry, columns in entries.items():
@@ -68,27 +64,29 @@ def cross_validate(
     tuned = []
     if any(is_tuned(entry.classifier, recipe) for entry in entries):
         bar = tqdm(splits, "Fine-tuning", unit=" folds", leave=False, disable=not progress)
-        tuned = [study.tuned_on(train).rows for train, _ in bar]
+        tuned = [study.tuned_on(train)[0] for train, _ in bar]
     tasks = [(group, fold) for group in alike.values() for fold in range(len(splits))]
 
-    def calls() -> Iterator[Any]:
+    def calls() -> Iterator[object]:
         for group, fold in tasks:
             rows = tuned[fold] if is_tuned(group[0].classifier, recipe) else study.frozen
             rows = rows if groups is None else rows._replace(groups=groups)
-            rows, (train, test) = rows.of_columns(entries[group[0]]), splits[fold]
+            rows = rows.of_columns(entries[group[0]])
+            train, test = splits[fold]
             names = [entry.classifier for entry in group]
             yield joblib.delayed(_run_fold)(recipe, names, rows.of_rows(train), rows.features[test])
 
     shape = len(study.data.labels), len(study.data.classes)
     outcome = Outcome({entry: np.zeros(shape) for entry in entries}, [], defaultdict(Counter))
-    done = joblib.Parallel(min(thread_count(n_jobs), len(tasks)), return_as="generator")(calls())
+    done = joblib.Parallel(min(study.run.threads, len(tasks)), return_as="generator")(calls())
     results = tqdm(done, total=len(tasks), unit=" folds", leave=False, disable=not progress)
     for (found, selection, choices), (group, fold) in zip(results, tasks, strict=True):
         for entry, shares in zip(group, found, strict=True):
             # Classes that only a test set has come last, and are never predicted.
             outcome.probabilities[entry][splits[fold][1], : shares.shape[1]] = shares
         if group[0].features == ALL_FEATURES:
-            outcome.selections.extend([selection] if selection else [])
+            if selection:
+                outcome.selections.append(selection)
             for topic, choice in choices.items():
                 outcome.choices[topic][choice] += 1
     return outcome

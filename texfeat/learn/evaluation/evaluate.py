@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 import numpy as np
 
+from ...array_type import Array
 from ...errors import checking_options, several, whole_number
+from ...extraction.options import takes
+from ...families.choosing import Features
+from ...images.sources.source import ImageSource
+from ..data.reading import DataSource, RowValues, TestSource
 from ..data.size_shortcut import size_shortcut
 from ..data.splits import given_split, outer_folds
 from ..fitting.classifiers import DEFAULT_CLASSIFIERS
-from ..fitting.recipe import Recipe
+from ..fitting.recipe import LearningOptions, split_options
 from ..fitting.study import Study
 from ..fitting.systems import checked_classifiers, is_tuned
-from ..fitting.voting import DEFAULT_VOTERS
 from ..folds import Split, grouped_folds
-from ..networks.heads import DEFAULT_EPOCHS
-from .cross_validation import Entries, cross_validate, list_entries
+from .cross_validation import Entries, Entry, cross_validate, list_entries
 from .evaluation import Evaluation
 from .metrics import intervals, positive_class, scores
 from .one_class import evaluate_novelty
@@ -27,12 +30,13 @@ MAX_FOLDS = 1000
 ROWS_COMPARED = 1000
 
 
+@takes(LearningOptions)
 def evaluate(
-    source: Any,
-    target: Any = None,
+    source: DataSource,
+    target: RowValues = None,
     *,
-    groups: Any = None,
-    test: Any = None,
+    groups: RowValues = None,
+    test: TestSource = None,
     columns: str | Sequence[str | int] | None = None,
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
@@ -40,16 +44,12 @@ def evaluate(
     folds: int | None = None,
     positive: str | None = None,
     by_family: bool = False,
-    balance: bool = True,
-    select: bool | Literal["auto"] = "auto",
-    outliers: float | None = None,
-    fine_tune: bool = False,
-    epochs: int = DEFAULT_EPOCHS,
-    voters: int = DEFAULT_VOTERS,
-    seed: int = 0,
+    features: Features = None,
+    masks: "ImageSource | None" = None,
+    objects: "ImageSource | None" = None,
     n_jobs: int | None = -1,
     progress: bool = False,
-    **extraction: Any,
+    **options: Unpack[LearningOptions],
 ) -> Evaluation:
     """Measure how well classifiers do on groups of rows that they have not seen.
 
@@ -86,23 +86,12 @@ def evaluate(
         The class that sensitivity, precision, F1 and AUC are about.
     by_family : bool
         Also evaluate each feature family, and each network, by itself.
-    balance : bool
-        Bring the classes of the training rows to one size with SMOTE.
-    select : bool or "auto"
-        Select features by LASSO. ``"auto"`` does so where inner folds show that it clearly helps.
-    outliers : float, optional
-        The threshold of a `ModeOutlierSampler` for the training rows.
-    fine_tune : bool
-        Fine-tune the networks on the training rows before any classifier takes their features.
-    epochs : int
-        The most passes over the images in fine-tuning.
-    voters : int
-        How many of the best networks vote.
-    seed, n_jobs, progress
-        Results depend on the seed. They depend on `n_jobs` only through a network's rounding.
-    **extraction
-        Options of `texfeat.extract`, for images. Those of mixed sizes are scaled to one unless
-        ``size="keep"``.
+    features, masks, objects
+        As in `texfeat.extract`, for images. So are the options from `channels` on, but that mixed
+        sizes are brought to one unless ``size="keep"``.
+    **options
+    n_jobs, progress
+        Results depend on `n_jobs` only through a network's rounding.
 
     Examples
     --------
@@ -112,12 +101,24 @@ def evaluate(
     1.0
     """
     with checking_options():
-        recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
+        recipe, extraction = split_options(options)
         names = checked_classifiers(several("classifiers", classifiers), recipe)
         if folds is not None:
             folds = whole_number("folds", folds, 2, MAX_FOLDS)
-    reading: dict[str, Any] = {"test": test, "columns": columns, "decimal": decimal, "sheet": sheet}
-    study = Study(source, target, groups, names, recipe, extraction, n_jobs, progress, **reading)
+    study = Study(
+        source,
+        target,
+        groups,
+        classifiers=names,
+        recipe=recipe,
+        extraction=extraction | {"features": features, "masks": masks, "objects": objects},
+        n_jobs=n_jobs,
+        progress=progress,
+        test=test,
+        columns=columns,
+        decimal=decimal,
+        sheet=sheet,
+    )
     data, notes = study.data, list(study.data.notes)
     if data.conflicts:
         many = "image occurs" if len(data.conflicts) == 1 else "images occur"
@@ -134,40 +135,41 @@ def evaluate(
         splits = outer_folds(data, data.groups, folds, recipe.seed)
     chosen = positive_class(data.classes, data.labels, positive)
     entries = list_entries(data.blocks, names, by_family)
-    held_out, selections, choices = cross_validate(study, recipe, entries, splits, n_jobs, progress)
+    outcome = cross_validate(study, entries, splits)
 
     fold_of_row = np.full(len(data.labels), -1)
     for number, (_, rows) in enumerate(splits):
         fold_of_row[rows] = number
     tested = np.flatnonzero(fold_of_row >= 0)
     scored = data.of_rows(tested) if data.split else data
-    results = [
-        Result(
-            name,
-            title,
-            scores(scored.labels, shares[tested], chosen),
-            intervals(scored.labels, shares[tested], chosen, scored.groups, recipe.seed),
-            [float((shares[rows].argmax(1) == data.labels[rows]).mean()) for _, rows in splits],
-            shares[tested],
+
+    def result_of(entry: Entry, shares: Array) -> Result:
+        is_right = shares.argmax(1) == data.labels
+        return Result(
+            classifier=entry.classifier,
+            features=entry.features,
+            scores=scores(scored.labels, shares[tested], chosen),
+            intervals=intervals(scored.labels, shares[tested], chosen, scored.groups, recipe.seed),
+            fold_accuracies=[float(is_right[rows].mean()) for _, rows in splits],
+            probabilities=shares[tested],
         )
-        for (name, title), shares in held_out.items()
-    ]
-    notes += size_shortcut(data, splits)
-    facts = _without_groups(study, recipe, entries, splits, n_jobs, progress)
-    folded = fold_of_row[tested]
-    return Evaluation(results, scored, recipe, folded, chosen, selections, choices, notes, facts)
+
+    return Evaluation(
+        results=[result_of(entry, shares) for entry, shares in outcome.probabilities.items()],
+        dataset=scored,
+        recipe=recipe,
+        folds=fold_of_row[tested],
+        positive=chosen,
+        selections=outcome.selections,
+        choices=outcome.choices,
+        notes=notes + size_shortcut(data, splits),
+        more_facts=_without_groups(study, entries, splits),
+    )
 
 
-def _without_groups(
-    study: Study,
-    recipe: Recipe,
-    entries: Entries,
-    splits: list[Split],
-    n_jobs: int | None,
-    progress: bool,
-) -> dict[str, str]:
+def _without_groups(study: Study, entries: Entries, splits: list[Split]) -> dict[str, str]:
     """What the first classifier would score if the groups that were found were ignored."""
-    data, groups = study.data, study.data.unaided_groups
+    data, recipe, groups = study.data, study.recipe, study.data.unaided_groups
     entry = next((each for each in entries if not is_tuned(each.classifier, recipe)), None)
     if groups is None or entry is None:
         return {}
@@ -180,7 +182,7 @@ def _without_groups(
         splits = grouped_folds(data.labels, groups, len(splits), recipe.seed)
         splits = splits[: -(-ROWS_COMPARED // len(splits[0][1]))]
     only = {entry: entries[entry]}
-    outcome = cross_validate(study, recipe, only, splits, n_jobs, progress, groups)
+    outcome = cross_validate(study, only, splits, groups)
     tested = np.concatenate([test for _, test in splits])
     accuracy = (outcome.probabilities[entry][tested].argmax(1) == data.labels[tested]).mean()
     return {"Without them": f"{entry.classifier} would seem to have an accuracy of {accuracy:.2f}"}

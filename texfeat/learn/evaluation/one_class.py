@@ -41,9 +41,18 @@ def evaluate_novelty(data: Dataset, split: Split, recipe: Recipe, notes: list[st
         for row, label, value in zip(tested.rows, tested.labels, novelty.tolist(), strict=True)
     ]
     tested = replace(tested, labels=labels, classes=[usual, f"not {usual}"], rows=rows)
-    evaluation = Evaluation([result], tested, recipe, np.zeros(len(test), int), 1, [], {}, notes)
-    evaluation.more_facts = {
-        "One class": f"training saw only {usual}, so a row with a novelty over 1 is called another",
-        "AUC by class": ", ".join(by_class),
-    }
-    return evaluation
+    return Evaluation(
+        results=[result],
+        dataset=tested,
+        recipe=recipe,
+        folds=np.zeros(len(test), int),
+        positive=1,
+        selections=[],
+        choices={},
+        notes=notes,
+        more_facts={
+            "One class": f"training saw only {usual}, so a row with a novelty over 1 is called"
+            " another",
+            "AUC by class": ", ".join(by_class),
+        },
+    )

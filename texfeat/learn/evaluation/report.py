@@ -2,7 +2,6 @@
 
 import base64
 from collections import Counter
-from typing import Any
 
 import jinja2
 import numpy as np
@@ -25,7 +24,7 @@ def render_report(findings: Findings) -> str:
     main = [result for result in findings.results if result.features == first.features]
     kept = Counter(data.names[k] for selection in findings.selections for k in selection.kept)
 
-    def card(about: Row, label: str) -> dict[str, Any]:
+    def card(about: Row, label: str) -> dict[str, object]:
         source = data.sources.get(about.get("source", ""))
         picture = source and thumbnail(source, about, data.settings or {})
         # A plain table's identifiers stay out of a page that may be passed on.
@@ -36,7 +35,7 @@ def render_report(findings: Findings) -> str:
             "picture": picture and _data_url("image/jpeg", picture),
         }
 
-    def mistake(row: int) -> dict[str, Any]:
+    def mistake(row: int) -> dict[str, object]:
         shares = first.probabilities[row]
         called = {"predicted": data.classes[shares.argmax()], "confidence": shares.max()}
         return card(data.rows[row], data.classes[data.labels[row]]) | called

@@ -1,13 +1,13 @@
 """SHAP values of any model, among the things that a user would call its inputs."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...array_type import Array
-from ...families import DEEP
 from ..data.columns import feature_origins
 from ..models.model import Model
+from ..networks.embeddings import input_names
 
 PERMUTATIONS = 5
 CELLS_AT_ONCE = 4 << 20
@@ -33,10 +33,7 @@ class Players:
     def __init__(self, model: Model) -> None:
         self._model = model
         owners = feature_origins(model.schema or {})
-        of_column = [
-            block if block.startswith(DEEP) else owners.get(name, name)
-            for name, block in zip(model.names, model.blocks, strict=True)
-        ]
+        of_column = [owners.get(name, name) for name in input_names(model.names, model.blocks)]
         places = {name: k for k, name in enumerate(dict.fromkeys(of_column))}
         self.names = list(places)
         self._player_of_column = np.array([places[name] for name in of_column])
@@ -71,10 +68,10 @@ class Players:
         ]
         return float(found.base_values[0]), sorted(contributions, key=lambda c: -abs(c.shap))
 
-    def _value(self, features: Array, player: int) -> Any:
+    def _value(self, features: Array, player: int) -> float | str | None:
         name, values = self.names[player], features[self._player_of_column == player]
         if np.isnan(values).any():
             return "missing"
         if categories := (self._model.schema or {}).get(name):
-            return categories[values.argmax()]
+            return categories[int(values.argmax())]
         return float(values[0]) if len(values) == 1 else None

@@ -1,9 +1,9 @@
 """The classifiers that follow a recipe's steps, by name."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -18,7 +18,7 @@ from ..steps import Neighbours, Step
 NEIGHBOURS = 5
 
 
-def boosted_trees(seed: int, **options: Any) -> Any:
+def boosted_trees(seed: int, **options: float) -> BaseEstimator:
     xgboost = import_extra("xgboost", "xgboost", "the xgboost classifier")
     return xgboost.XGBClassifier(random_state=seed, n_jobs=1, **options)
 
@@ -32,12 +32,12 @@ class NearestRows:
 
 
 # Each takes the seed. What its `fit` returns must be something that `freeze` knows.
-FUSIONS: dict[str, Callable[[int], Any]] = {
+FUSIONS: dict[str, Callable[[int], BaseEstimator]] = {
     "fusion": bagging,
     "fusion-subspace": random_subspace,
     "fusion-rotation": rotation_forest,
 }
-CLASSIFIERS: dict[str, Callable[[int], Any]] = {
+CLASSIFIERS: dict[str, Callable[[int], BaseEstimator]] = {
     "svm": lambda seed: TunedSVC(random_state=seed),
     "rf": lambda seed: RandomForestClassifier(random_state=seed),
     "knn": lambda seed: NearestRows(),

@@ -1,37 +1,22 @@
-"""The fitted steps, in order: outliers, imputation, scaling, selection, SMOTE, a classifier."""
+"""How a classifier is fitted: the options that `evaluate` and `train` share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from typing import Annotated, Literal, TypedDict
 
-import numpy as np
-from sklearn.dummy import DummyClassifier
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import has_fit_parameter
-
-from ...array_type import Array
 from ...errors import flag, whole_number
-from ...families import DEEP
-from ..estimators.fusion import EntropySelector, HaarFusion
-from ..estimators.power import GridPowerTransformer
-from ..estimators.samplers import ModeOutlierSampler, smote
-from ..estimators.selection import LassoSelector
-from ..estimators.trials import Trials
-from ..networks.heads import DEFAULT_EPOCHS, MAX_EPOCHS, Head
-from ..steps import Chain, Fill, Scale, Step
-from ..steps.freezing import freeze
-from .classifiers import CLASSIFIERS
-from .voting import DEFAULT_VOTERS
+from ...extraction.options import Option, Options, declared, refuse_unknown
+from ..networks.heads import DEFAULT_EPOCHS, MAX_EPOCHS
+from ..networks.voting import DEFAULT_VOTERS
 
-# Soft rectifiers such as GELU dip below zero, by less than this share of their peak.
-RECTIFIED_DIP = 0.25
-# Divided by this, a feature that training never had stays as silent as it was then.
-SILENCING_SPREAD = 1e300
+MAX_VOTERS = 1000
+MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a classifier's training rows are prepared. See `evaluate` for the fields."""
+    """The values of `RecipeOptions`."""
 
     balance: bool = True
     select: bool | Literal["auto"] = "auto"
@@ -41,130 +26,93 @@ class Recipe:
     epochs: int = DEFAULT_EPOCHS
     voters: int = DEFAULT_VOTERS
 
-    def __post_init__(self) -> None:
-        store = object.__setattr__
-        store(self, "balance", flag("balance", self.balance))
-        store(self, "select", "auto" if self.select == "auto" else flag("select", self.select))
-        store(self, "seed", whole_number("seed", self.seed, 0, 2**32 - 1))
-        store(self, "fine_tune", flag("fine_tune", self.fine_tune))
-        store(self, "epochs", whole_number("epochs", self.epochs, 0, MAX_EPOCHS))
-        store(self, "voters", whole_number("voters", self.voters, 1, 1000))
-        if self.outliers is not None and not 0.5 < self.outliers <= 1:
-            raise ValueError(f"outliers must be over 0.5 and at most 1, not {self.outliers}")
-        store(self, "outliers", None if self.outliers is None else float(self.outliers))
+
+def _check_outliers(threshold: float | None) -> float | None:
+    if threshold is not None and not 0.5 < threshold <= 1:
+        raise ValueError(f"outliers must be over 0.5 and at most 1, not {threshold}")
+    return None if threshold is None else float(threshold)
 
 
-class Training(NamedTuple):
-    """All that a classifier is fitted to."""
-
-    features: Array
-    labels: Array
-    groups: Array
-    blocks: Array
-    """For each column, the texture family or the network that it came from."""
-    heads: Mapping[str, Head] = {}
-    """By block, if the networks were fine-tuned on these rows."""
-
-    def of_rows(self, rows: Array) -> "Training":
-        return self._replace(
-            features=self.features[rows], labels=self.labels[rows], groups=self.groups[rows]
-        )
-
-    def of_columns(self, columns: Array) -> "Training":
-        blocks = self.blocks[columns]
-        heads = {block: head for block, head in self.heads.items() if block in blocks}
-        return self._replace(features=self.features[:, columns], blocks=blocks, heads=heads)
-
-
-class Prepared:
-    """A recipe's steps, fitted to some training rows once and shared by all the classifiers."""
-
-    def __init__(self, recipe: Recipe, training: Training, fused: bool = False) -> None:
-        self._seed = seed = recipe.seed
-        features, labels, groups, blocks, _ = training
-        if recipe.outliers is not None:
-            sampler = ModeOutlierSampler(threshold=recipe.outliers)
-            features, labels = sampler.fit_resample(features, labels)
-            groups = groups[sampler.sample_indices_]
-
-        self.steps: list[tuple[str, Step]] = []
-        is_empty = np.asarray(np.isnan(features).all(0))
-        features = self._use("impute", Fill(_medians(features)), features)
-        features = self._use("scale", _scaler(features, blocks, is_empty), features)
-
-        self.fused_blocks: list[str] = []
-        self.selector: LassoSelector | None = None
-        if fused:
-            fusion = HaarFusion(blocks.tolist(), random_state=seed).fit(features, labels, groups)
-            self.fused_blocks = fusion.chosen_
-            features = self._use("fuse", fusion, features)
-            entropy = EntropySelector(random_state=seed).fit(features, labels, groups)
-            features = self._use("entropy", entropy, features)
-        # A network spreads what it knows over all its features, and LASSO takes minutes on them.
-        elif not np.char.startswith(blocks, DEEP).any():
-            features = self._refine(features, labels, groups, recipe)
-        if recipe.select is True:
-            self.selector = LassoSelector(random_state=seed).fit(features, labels, groups)
-            features = self._use("select", self.selector, features)
-
-        # SMOTE comes last, since its rows have no group and so cannot take part in any folds.
-        real = len(labels)
-        self._features, self._labels = (
-            smote(features, labels, seed) if recipe.balance else (features, labels)
-        )
-        self._groups = np.pad(groups, (0, len(self._labels) - real))
-        self._synthetic = np.arange(len(self._labels)) >= real
-
-    def fit(self, classifier: str) -> Chain:
-        """The fitted steps that apply to new rows, ending in the classifier."""
-        estimator = CLASSIFIERS[classifier](self._seed)
-        if not np.ptp(self._features, axis=0).any():
-            estimator = DummyClassifier()
-        extra = {"groups": self._groups, "synthetic": self._synthetic}
-        extra = extra if has_fit_parameter(estimator, "groups") else {}
-        fitted = estimator.fit(self._features, self._labels, **extra)
-        return Chain([*(step for _, step in self.steps), freeze(fitted)])
-
-    def _refine(self, features: Array, labels: Array, groups: Array, recipe: Recipe) -> Array:
-        """The steps that apply only where inner folds show that they clearly help."""
-        # Many texture features span orders of magnitude, which a power transform can even out.
-        trials = Trials(labels, groups, recipe.balance, recipe.seed)
-        power = GridPowerTransformer().fit(features[trials.rows])
-        results = trials.run(features) + trials.run(power.transform(features))
-        if best := trials.clearly_best(results):
-            features = self._use("power", power, features)
-        if recipe.select == "auto":
-            self.selector = LassoSelector(random_state=recipe.seed).fit(features, labels, groups)
-            selected = trials.run(features, columns_by_fold=self.selector.fold_supports_)
-            if trials.clearly_best([results[best], *selected]):
-                features = self._use("select", self.selector, features)
-        return features
-
-    def _use(self, name: str, fitted: Any, features: Array) -> Array:
-        step = freeze(fitted)
-        self.steps.append((name, step))
-        return step.apply(features)
+class RecipeOptions(TypedDict, total=False):
+    balance: Annotated[
+        bool,
+        Option(
+            "Bring the classes of the training rows to one size with SMOTE.",
+            partial(flag, "balance"),
+            metavar="",
+            default=Recipe.balance,
+        ),
+    ]
+    select: Annotated[
+        bool | Literal["auto"],
+        Option(
+            "Select features by LASSO. 'auto' does so where it clearly helps in inner folds.",
+            lambda select: select if select == "auto" else flag("select", select),
+            metavar="",
+            default=Recipe.select,
+        ),
+    ]
+    outliers: Annotated[
+        float | None,
+        Option(
+            "The threshold of a `ModeOutlierSampler` for the training rows.",
+            _check_outliers,
+            metavar="SHARE",
+        ),
+    ]
+    seed: Annotated[
+        int,
+        Option(
+            "Decides the folds, and every other random choice.",
+            partial(whole_number, "seed", lowest=0, highest=MAX_SEED),
+            metavar="N",
+            default=Recipe.seed,
+        ),
+    ]
+    fine_tune: Annotated[
+        bool,
+        Option(
+            "Fine-tune the networks on the training rows before any classifier takes their"
+            " features.",
+            partial(flag, "fine_tune"),
+            metavar="",
+            default=Recipe.fine_tune,
+        ),
+    ]
+    epochs: Annotated[
+        int,
+        Option(
+            "The most passes over the images in fine-tuning.",
+            partial(whole_number, "epochs", lowest=0, highest=MAX_EPOCHS),
+            metavar="N",
+            default=Recipe.epochs,
+        ),
+    ]
+    voters: Annotated[
+        int,
+        Option(
+            "How many of the best networks vote.",
+            partial(whole_number, "voters", lowest=1, highest=MAX_VOTERS),
+            metavar="N",
+            default=Recipe.voters,
+        ),
+    ]
 
 
-def _medians(features: Array) -> Array:
-    """The mean of each column's middle two or three values, which is no one row's own value."""
-    medians = np.zeros(features.shape[1])
-    for k, column in enumerate(features.T):
-        values = np.sort(column[~np.isnan(column)])
-        if len(values):
-            trimmed = max(len(values) // 2 - 1, 0)
-            medians[k] = values[trimmed : len(values) - trimmed].mean()
-    return medians
+class LearningOptions(RecipeOptions, Options, total=False):
+    """Those of the recipe, and those of `extract` for images."""
 
 
-def _scaler(features: Array, blocks: Array, is_empty: Array) -> Scale:
-    """Unit variance, but for networks that end in a rectifier, whose features share one scale.
+RECIPE_OPTIONS = declared(RecipeOptions)
 
-    Many of those are nearly silent in training. Made loud, one that woke would drown all the rest.
-    """
-    scaler = StandardScaler().fit(features)
-    for block in np.unique(blocks[np.char.startswith(blocks, DEEP)]):
-        own = blocks == block
-        if -features[:, own].min() < RECTIFIED_DIP * features[:, own].max():
-            scaler.scale_[own] = np.sqrt(scaler.var_[own].mean()) or 1
-    return Scale(scaler.mean_, np.where(is_empty, SILENCING_SPREAD, scaler.scale_))
+
+def recipe_of(given: Mapping[str, object]) -> Recipe:
+    """From those of the recipe's options that `given` has."""
+    checks = {name: option.check for name, option in RECIPE_OPTIONS.items() if name in given}
+    return Recipe(**{name: check(given[name]) for name, check in checks.items()})
+
+
+def split_options(given: Mapping[str, object]) -> tuple[Recipe, dict[str, object]]:
+    """The recipe, and the options that are left for the extraction."""
+    refuse_unknown(given, declared(LearningOptions))
+    return recipe_of(given), {k: value for k, value in given.items() if k not in RECIPE_OPTIONS}

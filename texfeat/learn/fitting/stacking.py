@@ -8,7 +8,8 @@ from ..folds import inner_folds
 from ..steps import Chain, Step
 from ..steps.freezing import freeze, joined_log_odds
 from .classifiers import boosted_trees
-from .recipe import Prepared, Recipe, Training
+from .preparing import Prepared, Training
+from .recipe import Recipe
 
 IMAGE_CLASSIFIER = "svm"
 

@@ -1,96 +1,66 @@
 """A dataset as some classifiers need it: with a manifest's columns, or with images to tune on."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from ...array_type import Array
-from ...errors import several
-from ...families.base import ColourFamily
-from ...families.choosing import resolve_features
-from ...hardware import thread_count
-from ..data.assembly import Choices, build_dataset
+from ...errors import checking_options, several
+from ...extraction.starting import check_run
+from ...families.base import Family
+from ..data.assembly import Choices
 from ..data.inputs import Dialect
-from ..data.reading import Reader
-from .recipe import Recipe, Training
+from ..data.reading import DataSource, Reader, RowValues, TestSource
+from ..networks.heads import Schedule
+from ..networks.tuner import Tuner
+from .preparing import Training
+from .recipe import Recipe
 from .systems import STACKING, is_tuned
-
-if TYPE_CHECKING:
-    from ...families.network.family import Deep
 
 NO_TEST = "none"
 
 
 class Study:
+    """`extraction` has any arguments of `extract`. See `evaluate` for the others."""
+
     def __init__(
         self,
-        source: Any,
-        target: Any,
-        groups: Any,
+        source: DataSource,
+        target: RowValues,
+        groups: RowValues,
         classifiers: Sequence[str],
         recipe: Recipe,
-        extraction: dict[str, Any],
+        extraction: Mapping[str, object],
         n_jobs: int | None,
         progress: bool,
         *,
-        test: Any = NO_TEST,
+        test: TestSource = NO_TEST,
         columns: str | Sequence[str | int] | None = None,
         decimal: str | None = None,
         sheet: str | None = None,
     ) -> None:
-        self._recipe, self._threads = recipe, thread_count(n_jobs)
-        self.networks: list[Any] = []
-        """The Deep families that this run extracts with."""
-        if extraction.get("features") is not None:
-            families = resolve_features(extraction["features"])
-            extraction = extraction | {"features": families}
-            self.networks = [each for each in families if isinstance(each, ColourFamily)]
-        on_crop = None
-        if any(is_tuned(name, recipe) for name in classifiers):
-            if not self.networks:
-                raise ValueError(
-                    "fine-tuning needs images, and a network among the features, such as"
-                    " deep:resnet18"
-                )
-            from ..networks.views import Views
-
-            self._views = Views(self.networks)
-            on_crop = self._views.add
+        self.recipe = recipe
+        self.run = check_run(n_jobs, executor=None, on_error="nan", progress=progress)
         pools = isinstance(test, str) and test.lower() == NO_TEST
-        listed = None if columns is None else several("columns", columns)
-        choices = Choices(target, groups, listed, STACKING in classifiers, pools)
-        reader = Reader(choices, Dialect(decimal, sheet), extraction, n_jobs, progress, on_crop)
-        inputs = reader.training_set(source)
-        tested = None if pools or test is None else reader.test_set(test, inputs, self.networks)
-        self.data = data = build_dataset(inputs, choices, tested)
+        with checking_options():
+            listed = None if columns is None else several("columns", columns)
+        choices = Choices(target, groups, listed, stacks=STACKING in classifiers, pools=pools)
+        reader = Reader(choices, Dialect(decimal, sheet), extraction)
+        self.families: Sequence[Family] = reader.settings.families
+        if any(is_tuned(name, recipe) for name in classifiers):
+            schedule = Schedule(recipe.epochs, balance=recipe.balance, seed=recipe.seed)
+            self._tuner = Tuner(self.families, schedule, self.run.threads)
+            self.run = self.run._replace(on_crop=self._tuner.on_crop)
+        data = self.data = reader.dataset(source, None if pools else test, self.run, recipe.seed)
         self.frozen = Training(data.features, data.labels, data.groups, data.blocks)
 
-    def tuned_on(self, rows: Array) -> "Tuning":
-        """All the rows, as networks see them that were fine-tuned on `rows` alone."""
-        from ..networks.tuning import Schedule, fine_tune
-
-        data, recipe = self.data, self._recipe
-        schedule = Schedule(recipe.epochs, balance=recipe.balance, seed=recipe.seed)
-        features, heads, networks = data.features.copy(), {}, []
-        for network in self.networks:
-            columns = np.flatnonzero(data.blocks == network.label)
-            views = self._views.of(network, data.pixel_hashes)
-            backbone, heads[network.label], _ = fine_tune(
-                network.backbone,
-                [views[k] for k in rows],
-                data.features[np.ix_(rows, columns)],
-                data.labels[rows],
-                data.groups[rows],
-                schedule,
-                self._threads,
-            )
-            if backbone.digest != network.backbone.digest:
-                features[:, columns] = backbone.features(views, self._threads)
-            networks.append(network.with_backbone(backbone))
-        return Tuning(self.frozen._replace(features=features, heads=heads), networks)
-
-
-class Tuning(NamedTuple):
-    rows: Training
-    networks: list["Deep"]
+    def tuned_on(self, rows: Array) -> tuple[Training, Sequence[Family]]:
+        """All the rows, as networks see them that were fine-tuned on `rows` alone, and those."""
+        data = self.data
+        features, heads, families = self._tuner.tune(
+            rows,
+            features=data.features,
+            blocks=data.blocks,
+            labels=data.labels,
+            groups=data.groups,
+            pixel_hashes=data.pixel_hashes,
+        )
+        return self.frozen._replace(features=features, heads=heads), families

@@ -1,24 +1,22 @@
 """Every classifier that can be asked for by name, and fitting several to the same rows."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from ...errors import one_of
 from ..data.blocks import COLUMNS
 from ..estimators.fusion import import_wavelets
+from ..networks.voting import VOTES, hold_vote
 from ..steps import Step
 from .classifiers import CLASSIFIERS, FUSIONS, boosted_trees
-from .recipe import Prepared, Recipe, Training
+from .preparing import Prepared, Training
+from .recipe import Recipe
 from .stacking import fit_side, fit_stack
-from .voting import best_heads, vote_of
 
-# The best fine-tuned network alone, and the best few by mean and by highest probability.
-VOTES = ("network", "vote", "vote-max")
 STACKING = "stacking"
 NAMES = (*CLASSIFIERS, *VOTES, STACKING)
 
 
-def checked_classifiers(names: Iterable[Any], recipe: Recipe) -> list[str]:
+def checked_classifiers(names: Iterable[str], recipe: Recipe) -> list[str]:
     """Each name once. A missing extra shows now, and not after the extraction."""
     spelt = (str(name).replace("_", "-") for name in names)
     checked = list(dict.fromkeys(one_of("classifier", name, NAMES) for name in spelt))
@@ -60,10 +58,9 @@ class Fitter:
             has_both = 0 < (training.blocks == COLUMNS).sum() < len(training.blocks)
             return fit_stack(recipe, training) if has_both else fit_side(recipe, training)
         if name in VOTES:
-            count = 1 if name == "network" else recipe.voters
-            chosen = best_heads(training.heads, count)
-            self.choices["Network" if count == 1 else "Voters"] = " + ".join(sorted(chosen))
-            return vote_of(chosen, training.blocks, by_max=name == "vote-max")
+            vote = hold_vote(name, training.heads, training.blocks, recipe.voters)
+            self.choices |= vote.choices
+            return vote.step
         fused = name in FUSIONS
         if fused not in self._prepared:
             self._prepared[fused] = Prepared(recipe, training, fused)

@@ -12,11 +12,11 @@ import numpy as np
 
 from ...version import __version__
 from ..fitting.novelty import Novelty
-from ..fitting.recipe import Recipe
+from ..fitting.recipe import recipe_of
+from ..networks.held import HeldNetworks
 from ..steps import KINDS, Step
 from . import old_models
 from .archives import check_size, read_array
-from .held_networks import NETWORK_FILES, Networks, network_options
 from .parts import ModelParts
 
 FORMAT = 3
@@ -49,10 +49,7 @@ def write(path: Path, parts: ModelParts) -> None:
             "background": _written(archive, "background", parts.background),
         }
         archive.writestr(HEADER, json.dumps(header, indent=1))
-        for k, files in enumerate(parts.held_networks.files()):
-            for name, content in files.items():
-                # Weights hardly compress.
-                archive.writestr(f"networks/{k}/{name}", content, zipfile.ZIP_STORED)
+        parts.held_networks.write(archive)
         check_size(archive)
 
 
@@ -65,14 +62,10 @@ def read(path: Path) -> ModelParts:
         is_old = header["texfeat_model"] < FORMAT
         parts = old_models.convert(archive, header) if is_old else _read_parts(archive, header)
         parts.check()
-        files = [
-            {name: archive.read(f"networks/{k}/{name}") for name in NETWORK_FILES}
-            for k in range(len(network_options(parts.settings)))
-        ]
-        return dataclasses.replace(parts, held_networks=Networks(files=files))
+        return dataclasses.replace(parts, held_networks=HeldNetworks.read(archive, parts.settings))
 
 
-def _written(archive: zipfile.ZipFile, place: str, value: Any) -> Any:
+def _written(archive: zipfile.ZipFile, place: str, value: object) -> object:
     """The value as JSON. An array goes to the member that is named for its place."""
     if isinstance(value, np.ndarray):
         with archive.open(f"{place}.npy", "w", force_zip64=True) as member:
@@ -105,7 +98,7 @@ def _read_parts(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
     return ModelParts(
         **{name: header[name] for name in PLAIN_FIELDS},
         **{name: value_at(name, header[name]) for name in ("pipeline", "novelty", "background")},
-        recipe=Recipe(**header["recipe"]),
+        recipe=recipe_of(header["recipe"]),
     )
 
 

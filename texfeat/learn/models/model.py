@@ -3,27 +3,29 @@
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...array_type import Array
-from ...extraction.measuring import OnCrop
+from ...extraction.measuring import Run
 from ...extraction.options import check_range
-from ...extraction.settings import settings_from_dict
+from ...extraction.starting import check_run
 from ...files.atomic import check_writable, replacing
+from ...images.sources.source import ImageSource
 from ...tables.rows import FIELDS, Row
 from ..data.blocks import COLUMNS
 from ..data.columns import find_column
 from ..data.dataset import row_names
-from ..data.image_inputs import extract_images
-from ..data.image_sizes import USUAL_SIDE
+from ..data.image_inputs import find_images
 from ..data.inputs import Dialect, Inputs, failed_rows, read_source
 from ..data.labels import known_labels
 from ..data.model_tables import column_features, read_as_in_training
 from ..data.per_pixel import PIXELS, is_extracted, per_pixel
 from ..data.pixel_types import PIXEL_TYPES, fixed_range
-from ..data.same_extraction import check_regions, check_table, extraction_of
+from ..data.reading import DataSource, measure_as_before, refuse_for_table
+from ..data.same_extraction import check_table
+from ..networks.held import StoredSettings
 from . import file as model_file
 from .parts import ModelParts
 from .predictions import NOVEL, Predictions
@@ -49,10 +51,10 @@ class Model(ModelParts):
 
     def predict(
         self,
-        source: Any,
+        source: DataSource,
         *,
-        masks: Any = None,
-        objects: Any = None,
+        masks: "ImageSource | None" = None,
+        objects: "ImageSource | None" = None,
         value_range: tuple[float, float] | None = None,
         decimal: str | None = None,
         sheet: str | None = None,
@@ -64,45 +66,50 @@ class Model(ModelParts):
         `value_range` says which values are black and white, in images of another pixel type.
         `decimal` and `sheet` are for a table that is not written as the training table was.
         """
-        options = {"masks": masks, "objects": objects, "value_range": value_range}
-        inputs = self.read(source, options, Dialect(decimal, sheet), n_jobs, progress)
+        inputs = self.read(
+            source,
+            check_run(n_jobs, executor=None, on_error="nan", progress=progress),
+            masks=masks,
+            objects=objects,
+            value_range=value_range,
+            dialect=Dialect(decimal, sheet),
+        )
         return self.predict_inputs(inputs)
 
     def read(
         self,
-        source: Any,
-        image_options: dict[str, Any],
+        source: DataSource,
+        run: Run,
+        *,
+        masks: "ImageSource | None",
+        objects: "ImageSource | None",
+        value_range: tuple[float, float] | None,
         dialect: Dialect,
-        n_jobs: int | None,
-        progress: bool,
-        on_crop: OnCrop | None = None,
         limit: int | None = None,
     ) -> Inputs:
         """The first half of `predict`, on at most `limit` images."""
-        # To a model of images, a 2-D array is an image.
-        is_image = isinstance(source, np.ndarray) and self.settings is not None
-        if is_image and source.dtype.kind == "f" and source.shape[1:] == (len(self.names),):
+        if (inputs := self._read_table(source, dialect)) is not None:
+            refuse_for_table({"masks": masks, "objects": objects, "value_range": value_range})
+            return inputs
+        if (settings := self.settings) is None:
             raise ValueError(
-                "this could be an image or features: pass [image], or the FeatureTable"
+                "this model was trained on a table whose extraction settings are unknown, so it"
+                " cannot measure images the same way: give it a table, or train it on images"
             )
-        inputs = None
-        if not is_image:
-            decimal, sheet, _ = dialect
-            inputs = read_as_in_training(source, self.names, self.layout, decimal, sheet)
-        if inputs is None:
-            images = read_source(source, (), dialect) if dialect.sheet else source
-            inputs = self._measure(images, image_options, n_jobs, progress, on_crop, limit)
-            return replace(inputs, dialect=dialect)
-        if given := [name for name, value in image_options.items() if value is not None]:
-            raise ValueError(f"{given[0]} applies to images, and this is a table of features")
-        if self.settings is not None:
-            if inputs.table is None:
-                raise ValueError(
-                    "this model takes images, or a table that texfeat extracted with its settings"
-                )
-            if not failed_rows(inputs).all():
-                check_table(self.settings, inputs.table)
-        return inputs
+        if value_range is not None:
+            _check_given_range(settings, value_range)
+            settings = settings | {"value_range": value_range, PIXEL_TYPES: []}
+        images = find_images(
+            read_source(source, (), dialect) if dialect.sheet else source,
+            masks=masks,
+            objects=objects,
+            channel_axis=settings.get("channel_axis"),
+            limit=limit,
+        )
+        inputs = measure_as_before(images, settings, self.networks, run)
+        if inputs.table:
+            inputs.table.notes += _scaling_notes(inputs.table.rows, settings["size"])
+        return replace(inputs, dialect=dialect)
 
     def predict_inputs(self, inputs: Inputs) -> Predictions:
         """The second half of `predict`."""
@@ -139,32 +146,23 @@ class Model(ModelParts):
         with replacing(Path(path)) as (draft,):
             model_file.write(draft, self)
 
-    def _measure(
-        self,
-        images: Any,
-        given: dict[str, Any],
-        n_jobs: int | None,
-        progress: bool,
-        on_crop: OnCrop | None,
-        limit: int | None,
-    ) -> Inputs:
-        if (settings := self.settings) is None:
-            raise ValueError(
-                "this model was trained on a table whose extraction settings are unknown, so it"
-                " cannot measure images the same way: give it a table, or train it on images"
-            )
-        options = settings_from_dict(extraction_of(settings), self.networks)
-        options |= {key: settings.get(key) for key in (USUAL_SIDE, PIXEL_TYPES)}
-        options |= {key: value for key, value in given.items() if value is not None}
-        if not options["size"] and not options[USUAL_SIDE]:
-            options["size"] = "keep"
-        if given.get("value_range") is not None:
-            _check_given_range(settings, given["value_range"])
-            options[PIXEL_TYPES] = None
-        inputs = extract_images(images, options, n_jobs, progress, on_crop, limit, normalised=False)
-        if inputs.table and not failed_rows(inputs).all():
-            check_regions(settings, inputs.table.settings)
-            inputs.table.notes += _scaling_notes(inputs.table.rows, settings["size"])
+    def _read_table(self, source: DataSource, dialect: Dialect) -> Inputs | None:
+        """None for images. To a model of images, a 2-D array is one."""
+        if isinstance(source, np.ndarray) and self.settings is not None:
+            if source.dtype.kind == "f" and source.shape[1:] == (len(self.names),):
+                raise ValueError(
+                    "this could be an image or features: pass [image], or the FeatureTable"
+                )
+            return None
+        decimal, sheet = dialect.decimal, dialect.sheet
+        inputs = read_as_in_training(source, self.names, self.layout, decimal, sheet)
+        if inputs is not None and self.settings is not None:
+            if inputs.table is None:
+                raise ValueError(
+                    "this model takes images, or a table that texfeat extracted with its settings"
+                )
+            if not failed_rows(inputs).all():
+                check_table(self.settings, inputs.table)
         return inputs
 
     def _features(self, inputs: Inputs) -> Array:
@@ -212,7 +210,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     return Model(**vars(model_file.read(Path(path))))
 
 
-def _check_given_range(settings: dict[str, Any], value_range: Any) -> None:
+def _check_given_range(settings: StoredSettings, value_range: tuple[float, float]) -> None:
     trained = fixed_range(settings["value_range"], settings.get(PIXEL_TYPES) or ["uint8"])
     if trained is None:
         raise ValueError(

@@ -4,7 +4,6 @@ Their estimators are in a skops file: a zip of arrays, and of a schema.json that
 object's class and attributes. Only those records are read, and no class is imported.
 """
 
-import dataclasses
 import functools
 import io
 import json
@@ -14,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import import_extra
-from ...families import block_of
+from ...families.choosing import texture_family_of
+from ...families.network.names import label_by_name
 from ..data.blocks import OTHER
 from ..fitting.novelty import fit_novelty
-from ..fitting.recipe import Recipe
-from ..fitting.voting import best_heads, vote_of
-from ..networks.heads import Head
+from ..fitting.recipe import recipe_of
+from ..networks.held import StoredSettings
+from ..networks.voting import VOTES, hold_vote, read_old_heads
 from ..steps import Chain, Fill, Neighbours, Step
 from ..steps.checks import require
 from ..steps.freezing import freeze, joined_log_odds, xgboost_steps
@@ -29,8 +28,6 @@ from .archives import check_size, read_array
 from .background import background_of
 from .parts import ModelParts
 
-VOTES = ("network", "vote", "vote-max")
-
 
 def convert(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
     features, labels, groups = (
@@ -38,10 +35,13 @@ def convert(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
     )
     names, layout = header["names"], header.get("layout")
     require(features.shape == (len(labels), len(names)), "its training rows have the wrong shape")
-    blocks = header.get("blocks") or [block_of(name) or OTHER for name in names]
-    options = {field.name for field in dataclasses.fields(Recipe)}
-    recipe = Recipe(**{name: value for name, value in header["recipe"].items() if name in options})
-    is_vote = header["classifier"] in VOTES
+    blocks = header.get("blocks") or _blocks_by_name(names, header["settings"])
+    recipe = recipe_of(header["recipe"])
+    if header["classifier"] in VOTES:
+        heads = read_old_heads(archive, header["heads"])
+        pipeline = hold_vote(header["classifier"], heads, np.array(blocks), recipe.voters).step
+    else:
+        pipeline = freeze(_pipeline(archive))
     return ModelParts(
         classifier=header["classifier"],
         recipe=recipe,
@@ -54,21 +54,15 @@ def convert(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
         layout=layout,
         target=layout and layout["target"],
         row_count=len(labels),
-        pipeline=_vote(archive, header) if is_vote else freeze(_pipeline(archive)),
+        pipeline=pipeline,
         novelty=fit_novelty(features, groups, recipe.seed),
         background=background_of(features, labels, recipe.seed),
     )
 
 
-def _vote(archive: zipfile.ZipFile, header: dict[str, Any]) -> Step:
-    load = import_extra("safetensors.numpy", "deep", "this model").load
-    heads = {
-        block: Head(**load(archive.read(f"heads/{k}.safetensors")), loss=loss)
-        for k, (block, loss) in enumerate(header["heads"].items())
-    }
-    name = header["classifier"]
-    chosen = best_heads(heads, 1 if name == "network" else header["recipe"]["voters"])
-    return vote_of(chosen, np.array(header["blocks"]), by_max=name == "vote-max")
+def _blocks_by_name(names: list[str], settings: StoredSettings | None) -> list[str]:
+    features = settings["features"] if settings else []
+    return [label_by_name(name, features) or texture_family_of(name) or OTHER for name in names]
 
 
 def _pipeline(outer: zipfile.ZipFile) -> Any:

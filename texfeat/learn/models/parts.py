@@ -1,22 +1,21 @@
 """All that a model file holds."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from ...array_type import Array
 from ...extraction.settings import check_settings, settings_from_dict
-from ...families import DEEP
 from ..data.columns import Schema, feature_origins
-from ..data.image_sizes import USUAL_SIDE
+from ..data.image_inputs import extraction_of
+from ..data.image_sizes import USUAL_SIDE, WINDOW
+from ..data.model_tables import Layout
 from ..data.pixel_types import PIXEL_TYPES
-from ..data.same_extraction import extraction_of
 from ..fitting.novelty import Novelty
 from ..fitting.recipe import Recipe
+from ..networks.held import HeldNetworks, StoredSettings, without_networks
 from ..steps import Step
 from ..steps.checks import check_count, check_reals, require
-from .held_networks import Networks
 
 MAX_COUNT = 2**62
 
@@ -31,10 +30,10 @@ class ModelParts:
     """For each feature, the texture family or the network that it came from."""
     per_pixel: list[str]
     """The features that it takes normalised by their row's area."""
-    settings: dict[str, Any] | None
+    settings: StoredSettings | None
     """The extraction settings, unless it was trained on a table without them."""
     schema: Schema | None
-    layout: dict[str, Any] | None
+    layout: Layout | None
     target: str | None
     """The column that held the classes, if one did."""
     row_count: int
@@ -43,7 +42,7 @@ class ModelParts:
     novelty: Novelty
     background: Array
     """Means of training rows, which explanations start from."""
-    held_networks: Networks = field(default_factory=Networks)
+    held_networks: HeldNetworks = field(default_factory=HeldNetworks)
 
     def check(self) -> None:
         """ValueError unless the parts fit together."""
@@ -72,14 +71,18 @@ class ModelParts:
         require(shares.min() >= 0 and np.isclose(shares.sum(), 1), "it gives no probabilities")
 
 
-def _check_extraction(settings: dict[str, Any]) -> None:
+def _check_extraction(settings: StoredSettings) -> None:
     if settings.get(USUAL_SIDE) is not None:
         check_count("usual side", settings[USUAL_SIDE], MAX_COUNT)
+    if (window := settings.get(WINDOW)) is not None:
+        require(isinstance(window, list) and len(window) == 2, "its window is not two sides")
+        for side in window:
+            check_count("window's side", side, MAX_COUNT)
     require(_is_text_list(settings.get(PIXEL_TYPES, [])), "its pixel types are not a list of names")
     # A network is checked when it is first used, since that takes PyTorch.
-    textures = [each for each in settings["features"] if each["family"] != DEEP]
-    if textures:
-        check_settings(**settings_from_dict(extraction_of(settings) | {"features": textures}))
+    textures = without_networks(extraction_of(settings))
+    if textures["features"]:
+        check_settings(**settings_from_dict(textures))
 
 
 def _is_text_list(value: object) -> bool:

@@ -1,26 +1,26 @@
 """`train`: one classifier, fitted to all the rows."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Unpack
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...errors import checking_options
-from ...families import DEEP
-from ...families.catalogue import family_from_options
+from ...extraction.options import takes
+from ...families.choosing import Features
+from ...images.sources.source import ImageSource
 from ..data.dataset import Dataset
 from ..data.per_pixel import area_columns, is_extracted
+from ..data.reading import DataSource, RowValues
 from ..data.size_shortcut import size_shortcut
 from ..fitting.novelty import fit_novelty
-from ..fitting.recipe import Recipe
+from ..fitting.recipe import LearningOptions, split_options
 from ..fitting.study import Study
 from ..fitting.systems import Fitter, checked_classifiers, is_tuned
-from ..fitting.voting import DEFAULT_VOTERS
 from ..folds import inner_folds
-from ..networks.heads import DEFAULT_EPOCHS
+from ..networks.held import hold
 from .background import background_of
-from .held_networks import Networks
 from .model import Model
 
 IMAGE_CLASSIFIER = "svm"
@@ -29,25 +29,22 @@ TABLE_CLASSIFIER = "logistic"
 NOVELTY_ALONE = "novelty"
 
 
+@takes(LearningOptions)
 def train(
-    source: Any,
-    target: Any = None,
+    source: DataSource,
+    target: RowValues = None,
     *,
-    groups: Any = None,
-    columns: str | Sequence[str] | None = None,
+    groups: RowValues = None,
+    columns: str | Sequence[str | int] | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
     classifier: str | None = None,
-    balance: bool = True,
-    select: bool | Literal["auto"] = "auto",
-    outliers: float | None = None,
-    fine_tune: bool = False,
-    epochs: int = DEFAULT_EPOCHS,
-    voters: int = DEFAULT_VOTERS,
-    seed: int = 0,
+    features: Features = None,
+    masks: "ImageSource | None" = None,
+    objects: "ImageSource | None" = None,
     n_jobs: int | None = -1,
     progress: bool = False,
-    **extraction: Any,
+    **options: Unpack[LearningOptions],
 ) -> Model:
     """Fit one classifier to all the rows. The options are those of `evaluate`.
 
@@ -61,22 +58,22 @@ def train(
     ['a', 'b']
     """
     with checking_options():
-        recipe = Recipe(balance, select, outliers, seed, fine_tune, epochs, voters)
+        recipe, extraction = split_options(options)
         (name,) = checked_classifiers([classifier or IMAGE_CLASSIFIER], recipe)
     study = Study(
         source,
         target,
         groups,
-        [name],
-        recipe,
-        extraction,
-        n_jobs,
-        progress,
+        classifiers=[name],
+        recipe=recipe,
+        extraction=extraction | {"features": features, "masks": masks, "objects": objects},
+        n_jobs=n_jobs,
+        progress=progress,
         columns=columns,
         decimal=decimal,
         sheet=sheet,
     )
-    data, training, networks = study.data, study.frozen, study.networks
+    data, training, families = study.data, study.frozen, study.families
     notes = [f"groups for the inner folds: {data.grouping}", *data.notes]
     if len(data.classes) == 1:
         if classifier or recipe.fine_tune:
@@ -91,7 +88,7 @@ def train(
         if sum(len(test) for _, test in splits) == len(data.labels):
             notes += size_shortcut(data, splits)
     if is_tuned(name, recipe):
-        training, networks = study.tuned_on(np.arange(len(data.labels)))
+        training, families = study.tuned_on(np.arange(len(data.labels)))
 
     fitter = Fitter(recipe, training)
     with threadpool_limits(1):  # The same rounding as in evaluate's folds.
@@ -103,9 +100,7 @@ def train(
             f"{name} holds the features of {pipeline.held_rows:,} training rows, which anyone with"
             f" the model can read ({TABLE_CLASSIFIER} holds none)"
         )
-    settings = data.settings
-    if settings is not None:
-        settings, networks = _with_networks(settings, networks)
+    settings, held_networks = hold(data.settings, families)
     return Model(
         classifier=name,
         recipe=recipe,
@@ -121,7 +116,7 @@ def train(
         pipeline=pipeline,
         novelty=novelty,
         background=background_of(training.features, training.labels, recipe.seed),
-        held_networks=Networks(networks),
+        held_networks=held_networks,
         notes=notes,
         failures=data.failures,
     )
@@ -135,15 +130,3 @@ def _normalised(data: Dataset) -> list[str]:
         for name, values in columns.items()
         if not is_extracted(values).any() and not np.isnan(values).all()
     ]
-
-
-def _with_networks(settings: dict[str, Any], made: list[Any]) -> tuple[dict[str, Any], list[Any]]:
-    """A model holds its networks, so its settings name no folder. A saved table's are loaded."""
-    features, networks = [], list[Any]()
-    for options in settings["features"]:
-        if options["family"] == DEEP:
-            network: Any = made[len(networks)] if made else family_from_options(options)
-            networks.append(network.with_backbone(network.backbone))
-            options = options | networks[-1].options()
-        features.append(options)
-    return settings | {"features": features}, networks

@@ -1,1 +1,1 @@
-"""Fine-tuning networks, and what follows from that: heads and attributions."""
+"""All that learning does differently for a network. Only some of these modules import PyTorch."""

@@ -1,10 +1,12 @@
 """Fine-tuning as a scikit-learn classifier of images."""
 
 import os
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
@@ -16,9 +18,10 @@ from ...extraction.settings import check_settings
 from ...families.network.family import Deep
 from ...hardware import thread_count
 from ...images.sources.collecting import collect_sources
+from ...images.sources.source import ImageSource
 from ...transformer import TextureFeatures, as_image_batch, check_one_row_each, tag_image_input
-from .heads import DEFAULT_EPOCHS, MAX_EPOCHS
-from .tuning import Schedule, fine_tune
+from .heads import DEFAULT_EPOCHS, MAX_EPOCHS, Schedule
+from .tuning import fine_tune
 from .views import Views
 
 
@@ -87,7 +90,7 @@ class FineTunedClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ImageSource, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` are all trained on, or all held out."""
         schedule, threads, batch = self._schedule(), thread_count(self.n_jobs), as_image_batch(X)
         check_classification_targets(y := column_or_1d(y))
@@ -101,28 +104,32 @@ class FineTunedClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_one_row_each(batch, table)
         _check_visible(table.values)
         hashes = [row["pixel_hash"] for row in table.rows]
-        groups = np.unique(hashes if groups is None else groups, return_inverse=True)[1]
-        seen = views.of(frozen, hashes)
         backbone, self.head_, self.losses_ = fine_tune(
-            frozen.backbone, seen, table.values, labels, groups, schedule, threads
+            frozen.backbone,
+            views=views.of(frozen, hashes),
+            features=table.values,
+            labels=labels,
+            groups=np.unique(hashes if groups is None else groups, return_inverse=True)[1],
+            schedule=schedule,
+            threads=threads,
         )
         self.family_ = frozen.with_backbone(backbone)
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: ImageSource) -> Array:
         check_is_fitted(self)
         return np.asarray(TextureFeatures(self.family_, n_jobs=self.n_jobs).transform(X))
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: ImageSource) -> Array:
         features = np.asarray(self.transform(X))
         _check_visible(features)
         return self.head_.predict_proba(features)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ImageSource) -> Array:
         best = self.predict_proba(X).argmax(1)
         return np.asarray(self.classes_[best])
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         check_is_fitted(self)
         return np.array([name for name, _ in self.family_.columns()], object)
 
@@ -130,16 +137,16 @@ class FineTunedClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         if self.learning_rate is not None and not 0 < self.learning_rate <= 1:
             raise ValueError(f"learning_rate must be over 0 and at most 1: {self.learning_rate}")
         return Schedule(
-            whole_number("epochs", self.epochs, 0, MAX_EPOCHS),
-            whole_number("patience", self.patience, 1, MAX_EPOCHS),
-            whole_number("batch_size", self.batch_size, 1, 65_536),
-            self.learning_rate,
-            flag("augment", self.augment),
-            flag("balance", self.balance),
-            whole_number("random_state", self.random_state, 0, 2**32 - 1),
+            epochs=whole_number("epochs", self.epochs, 0, MAX_EPOCHS),
+            patience=whole_number("patience", self.patience, 1, MAX_EPOCHS),
+            batch_size=whole_number("batch_size", self.batch_size, 1, 65_536),
+            learning_rate=self.learning_rate,
+            augment=flag("augment", self.augment),
+            balance=flag("balance", self.balance),
+            seed=whole_number("random_state", self.random_state, 0, 2**32 - 1),
         )
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         return tag_image_input(super().__sklearn_tags__())
 
 

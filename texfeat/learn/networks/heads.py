@@ -1,5 +1,6 @@
-"""The dense layers on top of a fine-tuned network, as plain arrays that need no PyTorch."""
+"""What fine-tuning takes and gives that needs no PyTorch: its schedule, and the dense head."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,19 @@ from ...array_type import Array
 
 DEFAULT_EPOCHS = 15
 MAX_EPOCHS = 10_000
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """See `FineTunedClassifier` for the fields."""
+
+    epochs: int
+    patience: int = 3
+    batch_size: int = 16
+    learning_rate: float | None = None
+    augment: bool = True
+    balance: bool = True
+    seed: int = 0
 
 
 class Head(NamedTuple):

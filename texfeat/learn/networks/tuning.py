@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from torch.nn import functional
 from ...array_type import Array
 from ...families.network.backbone import Backbone, using_threads
 from ..folds import inner_folds
-from .heads import Head
+from .heads import Head, Schedule
 
 HIDDEN_UNITS = 128
 DROPOUT = 0.3
@@ -28,19 +27,6 @@ CONVOLUTION_RATE, TRANSFORMER_RATE = 1e-4, 1e-5
 ROTATION, SHIFT, ZOOM, BRIGHTNESS = math.radians(50), 0.2, 0.1, 20
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """See `FineTunedClassifier` for the fields."""
-
-    epochs: int
-    patience: int = 3
-    batch_size: int = 16
-    learning_rate: float | None = None
-    augment: bool = True
-    balance: bool = True
-    seed: int = 0
-
-
 class Tuned(NamedTuple):
     backbone: Backbone
     head: Head
@@ -50,6 +36,7 @@ class Tuned(NamedTuple):
 
 def fine_tune(
     backbone: Backbone,
+    *,
     views: Sequence[Array],
     features: Array,
     labels: Array,

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...array_type import Array
 from . import (
@@ -239,11 +240,11 @@ def _linear_margins(svc: Any) -> Linear:
     return Linear(_reals(terms[machine.halves].sum(1)), machine.biases)
 
 
-def _reals(values: Any) -> Array:
+def _reals(values: ArrayLike) -> Array:
     return np.array(values, np.float64, order="C")
 
 
-def _indices(values: Any) -> Array:
+def _indices(values: ArrayLike) -> Array:
     return np.array(values, np.int64, order="C")
 
 

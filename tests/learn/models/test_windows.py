@@ -1,0 +1,104 @@
+"""Where an image's size tells its class, textures are measured in a window of one shape."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import texfeat
+from texfeat.deep import Deep
+from texfeat.extraction.measuring import Run
+from texfeat.extraction.settings import check_settings
+from texfeat.learn import evaluate, load_model, train
+from texfeat.learn.data.image_inputs import find_images, measure_images
+from texfeat.learn.data.image_sizes import Sizing
+
+from ...support import noise, save
+from ..studies import RNG, texture
+
+CHANCE = 0.68  # What coin-flip labels stay under in these small studies.
+
+
+def one_texture(shapes, count=80):
+    cuts = [shapes[k % 2] for k in range(count)]
+    images = [texture(k, 0.7, 280)[:rows, :cols] for k, (rows, cols) in enumerate(cuts)]
+    return images, ["a", "b"] * (count // 2)
+
+
+def centre(image, rows, cols):
+    top, left = (
+        max(0, have - want) // 2 for have, want in zip(image.shape, (rows, cols), strict=False)
+    )
+    return image[top:, left:][:rows, :cols]
+
+
+@pytest.mark.parametrize("shapes", [[(200, 200), (280, 280)], [(64, 64), (64, 256)]])
+def test_size_alone_is_not_a_signal(shapes):
+    options = {"features": "lbp", "classifiers": "svm", "select": False, "folds": 4, "n_jobs": 1}
+    whole = evaluate(*one_texture(shapes), size="keep", **options)
+    assert whole.results[0]["accuracy"] > 0.85
+    images, labels = one_texture(shapes)
+    found = evaluate(iter(images), labels, **options)
+    assert found.results[0]["accuracy"] < CHANCE
+    assert "central window of {}×{} pixels".format(*shapes[0]) in str(found)
+
+
+def test_predict_measures_what_evaluate_scored():
+    images, labels = one_texture([(40, 56), (50, 44)], 24)
+    for k, (image, label) in enumerate(zip(images, labels, strict=True)):
+        save(f"in/{label}/{RNG(k).bytes(4).hex()}.png", image)
+    options = {"features": ["lbp", "glrlm"], "preprocess": "clahe", "select": False, "n_jobs": 1}
+    train("in", classifier="nb", **options).save("m.texfeat")
+    model = load_model("m.texfeat")
+    assert model.settings["window"] == [40, 44]
+    scored = evaluate("in", classifiers="nb", folds=3, **options).dataset
+    np.testing.assert_array_equal(model.predict("in").features, scored.features)
+    cut = [centre(image, 40, 44) for image in images]
+    np.testing.assert_array_equal(model.predict(cut).features, model.predict(images).features)
+
+    with pytest.raises(ValueError, match="central window of 40×44"):
+        model.predict(texfeat.extract("in", options["features"], preprocess="clahe"))
+    with pytest.raises(ValueError, match="trained without objects"):
+        model.predict(images[0], objects=np.ones(images[0].shape, np.uint8))
+
+
+def test_only_the_training_rows_set_the_window():
+    images, labels = one_texture([(40, 40), (50, 50)], 24)
+    test = [texture(100, side=36), texture(101, side=56)]
+    found = evaluate(images, labels, test=(test, ["a", "b"]), features="lbp", classifiers="nb")
+    expected = texfeat.extract([test[0], centre(test[1], 40, 40)], "lbp").values
+    np.testing.assert_array_equal(found.dataset.features, expected)
+
+
+def test_images_stay_whole_where_size_says_nothing_of_the_class():
+    for seed in range(10):
+        images = [noise(shape, k) for k, shape in enumerate(RNG(seed).integers(30, 45, (16, 2)))]
+        model = train(images, ["a", "b"] * 8, features="glcm", classifier="nb", select=False)
+        assert "window" not in model.settings
+
+
+def test_a_network_still_sees_the_whole_image(convolutional):
+    images, labels = one_texture([(40, 40), (50, 50)], 24)
+    network = Deep(convolutional, 32, outputs=range(5))
+    model = train(images, labels, features=[network, "lbp_57"], classifier="nb")
+    cut = [centre(image, 40, 40) for image in images]
+    expected = np.hstack([texfeat.extract(images, network), texfeat.extract(cut, "lbp_57")])
+    np.testing.assert_allclose(model.predict(images).features, expected, atol=1e-5)
+
+
+SHAPES = st.tuples(st.integers(8, 60), st.integers(8, 60))
+
+
+@given(SHAPES, SHAPES)
+def test_a_window_is_the_centre_of_the_image(shape, window):
+    image = noise(shape)
+    images = find_images([image], masks=None, objects=None, channel_axis=None)
+    found = measure_images(images, check_settings(), Run(1, False), sizing=Sizing(), window=window)
+    np.testing.assert_array_equal(found.table, texfeat.extract(centre(image, *window)))
+
+
+def test_an_image_that_is_far_off_is_scaled_and_then_cut():
+    model = train(*one_texture([(40, 40), (50, 50)], 24), features="lbp", classifier="nb")
+    small = noise((45, 90))
+    found = model.predict([np.kron(small, np.ones((2, 2), np.uint8))]).features
+    np.testing.assert_array_equal(found, texfeat.extract(centre(small, 40, 40), "lbp"))
