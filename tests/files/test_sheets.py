@@ -78,6 +78,11 @@ def test_a_header_of_numbers_is_not_a_row():
         (41, "Mean,35.2,40,"),
         (41, f"Insgesamt,{WARD['crp'].sum():.1f},{WARD['age'].sum()},"),
         (20, "Subtotal,700,800,"),
+        (20, "Mean,35,40,ill"),
+        (20, "Total (n=19),700,800,"),
+        (20, "TOTAL patients,700,800,"),
+        (41, "Std. Dev.,3,9,"),
+        (41, "Max,53,59,"),
         (41, "Checked by the ward,,,"),
         (9, "Jones,,NA,ill"),
     ],
@@ -91,6 +96,32 @@ def test_a_row_that_describes_no_case_gets_no_class(place, row):
     expected = list(WARD["label"])
     expected.insert(place - 1, None)
     assert train(WARD, classifier="nb").predict("t.csv").labels == expected
+
+
+def test_a_last_row_of_sums_is_left_out_of_training_but_decides_no_prediction():
+    counts = pd.DataFrame(RNG(0).poisson(2, (60, 2)), columns=["x", "y"]).assign(label=[0, 1] * 30)
+    model = train(pd.concat([counts, counts.sum().to_frame().T], ignore_index=True))
+    assert model.classes == ["0", "1"]
+    new = pd.DataFrame({"x": [1, 1, 1, 3], "y": [1, 2, 1, 4]})
+    assert model.predict(new).labels[3:] == model.predict(new[3:]).labels != [None]
+    assert model.predict(new[:0]).labels == []
+
+
+@pytest.mark.parametrize("name", ["Max", "Min", "SD-12", "Total knee"])
+def test_a_case_may_be_named_like_a_total(name):
+    frame = WARD.replace("Smith 3", name)
+    model = train(frame, classifier="nb")
+    assert model.row_count == 40
+    assert model.predict(frame).labels[3] == "ill"
+    if name != "Total knee":
+        assert model.predict(frame.drop(columns="label")).labels[3] == "ill"
+
+
+def test_a_new_category_named_like_a_total_is_data():
+    frame = WARD.drop(columns="name").assign(sex=["f"] * 20 + ["m"] * 20)
+    frame.insert(0, "surgery", ["partial", "none", "none", "partial"] * 10)
+    new = frame[:2].drop(columns="label").assign(surgery="Total")
+    assert train(frame, classifier="nb").predict(new).labels == ["well", "ill"]
 
 
 def test_a_category_or_class_named_like_a_total_is_data():
@@ -166,3 +197,13 @@ def test_a_saved_table_with_a_total_of_every_column_is_refused():
     pd.concat([frame, frame.sum().to_frame().T]).to_csv("t.csv", index=False)
     with pytest.raises(ValueError, match="row 6: it describes no image"):
         texfeat.load("t.csv")
+
+
+@pytest.mark.parametrize("name", ["object", "page", "Height"])
+def test_a_saved_table_may_gain_a_column_named_like_a_field(name):
+    texfeat.extract([texture(k) for k in range(2)], "glrlm").save("t.csv")
+    pd.read_csv("t.csv").assign(**{name: ["bolt", "1.5"]}).to_csv("t.csv", index=False)
+    assert [row[f"manifest_{name.lower()}"] for row in texfeat.load("t.csv").rows] == [
+        "bolt",
+        "1.5",
+    ]

@@ -4,10 +4,10 @@ import contextlib
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,13 @@ import pandas as pd
 from ..array_type import Array
 from .spreadsheets import unescape
 
+Cells: TypeAlias = Sequence[object] | Array
+Columns: TypeAlias = Mapping[str, Cells]
+
 MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "nat"}
 # These are missing among numbers, but can be a category: "None" is often a finding.
 MISSING_NUMBER = MISSING | {"none", "-", ".", "unknown", "missing", "#div/0!"}
+TRUTHS = {"false": 0.0, "true": 1.0}
 GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)  # AA, Aa and aa are three things.
 
 _NUMBER = r"[-+]?((\d+|[1-9]\d{{0,2}}([{0} ']\d{{3}})+|(?=[{1}]\d))([{1}]\d*)?(e[-+]?\d+)?%?|inf)"
@@ -30,6 +34,7 @@ THREE_DECIMALS = re.compile(r"\.\d{3}(?!\d)")
 class Numbers(NamedTuple):
     """A column read as numbers. A cell is doubtful if, like 1.200, either decimal mark suits it."""
 
+    cells: Array
     values: Array
     """With a doubtful cell's mark taken for a decimal one. NaN where there is no number."""
     stray: Array
@@ -46,7 +51,10 @@ class Numbers(NamedTuple):
         in_thousands = self.doubtful == {".": ",", ",": "."}.get(mark, "neither")
         if not in_thousands.any():
             return self.values
-        return np.where(in_thousands, np.round(1000 * self.values), self.values)
+        return np.where(in_thousands, np.round(1000 * self.values, 2), self.values)
+
+    def fault(self, name: str, row: int) -> str:
+        return f"the column {name!r} holds numbers, but data row {row + 1} has {self.cells[row]!r}"
 
 
 class Reading(NamedTuple):
@@ -98,8 +106,10 @@ def encode(cells: Iterable[object], exact: bool = False) -> tuple[list[str], Arr
     return names, np.array([places.get(text, -1) for text in [*texts, ""]])[codes]
 
 
-def read_number(cell: object) -> Reading | None:
-    """None if the cell is neither a number nor missing.
+def read_number(cell: object, literal: bool = False) -> Reading | None:
+    """None if the cell is neither a number nor missing. 55% is 0.55, and True is 1.
+
+    `literal` is for the models of formats 1 and 2, to which 55% is 55, and True is a word.
 
     >>> read_number("1.234,5"), read_number("1,200").is_doubtful, read_number("<5")
     (Reading(value=1234.5, mark=',', is_doubtful=False), True, None)
@@ -108,19 +118,23 @@ def read_number(cell: object) -> Reading | None:
         return Reading(float(cell))
     if (text := plain(cell)) in MISSING_NUMBER:
         return Reading(math.nan)
+    if text in TRUTHS and not literal:
+        return Reading(TRUTHS[text])
     marks = [mark for mark, notation in NOTATIONS.items() if notation.fullmatch(text)]
     if not marks:
         return None
     is_doubtful = len(marks) == 2 and not {".", ","}.isdisjoint(text)
     mark = "," if marks == [","] or (is_doubtful and "," in text) else "."
     value = float(text.translate(TO_PYTHON[mark]))
+    if text.endswith("%") and not literal:
+        value = float(Decimal(repr(value)) / 100)  # Rounded once, as 0.55 itself would be.
     return Reading(value, mark if is_doubtful or len(marks) == 1 else "", is_doubtful)
 
 
-def read_numbers(cells: Array) -> Numbers:
+def read_numbers(cells: Array, literal: bool = False) -> Numbers:
     def without_doubt(values: Array, shown: set[str]) -> Numbers:
         nowhere = np.broadcast_to(False, len(cells))
-        return Numbers(values, nowhere, np.broadcast_to("", len(cells)), shown, True)
+        return Numbers(cells, values, nowhere, np.broadcast_to("", len(cells)), shown, True)
 
     if cells.dtype.kind in "iuf":
         return without_doubt(cells.astype(np.float64, copy=False), set())
@@ -131,16 +145,19 @@ def read_numbers(cells: Array) -> Numbers:
             return without_doubt(np.where(cells == "", "nan", cells).astype(np.float64), {"."})
 
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    found = [read_number(cell) for cell in distinct]
+    found = [read_number(cell, literal) for cell in distinct]
     readings = [each or Reading(math.nan) for each in found]
     values = np.array([each.value for each in readings])
     stray = np.array([each is None for each in found], bool)
     return Numbers(
-        values[codes],
-        stray[codes],
-        np.array([each.mark if each.is_doubtful else "" for each in readings], "U1")[codes],
-        {each.mark for each in readings if each.mark and not each.is_doubtful},
-        bool((~np.isnan(values)).sum() >= stray.sum() + stray.any()),
+        cells=cells,
+        values=values[codes],
+        stray=stray[codes],
+        doubtful=np.array([each.mark if each.is_doubtful else "" for each in readings], "U1")[
+            codes
+        ],
+        shown={each.mark for each in readings if each.mark and not each.is_doubtful},
+        is_numeric=bool((~np.isnan(values)).sum() > stray.sum() or not stray.any()),
     )
 
 

@@ -92,7 +92,7 @@ def test_genotypes_keep_their_case():
 
 def test_a_table_without_a_header():
     TABLE[["weight", "finding", "outcome"]].to_csv("t.data", header=False, index=False)
-    for target in (3, "3", "last"):
+    for target in (3, "3", "last", np.int64(3)):
         assert dataset("t.data", target).features.shape == (24, 3)
 
 
@@ -100,7 +100,7 @@ def test_a_table_without_a_header():
     ("change", "options", "message"),
     [
         ({"outcome": "yes"}, {}, "only one class"),
-        ({"Patient_ID": ["a", "a", "b", "b"] * 6}, {}, "too few groups.*Patient_ID"),
+        ({"Patient_ID": ["a", "a", "b", "b"] * 6}, {}, "too few groups.*Patient_ID.*--groups none"),
         ({}, {"folds": 7}, "too few groups.*has 6"),
         ({}, {"target": "result"}, "no column 'result'.*Patient_ID, record"),
         ({}, {"target": None}, "--target"),

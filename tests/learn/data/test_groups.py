@@ -11,6 +11,7 @@ from PIL import Image
 from scipy.ndimage import shift
 
 from texfeat.learn.data.groups import copies
+from texfeat.learn.data.groups.codes import connect
 
 from ...support import photo, save, shared
 from ..studies import RNG, TABLE, dataset, evaluate, make_folder, shot, texture
@@ -85,6 +86,9 @@ def test_copied_measurements_share_a_fold_but_equal_answers_do_not():
     assert len(set(dataset(sites, "outcome", "none").groups)) == 24
 
 
+AUGMENTED = ["{}", "flip_{}", "rot_90_{}", "{}_bright", "{}_zoom_2", "a_1_{}_b"]
+
+
 def save_subjects(name, subjects=24, views=6):
     """With labels that mean nothing. Gives each file's subject."""
     owners = {}
@@ -118,6 +122,9 @@ def share_parted(data, owners):
             f"IMG_2026{s // 9 + 1:02}{s % 9 + 1:02}_1{s % 5}{7 * k:02}{RNG(k).integers(60):02}"
         ),
         lambda s, k: f"exp{k}_num_{1000 + 50 * s + 3 * k}",
+        lambda s, k: AUGMENTED[k].format(f"pic{s}"),
+        lambda s, k: AUGMENTED[k].format("".join(RNG(s).choice([*"abcdefgh"], 6))),
+        lambda s, k: AUGMENTED[k].format(f"pic_{s}"),
     ],
 )
 def test_subjects_are_found_wherever_a_path_names_them(name):
@@ -131,6 +138,11 @@ def test_four_subjects_a_class_with_copies_of_each_photo():
     owners = save_subjects(lambda s, k: f"M{s}_{k // 3}_{k % 3}", subjects=8, views=18)
     data = dataset("in")
     assert (share_parted(data, owners), len(set(data.groups))) == (0, 8)
+
+
+def test_two_subjects_a_class_cannot_make_folds_and_are_named():
+    save_subjects(lambda s, k: f"mouse{s}_{RNG([s, k]).bytes(4).hex()}", subjects=4, views=30)
+    assert any("'mouse0'" in note and "too few for folds" in note for note in dataset("in").notes)
 
 
 def test_bursts_with_no_gap_between_their_numbers():
@@ -195,7 +207,7 @@ def test_copies_are_found_among_more_images_than_are_compared_at_once(monkeypatc
 def test_rows_are_linked_through_any_key(rows):
     keys = np.array(rows)
     linked = ((keys[:, None] == keys) & (keys >= 0)).any(2) | np.eye(len(rows), dtype=bool)
-    groups = copies.connect(list(keys.T), len(rows))
+    groups = connect(list(keys.T), len(rows))
     reach = np.linalg.matrix_power(linked, len(rows))
     np.testing.assert_array_equal(groups[:, None] == groups, reach)
 
@@ -224,6 +236,32 @@ def test_a_column_of_subjects_groups_whatever_its_name(frame):
     data = dataset(frame)
     assert data.names == [f"f{k}" for k in range(5)]
     assert len(set(data.groups)) == len(frame) // 6
+
+
+@pytest.mark.parametrize("column", ["name", "id", "recording"])
+@pytest.mark.parametrize("form", ["S{:03}_{}", "phon_R01_S{}_{}", "P{}V{}"])
+def test_subjects_within_the_names_of_a_tables_rows(column, form):
+    frame = visits()
+    names = list(map(form.format, frame["who"], frame.groupby("who").cumcount()))
+    table = frame.drop(columns="who").assign(**{column: names})
+    for groups in None, r"[SP](\d+)":
+        data = dataset(table, groups=groups)
+        np.testing.assert_array_equal(data.groups, pd.factorize(frame["who"])[0])
+        assert repr(column) in data.grouping and not any(name in data.grouping for name in names)
+
+
+def test_subjects_in_an_index_without_a_name():
+    data = dataset(visits().set_index("who").rename_axis(None), 6)
+    assert (len(set(data.groups)), len(data.names), data.target) == (60, 5, "label")
+
+
+@pytest.mark.parametrize("name", ["lesion_number", "group_code", "Study Name", "study_id"])
+def test_a_count_or_an_arm_is_no_subject_for_its_name(name):
+    labels = np.arange(200) % 2
+    values = RNG(0).poisson(2 + 5 * labels) if name == "lesion_number" else np.arange(200) // 100
+    data = dataset(pd.DataFrame({name: values, "x": RNG(1).normal(size=200)}), labels)
+    assert len(set(data.groups)) == 200
+    assert (name in data.names) == (name != "study_id")
 
 
 def test_what_is_known_of_a_subject_stays_a_feature():

@@ -40,6 +40,11 @@ def scored_folders(run):
         ([*within("train,val"), "test"], "val", 12),
         ([*within("train,val"), "test/unknown"], "val", 12),
         (within("train,test,ground_truth"), "test", 12),
+        ([*within("train,test"), "single_prediction"], "test", 12),
+        (within("ds/train,ds/test,ds/ds/train,ds/ds/test"), "ds/test", 12),
+        ([*within("train,val"), "test/batch1", "test/batch2"], "val", 12),
+        (within("Original Images,Augmented Images,test"), "test", 24),
+        (within("train/original,train/augmented,test"), "test", 24),
     ],
 )
 def test_a_test_folder_is_the_test_set(folders, test, trained):
@@ -58,6 +63,8 @@ def test_a_test_folder_is_the_test_set(folders, test, trained):
         (["bus", "train", "test"], ["bus", "test", "train"], ""),
         (["NA", "none"], ["NA", "none"], ""),
         (["a/40X", "a/100X", "b/40X", "b/100X"], ["a", "b"], "such as a/100X, were merged"),
+        (within("test_neg,test_pos", ["10x", "40x"]), ["test_neg", "test_pos"], "were merged"),
+        (within("train1,train2"), ["a", "b"], ""),
         ([*within("train"), "test"], ["a", "b"], "test was left out"),
         (within("fold1/train,fold1/test,fold2/train,fold2/test"), ["a", "b"], ""),
     ],
@@ -67,6 +74,14 @@ def test_any_other_folder_is_a_class(folders, classes, note):
     run = evaluate("in")
     assert (run.dataset.classes, run.dataset.split) == (classes, None)
     assert note in "".join(run.notes) and len(run.notes) == bool(note)
+
+
+def test_a_test_set_that_shares_no_class_is_told_so():
+    fill(["train/OK", "test/NG"])
+    with pytest.raises(ValueError, match=r"one class.*test was left out.*shares a class"):
+        evaluate("in")
+    with pytest.raises(ValueError, match="share a class with the training set, such as 'OK'"):
+        evaluate("in/train", test="in/test")
 
 
 def test_folders_that_differ_in_case_are_two_classes():
@@ -99,6 +114,16 @@ def test_each_table_may_number_its_own_subjects():
     values = RNG(0).normal(size=(60, 5))[who] + RNG(1).normal(0, 0.2, (240, 5))
     frame = pd.DataFrame(values).assign(who=who % 30, label=who % 2)
     assert evaluate(frame[:120], test=frame[120:]).facts()["Tested on"].endswith("on 120 rows")
+
+
+@pytest.mark.parametrize(("spread", "trained"), [(99, 100), (0.01, 70)])
+def test_an_id_that_never_repeats_links_the_sides_only_if_their_rows_are_alike(spread, trained):
+    values = RNG(0).normal(size=(100, 5))
+    new = (values[:30] + RNG(1).normal(0, spread, (30, 5))) / np.hypot(1, spread)
+    old, new = (
+        pd.DataFrame(v).assign(id=range(len(v))).eval("label = id % 2") for v in (values, new)
+    )
+    assert f"training on {trained} rows" in evaluate(old, test=new).facts()["Tested on"]
 
 
 def test_a_test_source_is_measured_as_the_training_source_is(run):

@@ -1,31 +1,48 @@
 """From inputs to a dataset: label the rows, choose their features, add a test set, and group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...array_type import Array
-from ...files.cells import as_cells, encode, plain
+from ...families.choosing import texture_family_of
+from ...files.cells import Cells, as_cells, encode
 from ...tables.rows import FIELDS, Row
-from .blocks import COLUMNS
-from .columns import MANY_VALUES, column_named, feature_origins, find_column, match_columns
-from .dataset import ROW, Dataset, blocks_of, row_names
-from .folders import TEST, TRAINING, UNUSED, VALIDATION
+from ...tables.table import FeatureTable
+from .blocks import COLUMNS, OTHER
+from .columns import (
+    MANY_VALUES,
+    Schema,
+    column_named,
+    feature_matrix,
+    feature_origins,
+    find_column,
+    match_columns,
+)
+from .dataset import ROW, Dataset, row_names
+from .folders import UNUSED
 from .groups.copies import conflicting_copies
 from .groups.grouping import Cases, find_groups, given_columns
 from .inputs import Inputs, as_plain_table, failed_rows
-from .labels import Labels, find_labels, known_labels, one_for_each_row
-from .measurements import Measurements, measure_columns
-from .model_tables import Layout, column_features, typed_as_in_training
+from .labels import (
+    ColumnOrValues,
+    Labels,
+    find_labels,
+    known_labels,
+    names_column,
+    one_for_each_row,
+)
+from .measurements import Measurements, measure_columns, no_features, without_names
+from .model_tables import Layout, layout_of, typed_as_in_training
 
 
 class Choices(NamedTuple):
     """What the caller says of the data. See `evaluate`."""
 
-    target: Any = None
-    groups: Any = None
+    target: ColumnOrValues = None
+    groups: ColumnOrValues = None
     columns: Sequence[str | int] | None = None
     stacks: bool = False
     """Whether a manifest's other columns join the features of its images."""
@@ -35,213 +52,163 @@ class Choices(NamedTuple):
 
 class TestSet(NamedTuple):
     inputs: Inputs
-    labels: Any = None
-
-
-@dataclass
-class Rows:
-    features: Array
-    about: dict[str, Array]
-    cells: Array
-    """The labels as they were written."""
-    names: list[Row]
-    is_test: Array
-
-    def only(self, kept: Array) -> "Rows":
-        if kept.all():
-            return self
-        about = {name: cells[kept] for name, cells in self.about.items()}
-        names = [self.names[k] for k in np.flatnonzero(kept)]
-        return Rows(self.features[kept], about, self.cells[kept], names, self.is_test[kept])
-
-    def followed_by(self, other: "Rows") -> "Rows":
-        about = {}
-        for name, cells in self.about.items():
-            theirs = other.about.get(column_named(other.about, name) or "")
-            more = np.full(len(other.cells), None) if theirs is None else theirs
-            about[name] = np.concatenate([cells, more])
-        return Rows(
-            np.vstack([self.features, other.features]),
-            about,
-            np.concatenate([self.cells, other.cells]),
-            self.names + other.names,
-            np.concatenate([self.is_test, other.is_test]),
-        )
+    labels: Cells | None = None
 
 
 def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None) -> Dataset:
     labels = find_labels(inputs, choices.target)
-    inputs, image_columns = _choose_image_features(inputs, choices)
-    table, groups = inputs.table, choices.groups
-    notes = _notes_of(inputs) + labels.notes
-    measured, layout = None, None
-    if table is None or choices.stacks:
-        measured = _measure(inputs, labels, choices, image_columns)
-        layout = _layout(inputs, labels, measured)
-        notes += measured.notes
+    inputs, extracted = _choose_image_features(inputs, choices)
+    measured = _measure(inputs, labels, choices, extracted)
+    layout = layout_of(measured, labels)
+    table, sides = inputs.table, [measured.inputs]
+    notes = [*(table.notes if table else ()), *labels.notes, *measured.notes]
 
-    features = _joined(inputs, image_columns, measured.features if measured else None)
-    about = {name: as_cells(cells) for name, cells in inputs.about.items() if name != labels.column}
-    is_test, split = _own_split(labels, choices.pools or test is not None)
-    rows = Rows(features, about, labels.cells, row_names(inputs), is_test)
-    is_used = labels.uses != UNUSED
-    is_empty = failed_rows(inputs) if table else np.isnan(features).all(1)
+    cells, is_used = labels.cells, labels.uses != UNUSED
+    is_test, split = labels.own_split(choices.pools or test is not None)
     if test is not None:
-        test = test._replace(inputs=_apart_from(inputs, test.inputs))
-        more, more_empty = _test_rows(test, labels, image_columns, measured, layout)
-        notes += [f"in the test set, {note}" for note in _notes_of(test.inputs)]
-        rows, split = rows.followed_by(more), "the test set given"
-        has_label = encode(more.cells, exact=labels.from_folders)[1] >= 0
-        if unlabelled := np.count_nonzero(~has_label & ~more_empty):
-            notes.append(f"{unlabelled:,} of the test rows had no label, and were left out")
+        tested, more = _read_test_set(test, measured, labels, layout)
+        has_label = encode(more, exact=labels.from_folders)[1] >= 0
+        sides.append(tested)
+        cells = np.append(cells, more)
         is_used = np.append(is_used, has_label)
-        is_empty = np.append(is_empty, more_empty)
-    if groups is not None and not isinstance(groups, str | int):
-        groups = one_for_each_row(groups, len(is_used))[is_used & ~is_empty]
-    sides = [inputs, test.inputs] if test else [inputs]
+        is_test = np.append(is_test, np.ones(len(more), bool))
+        split = "the test set given"
+        notes += [f"in the test set, {n}" for n in (tested.table.notes if tested.table else ())]
+        if unlabelled := np.count_nonzero(~has_label & ~failed_rows(tested)):
+            notes.append(f"{unlabelled:,} of the test rows had no label, and were left out")
+
     failures = [failure for side in sides if side.table for failure in side.table.failures]
-    rows = rows.only(is_used & ~is_empty)
-    if not len(rows.cells):
+    kept = is_used & ~np.concatenate([failed_rows(side) for side in sides])
+    if not kept.any():
         first = f": {failures[0]['reason']}" if failures else ""
         raise ValueError(f"there is no row with features to learn from{first}")
-    if lost := (is_used & is_empty).sum():
+    if lost := is_used.sum() - kept.sum():
         fault = "failed" if table else "hold totals, units or no features"
         notes.append(f"{lost:,} of {is_used.sum():,} rows {fault}, and were left out")
+    every_row = (row for side in sides for row in row_names(side))
+    rows = [row for row, is_kept in zip(every_row, kept, strict=True) if is_kept]
+    about = {
+        name: column[kept]
+        for name, column in _columns_of(sides).items()
+        if name not in (labels.column, labels.split_column)
+    }
+    is_test = is_test[kept]
+    classes, numbers = _classes(labels._replace(cells=cells[kept]), rows, is_test)
+    of_images = [_values(side.table, extracted) for side in sides if side.table is not None]
+    parts = [np.vstack(of_images)[kept]] if of_images else []
 
-    classes, numbers = _classes(rows, labels)
-    origins = dict.fromkeys(image_columns, "") | feature_origins(
-        measured.schema if measured else {}
-    )
+    def features_of(schema: Schema) -> Array:
+        return np.hstack([*parts, feature_matrix(about, schema)[0]] if schema else parts)
+
     cases = Cases(
-        rows.features,
-        np.array(list(origins.values())),
-        numbers,
-        rows.is_test,
-        {name: cells for name, cells in rows.about.items() if name != labels.split_column},
-        rows.names if table is not None and "source" in rows.about else None,
-        {name: sketch for side in sides for name, sketch in side.sketches.items()},
+        features=features_of(measured.schema),
+        origins=np.array([""] * len(extracted) + [*feature_origins(measured.schema).values()]),
+        labels=numbers,
+        is_test=is_test,
+        about=about,
+        images=rows if table is not None and "source" in about else None,
+        sketches={name: sketch for side in sides for name, sketch in side.sketches.items()},
     )
+    groups = choices.groups
+    if groups is not None and not names_column(groups):
+        groups = one_for_each_row(groups, len(kept))[kept]
     grouping = find_groups(cases, groups)
-    features, names, schema = rows.features, list(origins), None
-    if measured:
-        named = _group_names(measured, grouping.numbers) if table else []
-        dropped = {*grouping.columns, *named} & measured.schema.keys() - measured.asked_for
-        notes += [
-            f"the column {n!r} is not a feature: it names the groups" for n in sorted(dropped)
-        ]
-        schema = {name: kinds for name, kinds in measured.schema.items() if name not in dropped}
-        if dropped:
-            features = features[:, ~np.isin(cases.origins, list(dropped))]
-            names = [name for name, origin in origins.items() if origin not in dropped]
-    blocks = blocks_of(names)
+    schema, dropped = without_names(measured, about, grouping.numbers, grouping.columns)
+    notes += [*dropped, *grouping.notes]
+    if not schema and not extracted:
+        raise no_features(notes)
     if table and schema:
-        blocks = np.append(
-            blocks[: len(image_columns)], [COLUMNS] * len(names[len(image_columns) :])
-        )
         notes.append(f"stacking uses the manifest's {', '.join(map(repr, schema))}")
 
-    sizes = [rows.about.get(side, np.array([None])) for side in ("height", "width")]
-    has_sizes = table is not None and None not in sizes[0]
+    blocks = extracted | {
+        feature: COLUMNS if table else inputs.families.get(name, OTHER)
+        for feature, name in feature_origins(schema).items()
+    }
+    sizes = [about.get(side, np.array([None])) for side in ("height", "width")]
     conflicts = conflicting_copies(grouping.copies, cases.images or [], numbers)
     return Dataset(
-        features=features,
-        names=names,
-        blocks=blocks,
+        features=cases.features if schema == measured.schema else features_of(schema),
+        names=list(blocks),
+        blocks=np.array(list(blocks.values())),
         labels=numbers,
         classes=classes,
         groups=grouping.numbers,
         grouping=grouping.description,
-        rows=rows.names,
-        is_test=rows.is_test,
+        rows=rows,
+        is_test=is_test,
         split=split,
         unaided_groups=grouping.unaided,
         target=labels.column,
         settings=(table.settings or None) if table else None,
-        schema=schema,
+        schema=schema if measured.schema else None,
         layout=layout,
-        sizes=np.column_stack(sizes).astype(int) if has_sizes else None,
-        pixel_hashes=list(rows.about.get("pixel_hash", ())) if table else (),
+        sizes=np.column_stack(sizes).astype(int) if table and None not in sizes[0] else None,
+        pixel_hashes=list(about.get("pixel_hash", ())) if table else (),
         sources={name: source for side in sides for name, source in side.sources.items()},
-        conflicts=[[(rows.names[k], classes[numbers[k]]) for k in each] for each in conflicts],
+        conflicts=[[(rows[k], classes[numbers[k]]) for k in each] for each in conflicts],
         failures=failures,
         notes=notes,
     )
 
 
-def _notes_of(inputs: Inputs) -> list[str]:
-    return inputs.table.notes if inputs.table else []
-
-
-def _choose_image_features(inputs: Inputs, choices: Choices) -> tuple[Inputs, list[str]]:
-    """A saved table is taken as a plain one if `columns` asks for more than its features."""
-    if inputs.table is None:
-        return inputs, []
-    names = inputs.table.names
-    if choices.columns is None:
-        return inputs, names
-    listed = match_columns([*inputs.about, *names], choices.columns)
-    chosen = [name for name in names if name in listed]
-    if choices.stacks or len(chosen) == len(listed):
-        return inputs, chosen or names
+def _choose_image_features(inputs: Inputs, choices: Choices) -> tuple[Inputs, dict[str, str]]:
+    """With their families. A saved table becomes a plain one if `columns` asks for others."""
+    if (table := inputs.table) is None:
+        return inputs, {}
+    families = table.families or [texture_family_of(name) or OTHER for name in table.names]
+    blocks = dict(zip(table.names, families, strict=True))
+    listed = match_columns([*inputs.about, *blocks], choices.columns or ())
+    others = [name for name in listed if name not in blocks]
+    if choices.stacks or not others:
+        return inputs, {name: blocks[name] for name in listed if name in blocks} or blocks
     if inputs.sources:
-        other = next(name for name in listed if name not in chosen)
-        raise ValueError(f"{other!r} is not a feature of the images: only stacking can add it")
-    return as_plain_table(inputs), []
+        raise ValueError(f"{others[0]!r} is not a feature of the images: only stacking can add it")
+    return replace(as_plain_table(inputs), families=blocks), {}
 
 
 def _measure(
-    inputs: Inputs, labels: Labels, choices: Choices, image_columns: list[str]
+    inputs: Inputs, labels: Labels, choices: Choices, extracted: dict[str, str]
 ) -> Measurements:
+    if inputs.table is not None and not choices.stacks:
+        return Measurements(inputs, {})
     series = [getattr(given, "name", None) for given in (choices.target, choices.groups)]
-    taken = [*series, *given_columns(inputs.about, choices.groups)]
-    wanted = choices.columns
-    if choices.stacks and (
-        inputs.table is None or not inputs.about.keys() - {*FIELDS, labels.column, *taken}
-    ):
-        raise ValueError(
-            "stacking needs a manifest that lists the images, with columns beside the label"
-        )
-    if choices.stacks and wanted is not None:
-        listed = match_columns([*inputs.about, *image_columns], wanted)
+    taken, wanted = [*series, *given_columns(inputs.about, choices.groups)], choices.columns
+    if choices.stacks:
+        if inputs.table is None or not inputs.about.keys() - {*FIELDS, labels.column, *taken}:
+            raise ValueError(
+                "stacking needs a manifest that lists the images, with columns beside the label"
+            )
+        listed = match_columns([*inputs.about, *extracted], wanted or ())
         wanted = [name for name in listed if name in inputs.about] or None
     return measure_columns(inputs, labels, taken, wanted)
 
 
-def _layout(inputs: Inputs, labels: Labels, measured: Measurements) -> Layout:
-    layout: Layout = {"decimals": measured.decimals, "separator": inputs.dialect.separator}
-    if inputs.table is None:
-        classes = encode(labels.cells[~np.isnan(measured.features).all(1)])[0]
-        layout |= {"columns": list(inputs.about), "target": labels.column}
-        layout |= {"classes": [plain(name) for name in classes], "sheet": inputs.dialect.sheet}
-    return layout
-
-
-def _joined(inputs: Inputs, image_columns: list[str], more: Array | None) -> Array:
-    """The features of the images, and then those of the columns."""
-    if inputs.table is None:
-        assert more is not None
-        return more
-    places = {name: k for k, name in enumerate(inputs.table.names)}
-    values = inputs.table.values.take(
-        [places[find_column(places, name, "a feature")] for name in image_columns], axis=1
-    )
-    values[np.isinf(values)] = np.nan
-    return values if more is None else np.hstack([values, more])
-
-
-def _own_split(labels: Labels, pools: bool) -> tuple[Array, str | None]:
-    uses = set(labels.uses)
-    for use in () if pools or TRAINING not in uses else (TEST, VALIDATION):
-        if use in uses:
-            column = f"rows of the column {labels.split_column!r}"
-            return labels.uses == use, f"the {use} {column if labels.split_column else 'folder'}"
-    return np.zeros(len(labels.uses), bool), None
+def _read_test_set(
+    test: TestSet, training: Measurements, labels: Labels, layout: Layout | None
+) -> tuple[Inputs, Array]:
+    """As a model would read it, and its labels."""
+    inputs = test.inputs
+    if training.inputs.table is None:
+        inputs = as_plain_table(inputs)
+    elif inputs.table is None:
+        raise ValueError("the test set is a plain table: give it in the form of the training set")
+    if training.schema and layout:
+        inputs = typed_as_in_training(inputs, training.schema, layout)
+    classes = encode(labels.cells, labels.from_folders)[0]
+    cells = known_labels(inputs, labels.column, classes) if test.labels is None else test.labels
+    if cells is None:
+        where = f"a column {labels.column!r}" if labels.column else "class folders"
+        raise ValueError(
+            f"the test set needs labels that share a class with the training set, such as"
+            f" {classes[0]!r}: {where}, or test=(source, labels) in Python"
+        )
+    return _apart_from(training.inputs, inputs), one_for_each_row(cells, len(failed_rows(inputs)))
 
 
 def _apart_from(training: Inputs, test: Inputs) -> Inputs:
     """Two folders can each hold a/1.png, so the test set's names then get test/ before them."""
-    names = test.about.get("source", []) if test.table is not None else []
-    if test.table is None or set(training.about.get("source", [])).isdisjoint(names):
+    names = set(training.about.get("source", []))
+    if test.table is None or names.isdisjoint(test.about.get("source", [])):
         return test
     rows = [row | {"source": f"test/{row['source']}"} for row in test.table.rows]
     return replace(
@@ -253,36 +220,31 @@ def _apart_from(training: Inputs, test: Inputs) -> Inputs:
     )
 
 
-def _test_rows(
-    test: TestSet,
-    labels: Labels,
-    image_columns: list[str],
-    measured: Measurements | None,
-    layout: Layout | None,
-) -> tuple[Rows, Array]:
-    """The test set's rows, read as a model would read them, and which have no features."""
-    inputs, more = test.inputs, None
-    if image_columns and inputs.table is None:
-        raise ValueError("the test set is a plain table: give it in the form of the training set")
-    if measured and layout:
-        if not image_columns:
-            inputs = typed_as_in_training(as_plain_table(inputs), measured.schema, layout)
-        more = column_features(inputs, measured.schema, layout)[0]
-    cells, is_empty = test.labels, failed_rows(inputs)
-    if cells is None:
-        cells = known_labels(inputs, labels.column, encode(labels.cells, labels.from_folders)[0])
-    if cells is None:
-        where = f"a column {labels.column!r}" if labels.column else "class folders"
-        raise ValueError(f"the test set needs labels: {where}, or test=(source, labels) in Python")
-    about = {name: as_cells(column) for name, column in inputs.about.items()}
-    features, cells = _joined(inputs, image_columns, more), one_for_each_row(cells, len(is_empty))
-    return Rows(features, about, cells, row_names(inputs), np.ones(len(cells), bool)), is_empty
+def _columns_of(sides: list[Inputs]) -> dict[str, Array]:
+    """The first side's columns, each followed by the other's of that name."""
+    tables = [{**side.about, **side.unnamed_indices} for side in sides]
+    blanks = [np.full(len(failed_rows(side)), None) for side in sides]
+    return {
+        name: np.concatenate(
+            [
+                as_cells(table.get(column_named(table, name) or "", blank))
+                for table, blank in zip(tables, blanks, strict=True)
+            ]
+        )
+        for name in tables[0]
+    }
 
 
-def _classes(rows: Rows, labels: Labels) -> tuple[list[str], Array]:
-    classes, numbers = encode(rows.cells, exact=labels.from_folders)
+def _values(table: FeatureTable, names: dict[str, str]) -> Array:
+    places = {name: k for k, name in enumerate(table.names)}
+    values = table.values.take([places[find_column(places, n, "a feature")] for n in names], axis=1)
+    return np.where(np.isinf(values), np.nan, values)
+
+
+def _classes(labels: Labels, rows: list[Row], is_test: Array) -> tuple[list[str], Array]:
+    classes, numbers = encode(labels.cells, exact=labels.from_folders)
     if len(missing := np.flatnonzero(numbers < 0)):
-        first = rows.names[missing[0]]
+        first = rows[missing[0]]
         where = f"in the column {labels.column!r}" if labels.column else "(such as a class folder)"
         raise ValueError(
             f"{len(missing):,} of {len(numbers):,} rows have no label {where}, starting with"
@@ -294,12 +256,6 @@ def _classes(rows: Rows, labels: Labels) -> tuple[list[str], Array]:
             f"the target has {len(classes):,} values in {len(numbers):,} rows, so they are not"
             " classes: texfeat classifies, and does not regress"
         )
-    is_untrained = ~np.isin(np.arange(len(classes)), numbers[~rows.is_test])
+    is_untrained = ~np.isin(np.arange(len(classes)), numbers[~is_test])
     order = np.argsort(is_untrained, kind="stable")
     return [classes[k] for k in order], np.argsort(order)[numbers]
-
-
-def _group_names(measured: Measurements, groups: Array) -> list[str]:
-    """A manifest's text columns, such as a date of birth, that mostly differ between groups."""
-    most = max(MANY_VALUES, (groups.max() + 1) / 2)
-    return [name for name, kinds in measured.schema.items() if len(kinds or ()) > most]

@@ -1,43 +1,48 @@
-"""Which of a table's columns are measurements, and the features that they give."""
+"""Finding a table's columns, and telling those that name a row from those that describe it."""
 
 import fnmatch
 import itertools
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ...array_type import Array
-from ...files.cells import MISSING_NUMBER, Numbers, as_cells, encode, plain, read_numbers
+from ...files.cells import Cells, Columns, as_cells, encode, plain, read_numbers
 from ...files.spreadsheets import is_named
-from ...images.formats.opening import has_image_suffix
-from .inputs import Columns
 
 # For each column that is used, its categories, or None if it holds numbers.
 Schema: TypeAlias = dict[str, list[str] | None]
+# The second category of a column that holds a tick or nothing.
+BLANK = "(blank)"
+MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[ t]00:00:00\Z")
 
 PERSON = "patient|subject|participant|person|donor|animal|mouse|individual|specimen|pat|subj"
-SERIAL = "id|ids|uid|uuid|guid|identifier|no|nr|nbr|num|number|code|key"
+CODE = "id|ids|uid|uuid|guid|identifier|code|key"
+SERIAL = f"{CODE}|no|nr|nbr|num|number"
 # These match a name's words, joined by spaces.
 SUBJECT_NAME = re.compile(
-    rf"({PERSON})s?|(.* )?({PERSON}|case|slide|lesion|group|study) ?({SERIAL}|name)"
+    rf"({PERSON})s?|(.* )?({PERSON}|case|slide) ?({SERIAL}|name)"
     rf"|({PERSON}) label|pid|ptid|u?subjid|rid|mrn"
 )
-# With few values, these are a diagnosis, a treatment or a site instead.
-PERHAPS_SUBJECT_NAME = re.compile(rf"case|slide|lesion|group|id|sample( ?({SERIAL}))+")
+# With few values, these are a diagnosis, a treatment or a site. A lesion_number may be a count.
+PERHAPS_SUBJECT_NAME = re.compile(
+    rf"case|slide|lesion|group|id|sample( ?({SERIAL}))+|(.* )?(lesion|group|study) ?({CODE}|name)"
+)
+# The last three are how pandas and R name an index that they saved or read back.
 IDENTIFIER_NAME = re.compile(
     rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|accession.*"
-    rf"|(record|row|image|object|serial)( ?({SERIAL}))+"
+    rf"|(record|row|image|object|serial)( ?({SERIAL}))+|index|idx|(unnamed|(index )?level)( \d+)+"
 )
 TEXT_IDENTIFIER_NAME = re.compile("hash|source|(.* )?(name|filename|file|path)")
-# As pandas and R name the index that they saved or read back.
-INDEX_NAME = re.compile(r"index|idx|unnamed( \d+)+|(index )?level \d+")
+SERIAL_NAME = re.compile(f"(.* )?({SERIAL})")
 MANY_VALUES = 10
-MAX_CATEGORIES = 100
-# Whole numbers that would be expected to repeat this often, and never do, are not measured.
-EXPECTED_REPEATS = 10
+# A counter may skip, repeat or start again this many times, or at this share of its steps.
+FLAWS, SHARE_OF_FLAWS = 3, 0.05
+# Whole numbers that chance would repeat this many times as often as they do were not measured.
+TIMES_FEWER_REPEATS = 8
 
 
 def find_column(names: Collection[str], wanted: str | int, purpose: str) -> str:
@@ -73,13 +78,13 @@ def match_columns(names: Collection[str], wanted: Sequence[str | int]) -> dict[s
     return {name: found[name] for name in names if name in found}
 
 
-def is_measured(cells: Sequence[object] | Array) -> bool:
+def is_measured(cells: Cells) -> bool:
     """Whether it holds fractions, which name nothing, whatever the column is called."""
     numbers = read_numbers(as_cells(cells))
     return numbers.is_numeric and bool((numbers.values[np.isfinite(numbers.values)] % 1).any())
 
 
-def is_subject(name: str, cells: Sequence[object] | Array) -> bool:
+def is_subject(name: str, cells: Cells) -> bool:
     """Whether the column is plainly named as what each row was taken from."""
     if is_named(PERHAPS_SUBJECT_NAME, name):
         return not is_measured(cells) and len(encode(cells)[0]) > MANY_VALUES
@@ -88,58 +93,38 @@ def is_subject(name: str, cells: Sequence[object] | Array) -> bool:
     return not is_measured(cells) or 2 * len(encode(cells)[0]) <= len(cells)
 
 
-def is_identifier(name: str, cells: Sequence[object] | Array) -> bool:
+def is_identifier(name: str, cells: Cells) -> bool:
     if is_named(TEXT_IDENTIFIER_NAME, name):
         return not read_numbers(as_cells(cells)).is_numeric
-    if is_named(IDENTIFIER_NAME, name) or is_named(INDEX_NAME, name):
+    if is_named(IDENTIFIER_NAME, name):
         return not is_measured(cells)
     return is_subject(name, cells)
 
 
-def file_column(columns: Columns) -> str | None:
-    """The column that names each row's image."""
-    if "source" in columns and "pixels" in columns:
-        return "source"
-    return next((n for n, cells in columns.items() if has_image_suffix(str(cells[0]))), None)
+def counts_rows(name: str, numbers: Array) -> bool:
+    """Whole numbers that go up by one, or that repeat far less than measurements would."""
+    values = numbers[np.isfinite(numbers)]
+    if (values[:MANY_VALUES] % 1).any() or (values % 1).any():
+        return False
+    count, distinct = len(values), len(pd.unique(values))
+    if distinct < MANY_VALUES:
+        return False
+    steps, span, repeats = np.diff(values), np.ptp(values) + 1, count - distinct
+    flaws = max(FLAWS, SHARE_OF_FLAWS * count)
+    if np.count_nonzero(steps != 1) <= flaws and (repeats <= flaws or values.min() in (0, 1)):
+        return True
+    # A table may be sorted by a measurement, so numbers that only rise need a name such as "Nr".
+    if is_named(SERIAL_NAME, name) and np.count_nonzero(steps <= 0) <= FLAWS:
+        return True
+    repeats_by_chance = count + span * np.expm1(-count / span)
+    return bool(
+        span == count == distinct or repeats_by_chance > TIMES_FEWER_REPEATS * (repeats + 1)
+    )
 
 
-def why_no_feature(name: str, cells: Array, numbers: Array | None) -> str | None:
-    """`numbers` are the column's values, if it is numeric."""
-    if is_identifier(name, cells):
-        return "an identifier"
-    if numbers is not None:
-        if not np.isfinite(numbers).any():
-            return "empty"
-        return "a row number" if np.isfinite(numbers).all() and _counts_rows(numbers) else None
-    kinds = [kind for kind in categories_of(cells) if kind not in MISSING_NUMBER]
-    if len(kinds) > min(MAX_CATEGORIES, len(cells) / 2) or any(map(has_image_suffix, kinds)):
-        return "text that mostly differs from row to row"
-    return "always the same" if len(categories_of(cells)) < 2 else None
-
-
-def categories_of(cells: Array) -> list[str]:
-    return sorted(map(plain, encode(cells)[0]))
-
-
-def feature_matrix(
-    about: Columns, schema: Schema, numbers: Mapping[str, Array]
-) -> tuple[Array, dict[int, str]]:
-    """The `numbers`, and a 0 or 1 for each category. A row with a new category gets a note."""
-    features, notes = [], {}
-    for name, categories in schema.items():
-        if categories is None:
-            features.append(numbers[name])
-            continue
-        spelled, codes = encode(about[name])
-        texts = [plain(each) for each in spelled]
-        places = pd.Index(categories).get_indexer([*texts, ""])[codes]
-        features += [np.where(places < 0, np.nan, places == k) for k in range(len(categories))]
-        for row in np.flatnonzero((places < 0) & (codes >= 0)).tolist():
-            text = texts[codes[row]]
-            notes[row] = f"{name} {text!r} was not seen in training, and counts as missing"
-    matrix = np.array(features, np.float64).T
-    matrix[np.isinf(matrix)] = np.nan
-    return np.ascontiguousarray(matrix), notes
+def category_of(cell: object) -> str:
+    """A data frame writes a date with the time 00:00:00, and a workbook without it."""
+    return MIDNIGHT.sub("", plain(cell))
 
 
 def feature_origins(schema: Schema) -> dict[str, str]:
@@ -151,22 +136,37 @@ def feature_origins(schema: Schema) -> dict[str, str]:
     }
 
 
-def stray_cell(name: str, cells: Sequence[object] | Array, row: int) -> str:
-    return f"the column {name!r} holds numbers, but data row {row + 1} has {cells[row]!r}"
+def feature_matrix(
+    about: Columns, schema: Schema, literal: bool = False
+) -> tuple[Array, dict[int, str]]:
+    """The numbers, and a 0 or 1 for each category. A row with a new category gets a note.
+
+    The numbers must be typed already. `literal` is as in `read_number`.
+    """
+    features, notes = [], {}
+    for name, categories in schema.items():
+        if categories is None:
+            features.append(about[name])
+            continue
+        spelled, codes = encode(about[name])
+        texts = [plain(each) if literal else category_of(each) for each in spelled]
+        places = pd.Index(categories).get_indexer([*texts, BLANK])[codes]
+        features += [np.where(places < 0, np.nan, places == k) for k in range(len(categories))]
+        for row in np.flatnonzero((places < 0) & (codes >= 0)).tolist():
+            text = texts[codes[row]]
+            notes[row] = f"{name} {text!r} was not seen in training, and counts as missing"
+    matrix = np.ascontiguousarray(np.array(features, np.float64).T)
+    matrix[np.isinf(matrix)] = np.nan
+    return matrix, notes
 
 
-def numeric_columns(about: Columns) -> dict[str, Numbers]:
-    read = {name: read_numbers(as_cells(cells)) for name, cells in about.items()}
-    return {name: numbers for name, numbers in read.items() if numbers.is_numeric}
-
-
-def _counts_rows(values: Array) -> bool:
-    """Whole numbers that all differ, and that run in order or lie too close to differ by chance."""
-    count = len(values)
-    if count < MANY_VALUES or (values[:MANY_VALUES] % 1).any() or (values % 1).any():
-        return False
-    if len(pd.unique(values)) < count:
-        return False
-    span = np.ptp(values) + 1
-    is_dense = span == count or count**2 / (2 * span) > EXPECTED_REPEATS
-    return bool(is_dense or (np.diff(values) > 0).all())
+def empty_rows(about: Columns, schema: Schema, literal: bool = False) -> Array:
+    """Those with no feature. Ticks that are blank say something only if there is nothing else."""
+    matrix = feature_matrix(about, schema, literal)[0]
+    ticks = [name for name, categories in schema.items() if BLANK in (categories or ())]
+    is_empty = np.isnan(matrix)
+    if 0 < len(ticks) < len(schema):
+        origins = np.array(list(feature_origins(schema).values()))
+        for name in ticks:
+            is_empty[np.ix_(encode(about[name])[1] < 0, origins == name)] = True
+    return np.asarray(is_empty.all(1))

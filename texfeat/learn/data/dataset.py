@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...array_type import Array
-from ...families import block_of
 from ...files.cells import plain
 from ...images.sources.source import Source
 from ...tables.rows import Row
-from .blocks import OTHER
 from .columns import Schema, is_identifier
 from .inputs import Inputs, failed_rows
 from .model_tables import Layout
@@ -67,10 +65,6 @@ class Dataset:
             sizes=None if self.sizes is None else self.sizes[rows],
             pixel_hashes=[self.pixel_hashes[k] for k in rows] if self.pixel_hashes else (),
         )
-
-
-def blocks_of(names: Sequence[str]) -> Array:
-    return np.array([block_of(name) or OTHER for name in names])
 
 
 def row_names(inputs: Inputs) -> list[Row]:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...files.cells import Numbers, shown_mark
-from .inputs import Columns, Dialect
+from .inputs import Dialect
 
 
-def find_marks(about: Columns, columns: Mapping[str, Numbers], dialect: Dialect) -> dict[str, str]:
+def find_marks(columns: Mapping[str, Numbers], dialect: Dialect) -> dict[str, str]:
     """Each column's mark, from the table as a whole, or "" where nothing shows it."""
     usual = "." if dialect.separator == "," else shown_mark(columns.values())
     marks = {}
@@ -16,40 +16,28 @@ def find_marks(about: Columns, columns: Mapping[str, Numbers], dialect: Dialect)
         marks[name] = dialect.decimal or shown_mark([column]) or usual
         if not marks[name] and (column.doubtful != "").any():
             if not _is_surely_decimal(column):
-                raise _doubt(about, name, column)
+                raise _doubt(name, column)
             marks[name] = "."
     return marks
 
 
-def marks_as_in_training(
-    about: Columns,
-    columns: Mapping[str, Numbers],
-    dialect: Dialect,
-    trained: Mapping[str, str],
-    trained_separator: str | None,
-) -> dict[str, str]:
-    """Each column's mark in new data. Other rows can cause a refusal, but never another value."""
-    marks = {}
-    for name, column in columns.items():
-        written = set(column.doubtful[column.doubtful != ""].tolist())
-        marks[name] = dialect.decimal or ""
-        if dialect.decimal or not written:
-            continue
-        shown = shown_mark([column]) or shown_mark(columns.values())
-        stored = trained.get(name, "")
-        if stored and dialect.separator == trained_separator:
-            marks[name] = stored
-            is_sure = shown in ("", stored) or not column.shown
-        elif dialect.separator == ",":
-            marks[name] = "."
-            is_sure = "," not in column.shown
-        else:  # Each mark is taken for a decimal one, if the file or the training agrees.
-            is_sure = written == {shown or stored or "."} and bool(
-                shown or _is_surely_decimal(column)
-            )
-        if not is_sure:
-            raise _doubt(about, name, column)
-    return marks
+def mark_as_in_training(
+    name: str, column: Numbers, table_mark: str, dialect: Dialect, trained: Dialect
+) -> str:
+    """A column's mark in new data. Other rows can cause a refusal, but never another value."""
+    written: set[str] = set(column.doubtful[column.doubtful != ""].tolist())
+    if dialect.decimal or not written:
+        return dialect.decimal or ""
+    shown = shown_mark([column]) or table_mark
+    if trained.decimal and dialect.separator == trained.separator:
+        if shown in ("", trained.decimal) or not column.shown:
+            return trained.decimal
+    elif dialect.separator == ",":
+        if "," not in column.shown:
+            return "."
+    elif written == {shown or trained.decimal or "."} and (shown or _is_surely_decimal(column)):
+        return written.pop()
+    raise _doubt(name, column)
 
 
 def _is_surely_decimal(column: Numbers) -> bool:
@@ -59,10 +47,10 @@ def _is_surely_decimal(column: Numbers) -> bool:
     return not (has_hundreds or column.shown or (column.doubtful == ",").any())
 
 
-def _doubt(about: Columns, name: str, column: Numbers) -> ValueError:
+def _doubt(name: str, column: Numbers) -> ValueError:
     row = int(np.argmax(column.doubtful != ""))
     return ValueError(
-        f"in the column {name!r}, the mark in {about[name][row]!r} (data row {row + 1}) could be"
+        f"in the column {name!r}, the mark in {column.cells[row]!r} (data row {row + 1}) could be"
         " for decimals or thousands: give the decimal mark with --decimal (decimal= in Python), or"
         " save the numbers with a decimal point and no thousands separator"
     )

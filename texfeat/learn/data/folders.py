@@ -46,23 +46,28 @@ def place_files(files: Sequence[str]) -> Placement:
     paths = {
         f: [n for k, n in enumerate(f) if f[k - 1 : k] != (n,) or not use_of(n)] for f in folders
     }
-    uses, notes, is_pooled = dict.fromkeys(paths, TRAINING), [], False
+    uses, notes, pooled = dict.fromkeys(paths, TRAINING), [], set()
     while going := {key: path for key, path in paths.items() if uses[key] != UNUSED}:
         splits = _split_folders(going.values())
         tops = {tuple(path[:1]) for path in going.values()}
         if not splits and (len(tops) > 1 or min(map(len, going.values())) < 2):
             break
-        # In ready-made folds, one fold's test images are another's training images.
-        is_pooled |= sum(use == PART for use in splits.values()) > 1
+        has_parts = sum(use == PART for use in splits.values()) > 1
         for key, path in going.items():
-            if path and (not splits or path[0] in splits):
-                use = splits.get(path.pop(0), PART)
-                if use == UNUSED or (use != PART and not is_pooled):
+            if not splits:
+                path.pop(0)
+            elif path and path[0] in splits:
+                use = splits[path.pop(0)]
+                if use == UNUSED or (use != PART and key not in pooled):
                     uses[key] = use
-        if unused := sorted(name for name, use in splits.items() if use == UNUSED):
-            notes.append(
-                f"{', '.join(unused)} was left out: it is neither a class nor a labelled split"
-            )
+                # In ready-made folds, one fold's test images are another's training images.
+                if use == PART and has_parts:
+                    pooled.add(key)
+        notes += [
+            f"{name} was left out: it is neither a class nor a split that shares a class"
+            for name in sorted(splits)
+            if splits[name] == UNUSED
+        ]
 
     names = {key: path[0] if path and uses[key] != UNUSED else None for key, path in paths.items()}
     # A test set may write a class in another case.
@@ -75,24 +80,23 @@ def place_files(files: Sequence[str]) -> Placement:
 
 
 def _split_folders(paths: Iterable[list[str]]) -> dict[str, str]:
-    """The first folders that are splits: named so, and with class folders that a sibling shares."""
+    """The first folders that are splits, with their uses. Beside them, the rest are UNUSED."""
     inside: dict[str, set[str]] = defaultdict(set)
     for path in filter(None, paths):
-        inside[path[0]].update(plain(name) or name for name in path[1:2])
-    named = {name: use for name in inside if (use := use_of(name))}
-    splits = {
-        name: use
-        for name, use in named.items()
-        if any(inside[name] & inside[other] for other in named if other != name)
-    }
-    training = [name for name, use in named.items() if use == TRAINING and inside[name]]
-    unlabelled = [
-        name
-        for name, use in named.items()
-        if name not in splits and use not in (TRAINING, PART) and len(inside[name]) < 2
-    ]
-    if training and unlabelled:
-        splits |= dict.fromkeys(training, TRAINING) | dict.fromkeys(unlabelled, UNUSED)
-    # Such as ground_truth/, whose masks lie in folders named like the classes.
+        inside[path[0]].update(plain(name) or name for name in path[1:])
+    named = {name: use for name in inside if inside[name] and (use := use_of(name))}
+
+    def are_siblings(one: str, other: str) -> bool:
+        """Not so test_positive and test_negative, which differ by a word that is no split's."""
+        are_numbered = re.sub(r"\d", "", one) == re.sub(r"\d", "", other)
+        are_parts = named[one] != named[other] or named[one] == PART or are_numbered
+        return one != other and are_parts and bool(inside[one] & inside[other])
+
+    splits = {n: use for n, use in named.items() if any(are_siblings(n, other) for other in named)}
+    # Beside an unlabelled test folder, a training folder has nothing to share its classes with.
+    if any(use_of(name) in (TEST, VALIDATION, UNUSED) for name in inside):
+        splits |= {name: use for name, use in named.items() if use == TRAINING}
+    # A class folder can lie at this depth too, where one split has a level more than another.
     classes = {each for name in splits for each in inside[name]}
-    return {name: UNUSED for name in inside if inside[name] & classes} | splits
+    others = [name for name in inside if plain(name) not in classes] if splits else []
+    return dict.fromkeys(others, UNUSED) | splits

@@ -1,17 +1,21 @@
 """Each row's class, and its use in a data set's own split."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
 from ...array_type import Array
-from ...files.cells import as_cells, encode, plain
+from ...files.cells import Cells, as_cells, encode, plain
 from ...files.spreadsheets import name_words
 from ...tables.rows import FIELDS
 from .columns import column_named, find_column
 from .folders import TEST, TRAINING, UNUSED, VALIDATION, place_files, use_of
 from .inputs import Inputs, failed_rows
+
+# A column, by its name or its number from 1, or else a value for each row.
+ColumnOrValues: TypeAlias = str | int | Cells | None
 
 TARGET_NAMES = ("label", "class", "target", "diagnosis", "category")
 SPLIT_NAMES = {"split", "set", "subset", "partition", "usage", "phase", "dataset", "fold"}
@@ -26,8 +30,23 @@ class Labels(NamedTuple):
     split_column: str | None
     notes: list[str]
 
+    def own_split(self, pools: bool) -> tuple[Array, str | None]:
+        """Which rows are for testing, and what says so."""
+        uses = set(self.uses)
+        for use in () if pools or TRAINING not in uses else (TEST, VALIDATION):
+            if use in uses:
+                where = (
+                    f"rows of the column {self.split_column!r}" if self.split_column else "folder"
+                )
+                return self.uses == use, f"the {use} {where}"
+        return np.zeros(len(self.uses), bool), None
 
-def find_labels(inputs: Inputs, target: Any) -> Labels:
+
+def names_column(choice: ColumnOrValues) -> TypeGuard[str | int]:
+    return isinstance(choice, str | Integral)
+
+
+def find_labels(inputs: Inputs, target: ColumnOrValues) -> Labels:
     """From `target`, or else a column named like one, or else the folders."""
     about, count = inputs.about, len(failed_rows(inputs))
     has_images = inputs.table is not None and "source" in about
@@ -49,12 +68,11 @@ def find_labels(inputs: Inputs, target: Any) -> Labels:
         if len(values) == len(named) and {TRAINING} < set(named) <= {TRAINING, VALIDATION, TEST}:
             uses, split_column = np.array([*named, TRAINING], object)[codes], name
     is_unlabelled = (encode(cells)[1] < 0) & (uses == TEST)
+    notes = []
     if is_unlabelled.any() and is_unlabelled.sum() == (uses == TEST).sum():
         uses[is_unlabelled] = UNUSED
-        return Labels(
-            cells, column, False, uses, split_column, ["unlabelled test rows were left out"]
-        )
-    return Labels(cells, column, False, uses, split_column, [])
+        notes.append("unlabelled test rows were left out")
+    return Labels(cells, column, False, uses, split_column, notes)
 
 
 def known_labels(
@@ -89,19 +107,19 @@ def known_labels(
     return [names[cell] for cell in cells] if is_labelled else None
 
 
-def one_for_each_row(values: Any, count: int) -> Array:
-    if len(cells := as_cells(values)) != count:
+def one_for_each_row(values: ColumnOrValues, count: int) -> Array:
+    if len(cells := as_cells(values if isinstance(values, Iterable) else [values])) != count:
         raise ValueError(f"there are {len(cells):,} labels or groups for {count:,} rows")
     return cells
 
 
-def _target_column(inputs: Inputs, target: Any) -> str | None:
+def _target_column(inputs: Inputs, target: ColumnOrValues) -> str | None:
     if target is None:
         named = [name for name in inputs.about if plain(name) in TARGET_NAMES]
         if len(named) > 1:
             raise _no_labels(inputs)
         return named[0] if named else None
-    if not isinstance(target, str | int):
+    if not names_column(target):
         return None
     # A manifest's columns are numbered without those that extraction added.
     added = FIELDS.keys() - {"source", target} if inputs.table is not None else ()

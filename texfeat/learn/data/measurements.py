@@ -1,132 +1,212 @@
 """Choosing a training table's features. Only measurements become features."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...array_type import Array
-from ...files.cells import Numbers, as_cells, encode, plain
-from ...files.footers import TOTAL, rows_without_data
+from ...files.cells import MISSING_NUMBER, Columns, Numbers, as_cells, encode, plain, read_numbers
+from ...files.footers import ends_in_sums, rows_without_data
 from ...files.spreadsheets import name_words
+from ...images.formats.opening import has_image_suffix
 from ...tables.rows import FIELDS
 from .columns import (
+    BLANK,
     MANY_VALUES,
-    MAX_CATEGORIES,
     Schema,
-    categories_of,
-    feature_matrix,
+    category_of,
+    counts_rows,
+    empty_rows,
+    is_identifier,
     match_columns,
-    numeric_columns,
-    stray_cell,
-    why_no_feature,
 )
 from .decimals import find_marks
-from .inputs import OWN_COLUMN, Inputs
+from .inputs import Inputs
 from .labels import TARGET_NAMES, Labels
 
 NAMES_SHOWN = 8
+MAX_CATEGORIES = 100
+# A category of fewer groups may be someone's name. A small study needs it in this share, and two.
+COMMON_GROUPS, COMMON_SHARE = 5, 1 / 8
+DATE = re.compile(r"(\d{4}([-/.]\d\d?){2}|(\d\d?[-/.]){2}\d{4}|(\d\d?/){2}\d\d)([ t].*)?")
 
 
 class Measurements(NamedTuple):
-    features: Array
-    """For all the rows, with NaN in those that describe no case."""
+    inputs: Inputs
+    """With numbers in place of their text, and with the rows that describe no case marked."""
     schema: Schema
-    decimals: dict[str, str]
-    asked_for: set[str]
+    decimals: Mapping[str, str] = {}
+    asked_for: Collection[str] = ()
     """The columns that the caller named."""
-    notes: list[str]
+    notes: Sequence[str] = ()
 
 
 def measure_columns(
-    inputs: Inputs,
-    labels: Labels,
-    taken: Sequence[object],
-    wanted: Sequence[str | int] | None,
+    inputs: Inputs, labels: Labels, taken: Collection[object], wanted: Sequence[str | int] | None
 ) -> Measurements:
     """The features of a plain table or a manifest. `taken` columns have another use."""
-    is_extracted = inputs.table is not None or {"source", "pixels"} <= inputs.about.keys()
-    fields = FIELDS if is_extracted and wanted is None else ()
     about = {name: as_cells(cells) for name, cells in inputs.about.items()}
-    free = [name for name in about if name not in (labels.column, labels.split_column, *taken)]
-    chosen, notes = dict.fromkeys([name for name in free if name not in fields], False), []
-    if wanted is not None:
-        chosen = match_columns(about, wanted)
-        if clash := [name for name, is_named in chosen.items() if is_named and name not in free]:
-            raise ValueError(f"the column {clash[0]!r} is the target or the groups, not a feature")
-        chosen = {name: is_named for name, is_named in chosen.items() if name in free}
-    elif own := [name for name in chosen if OWN_COLUMN.fullmatch(plain(name))]:
-        if others := [name for name in chosen if name not in own]:
-            shown = ", ".join(others[:NAMES_SHOWN]) + ", ..." * (len(others) > NAMES_SHOWN)
-            notes.append(f"only texfeat's columns are features, not {shown}: see --columns")
-        chosen = dict.fromkeys(own, True)
-
-    numbers = numeric_columns({name: about[name] for name in chosen})
-    is_data = _describes_a_case(about, numbers, labels) if inputs.table is None else None
-    # Judged on a manifest's own rows, as tiles would hide a counter or a name.
-    judged = is_data if is_data is not None else ~pd.Series(about["source"]).duplicated().to_numpy()
+    chosen, notes = _candidates(inputs, {labels.column, labels.split_column, *taken}, wanted)
+    read = {name: read_numbers(about[name]) for name in chosen}
+    numbers = {name: column for name, column in read.items() if _holds_quantities(column)}
+    if inputs.table is None:
+        judged = _describes_a_case(about, numbers, labels)
+    else:  # A manifest's own rows, as tiles would hide a counter or a name.
+        judged = ~pd.Series(about["source"]).duplicated().to_numpy()
     if not judged.any():
         raise ValueError("there is no row with features to learn from")
-    classes = encode(labels.cells[judged])
+
     schema: Schema = {}
+    classes, class_codes = encode(labels.cells[judged])
     for name, is_named in chosen.items():
         cells = about[name][judged]
         values = numbers[name].values[judged] if name in numbers else None
-        why = "a saved index" if name in inputs.indices else why_no_feature(name, cells, values)
-        if why is None and _gives_the_class(cells, values, classes[1]):
-            words = {*TARGET_NAMES, *name_words(labels.column or "")}
-            is_same = categories_of(cells) == sorted(map(plain, classes[0]))
-            why = "the target again" if is_same or words & set(name_words(name)) else None
-            if why is None:
+        categories = _categories(cells, values)
+        why = "a saved index" if name in inputs.indices else _fault(name, cells, values, categories)
+        if why is None and _gives_the_class(cells, class_codes):
+            is_same = set(map(plain, pd.unique(cells))) == set(map(plain, classes))
+            if is_same or {*TARGET_NAMES, *name_words(labels.column or "")} & {*name_words(name)}:
+                why = "the target again"
+            else:
                 notes.append(f"the column {name!r} alone gives the class: is it the target again?")
         if why and not is_named:
             notes.append(f"the column {name!r} is not a feature: it is {why}")
-            continue
-        schema[name] = None if name in numbers else categories_of(cells)
-        if len(schema[name] or ()) > MAX_CATEGORIES:
+        elif len(categories or ()) > MAX_CATEGORIES:
             raise ValueError(f"the column {name!r} has over {MAX_CATEGORIES} categories")
+        else:
+            schema[name] = categories
     if not schema:
-        raise ValueError(
-            "the table has no column that can be a feature: are its cells separated by commas,"
-            " semicolons or tabs?"
-        )
+        raise no_features(notes)
 
-    numbers = {name: numbers[name] for name in schema if name in numbers}
+    numbers = {name: numbers[name] for name in schema if schema[name] is None}
     for name, column in numbers.items():
-        if len(rows := np.flatnonzero(column.stray & judged)):
-            fault = stray_cell(name, about[name], rows[0])
-            raise ValueError(f"{fault}: correct it, or leave it empty")
-    decimals = find_marks(about, numbers, inputs.dialect)
-    typed = {name: column.under(decimals[name]) for name, column in numbers.items()}
-    features = feature_matrix(about, schema, typed)[0]
-    if is_data is not None:
-        features[~is_data] = np.nan
+        for row in np.flatnonzero(column.stray & judged).tolist():
+            raise ValueError(
+                f"{column.fault(name, row)}: correct it or leave it empty, or if the column holds"
+                " categories, put a letter before each"
+            )
+    decimals = find_marks(numbers, inputs.dialect)
+    about |= {name: column.under(decimals[name]) for name, column in numbers.items()}
+    typed = replace(inputs, about=about)
+    if inputs.table is None:
+        rows = np.flatnonzero(~judged | empty_rows(about, schema)).tolist()
+        typed.unusable = dict.fromkeys(rows, "it describes no case")
     asked_for = {name for name in schema if chosen[name]}
-    return Measurements(features, schema, decimals, asked_for, notes)
+    return Measurements(typed, schema, decimals, asked_for, notes)
+
+
+def without_names(
+    measured: Measurements, about: Columns, groups: Array, group_columns: Collection[str]
+) -> tuple[Schema, list[str]]:
+    """The schema without what names the groups or could name a person, and notes on that."""
+    enough = np.clip(int(COMMON_SHARE * (groups.max() + 1)), 2, COMMON_GROUPS)
+    schema, notes = dict(measured.schema), []
+    for name in (name for name in measured.schema if name not in measured.asked_for):
+        why = "it names the groups" if name in group_columns else None
+        if (categories := schema[name]) and not why:
+            spelled, codes = encode(about[name])
+            texts = np.array([*map(category_of, spelled), BLANK], object)[codes]
+            counts = pd.Series(groups).groupby(texts).nunique()
+            common = [each for each in categories if counts.get(each, 0) >= enough]
+            schema[name] = common
+            if len(common) < 2:
+                why = f"it has no two values that {enough} or more unrelated rows share"
+            elif rare := len(categories) - len(common):
+                notes.append(f"rare values of the column {name!r} count as missing ({rare:,})")
+        if why:
+            del schema[name]
+            notes.append(f"the column {name!r} is not a feature: {why}")
+    return schema, notes
+
+
+def no_features(notes: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"the table has no column that can be a feature ({'; '.join(notes[:NAMES_SHOWN]) or 'none'}"
+        "): name some with --columns, or check that commas, semicolons or tabs separate its cells"
+    )
+
+
+def _candidates(
+    inputs: Inputs, taken: Collection[object], wanted: Sequence[str | int] | None
+) -> tuple[dict[str, bool], list[str]]:
+    """The columns that may be features, with True for those that must be, and notes."""
+    if wanted is not None:
+        chosen = match_columns(inputs.about, wanted)
+        for name in (name for name, is_named in chosen.items() if is_named and name in taken):
+            raise ValueError(f"the column {name!r} is the target or the groups, not a feature")
+        return {name: is_named for name, is_named in chosen.items() if name not in taken}, []
+    is_extracted = inputs.table is not None or {"source", "pixels"} <= inputs.about.keys()
+    free = [n for n in inputs.about if n not in taken and not (is_extracted and n in FIELDS)]
+    if not (own := [name for name in free if name in inputs.families]):
+        return dict.fromkeys(free, False), []
+    others = [name for name in free if name not in inputs.families]
+    shown = ", ".join(others[:NAMES_SHOWN]) + (", ..." if others[NAMES_SHOWN:] else "")
+    notes = [f"only texfeat's columns are features, not {shown}: see --columns"] if others else []
+    return dict.fromkeys(own, True), notes
+
+
+def _holds_quantities(column: Numbers) -> bool:
+    """Not so a few codes, such as the stages 1, 2, 2b and 3. A slip of the pen does not recur."""
+    recurs = column.stray.sum() > len(pd.unique(column.cells[column.stray]))
+    return column.is_numeric and not (recurs and len(pd.unique(column.cells)) <= 2 * MANY_VALUES)
+
+
+def _categories(cells: Array, numbers: Array | None) -> list[str] | None:
+    """None for numbers. Beside a single value, such as a tick, a blank is the other value."""
+    if numbers is not None and not (np.isnan(numbers).any() and pd.Series(numbers).nunique() == 1):
+        return None
+    spelled, codes = encode(cells)
+    categories = sorted(set(map(category_of, spelled)))
+    return [BLANK, *categories] if len(categories) == 1 and (codes < 0).any() else categories
+
+
+def _fault(
+    name: str, cells: Array, numbers: Array | None, categories: list[str] | None
+) -> str | None:
+    """Why the column is no feature, if it is none."""
+    if is_identifier(name, cells):
+        return "an identifier"
+    if numbers is not None:
+        if not np.isfinite(numbers).any():
+            return "empty"
+        is_counter = counts_rows(name, numbers) and not read_numbers(cells).stray.any()
+        return "a row number" if is_counter else None
+    texts = [text for text in categories or () if text not in {*MISSING_NUMBER, BLANK}]
+    if len(texts) > min(MAX_CATEGORIES, len(cells) / 2) or any(map(has_image_suffix, texts)):
+        return "text that mostly differs from row to row"
+    if texts and all(map(DATE.fullmatch, texts)):
+        return "a date"
+    return "always the same" if len(categories or ()) < 2 else None
 
 
 def _describes_a_case(
     about: dict[str, Array], numbers: dict[str, Numbers], labels: Labels
 ) -> Array:
     """False for a total or a units row. Text in a row with a class is a fault, and stays."""
+    columns = about | {labels.column or "": labels.cells}
     categories = {}
-    for name in about.keys() - numbers.keys():
-        counts = pd.Series(about[name]).value_counts()
+    for name in columns.keys() - numbers.keys():
+        counts = pd.Series(columns[name]).value_counts()
         if len(counts) <= max(MANY_VALUES, len(labels.cells) / MANY_VALUES):
-            categories[name] = {plain(value) for value in counts.index[counts > 1]}
+            categories[name] = {plain(value) for value in counts.index[counts > 1]} - {""}
     codes = encode(labels.cells)[1]
     has_class = (codes >= 0) & pd.Series(codes).duplicated(keep=False).to_numpy()
-    is_data = np.ones(len(codes), bool)
-    for row, kind in rows_without_data(about, numbers, categories).items():
-        is_data[row] = has_class[row] and kind != TOTAL
-    return is_data
+    is_case = np.ones(len(codes), bool)
+    for row in rows_without_data(columns, numbers, categories):
+        is_case[row] = has_class[row] and all(np.isnan(n.values[row]) for n in numbers.values())
+    if ends_in_sums(numbers.values()) and not has_class[-1]:
+        is_case[-1] = False
+    return is_case
 
 
-def _gives_the_class(cells: Array, numbers: Array | None, labels: Array) -> bool:
+def _gives_the_class(cells: Array, labels: Array) -> bool:
     """Whether its values and the classes pair off one to one."""
     count = labels.max() + 1
-    if count < 2 or (numbers is not None and len(pd.unique(numbers[:1000])) > count):
+    if count < 2 or len(pd.unique(cells[:1000])) > MANY_VALUES * count:
         return False
     values, codes = encode(cells)
     return bool(len(values) == count == len(pd.unique(codes * (count + 1) + labels)))

@@ -31,7 +31,7 @@ def outer_folds(data: Dataset, groups: Array, folds: int | None, seed: int) -> l
     if len(data.classes) < 2:
         raise ValueError(
             f"there is only one class, {data.classes[0]!r}: put the images in a folder per class,"
-            " or give a test set that has other classes"
+            " or give a test set that has it and others" + "".join(f"; {n}" for n in data.notes)
         )
     sizes = groups_per_class(data.labels, groups)
     if sizes.min() < (folds or MIN_GROUPS_PER_CLASS):
@@ -39,7 +39,7 @@ def outer_folds(data: Dataset, groups: Array, folds: int | None, seed: int) -> l
             f"too few groups: the class {data.classes[sizes.argmin()]!r} has {sizes.min()}"
             f" and needs {folds or MIN_GROUPS_PER_CLASS}, so add data or"
             f" {'use fewer folds' if sizes.min() > 1 else 'check the target'}"
-            f" (groups: {data.grouping})"
+            f" (groups: {data.grouping}; if these are not subjects, pass --groups none)"
         )
     splits = grouped_folds(data.labels, groups, folds or min(DEFAULT_FOLDS, sizes.min()), seed)
     if any(len(np.unique(data.labels[train])) < len(sizes) for train, _ in splits):

@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 import pandas as pd
 import xxhash
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ....array_type import Array
 from ....images.picture import Picture
 from ....tables.rows import Row
+from .codes import codes_of, components
 
 # With fewer features, different images can agree on them all by chance.
 TELLING_FEATURES = 7
@@ -34,17 +33,6 @@ DISTINCT = 4
 MAX_COPIES = 64
 # Each image is compared in full with this many, sought among at most LEAF in each of TREES.
 CANDIDATES, LEAF, TREES = 16, 2048, 3
-
-
-def connect(keys: Sequence[Array], count: int) -> Array:
-    """Number the sets of rows that are linked through any key. A negative code links nothing."""
-    starts, ends, offset = [np.arange(count)], [np.arange(count)], count
-    for key in keys:
-        rows = np.flatnonzero(key >= 0)
-        starts.append(rows)
-        ends.append(offset + key[rows].astype(np.int64))
-        offset += int(key.max(initial=-1)) + 1
-    return _components(np.concatenate(starts), np.concatenate(ends), offset)[:count]
 
 
 def sketch_of(picture: Picture) -> Array | None:
@@ -72,7 +60,7 @@ def near_copies(sketches: Mapping[str | int, Array], images: Sequence[Row]) -> A
     found = np.full(len(names), -1)
     if len(drawn) > 1:
         patterns = _own_patterns(np.array([sketches[names[k]] for k in drawn], np.float32))
-        sets = _components(*_matching_pairs(patterns), len(drawn))
+        sets = components(*_matching_pairs(patterns), len(drawn))
         most = min(MAX_COPIES, max(2, len(drawn) // 3))
         found[drawn] = np.where(np.bincount(sets)[sets] <= most, sets, -1)
     return np.asarray(found[codes])
@@ -80,31 +68,28 @@ def near_copies(sketches: Mapping[str | int, Array], images: Sequence[Row]) -> A
 
 def identical_images(values: Array, pixel_hashes: Sequence[str], images: Sequence[Row]) -> Array:
     """For each row, a code for its image's pixels or features, whatever the format."""
-    digests: dict[Hashable, xxhash.xxh3_64] = defaultdict(xxhash.xxh3_64)
-    seen = set()
-    contents = (
-        map(str.encode, pixel_hashes) if len(pixel_hashes) else map(np.ndarray.tobytes, values)
-    )
-    for row, content in zip(images, contents, strict=True):
-        if (key := tuple(row.values())) not in seen:
-            seen.add(key)
-            is_telling = values.shape[1] >= TELLING_FEATURES
-            digests[row["source"]].update(content if is_telling else repr(key).encode())
-    return np.asarray(
-        pd.factorize(np.array([digests[r["source"]].digest() for r in images], "O"))[0]
-    )
+    sources = [row["source"] for row in images]
+    if values.shape[1] < TELLING_FEATURES:
+        return codes_of(sources)
+    contents = codes_of(pixel_hashes) if len(pixel_hashes) else _row_codes(values)
+    # A manifest can list a file twice, and a file can have several pages, objects or tiles.
+    parts = {tuple(row.values()): content for row, content in zip(images, contents, strict=True)}
+    files: dict[Hashable, list[int]] = defaultdict(list)
+    for (source, *_), content in parts.items():
+        files[source].append(content)
+    wholes = dict(zip(files, codes_of([*map(tuple, files.values())]), strict=True))
+    return np.array([wholes[source] for source in sources])
 
 
 def identical_rows(features: Array) -> Array:
     """A code for equal rows, unless their values are common enough to meet by chance."""
-    digests = np.array([xxhash.xxh3_64_intdigest(row.tobytes()) for row in features], np.uint64)
-    codes = pd.factorize(digests)[0]
+    codes = _row_codes(features)
     counts = np.bincount(codes)[codes]
     if counts.max() == 1:
         return np.full(len(codes), -1)
     expected = np.full(len(codes), float(len(codes)))
     for column in _whole_columns(features):
-        kinds = pd.factorize(column, use_na_sentinel=False)[0]
+        kinds = codes_of(column)
         expected *= np.bincount(kinds)[kinds] / len(codes)
     most = min(MAX_COPIES, max(MAX_COPIES // 4, len(codes) // 20))
     return np.where((counts > TIMES_CHANCE * expected) & (counts <= most), codes, -1)
@@ -117,6 +102,10 @@ def conflicting_copies(copies: Array, images: Sequence[Row], labels: Array) -> l
         occurrences[copies[row]].setdefault((image["source"], labels[row]), row)
     rows = (list(found.values()) for found in occurrences.values() if len(found) > 1)
     return [each for each in rows if len(set(labels[each])) > 1]
+
+
+def _row_codes(features: Array) -> Array:
+    return codes_of([xxhash.xxh3_64_digest(row.tobytes()) for row in features])
 
 
 def _whole_columns(features: Array) -> Iterator[Array]:
@@ -132,11 +121,6 @@ def _whole_columns(features: Array) -> Iterator[Array]:
             category = np.zeros(len(features))
         category[is_one] = place
     yield category
-
-
-def _components(starts: Array, ends: Array, count: int) -> Array:
-    graph = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1])
 
 
 def _orientations(sketches: Array) -> Iterator[Array]:

@@ -2,14 +2,16 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ....array_type import Array
+from ....images.formats.opening import has_image_suffix
+from .codes import codes_of, is_within
 
 # A name is cut into words at punctuation. It is cut again also between letters and digits, before
 # a capital, and once more before a last letter, as in SmithL and SmithR.
@@ -17,6 +19,7 @@ WORDS = re.compile(r"[^\W_]+")
 FINE_WORDS = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 LAST_LETTER = re.compile(r".+(?=[^\W\d_]\Z)")
 DIGITS = re.compile(r"\d+")
+NUMBERED_WORD = re.compile(r"([^\W\d_]+)[-_ ]?(\d+)")
 # Words further than this from both ends of a name are not tried by themselves.
 MAX_WORDS = 10
 # The numbers of a name that are tried for runs, from its end.
@@ -25,6 +28,7 @@ MAX_NUMBERS = 3
 # this many times the widest.
 WIDE_GAP, STEEP_GAP = 10, 2
 RUN_LENGTHS = np.unique(np.round(2 * 1.25 ** np.arange(30))).astype(int)
+FOLDER = "the folder"
 RUNS = "runs of neighbouring numbers in the file names"
 
 
@@ -43,52 +47,65 @@ class Key(NamedTuple):
     """For runs, whether the numbers themselves fall apart where they are cut."""
 
 
-def path_keys(files: Sequence[str], labels: Array, quote: bool) -> Iterator[Key]:
-    """Each folder, and each stretch of a name, alone and within its folder."""
-    rows, distinct = pd.factorize(np.array(files, object))
-    paths = [PurePosixPath(file.replace("\\", "/")) for file in distinct]
+def path_keys(files: Array, labels: Array, column: str | None = None) -> Iterator[Key]:
+    """Each folder, and each part of a name. A table's `column` of names is never quoted."""
+    rows, distinct = pd.factorize(files)
+    paths, stems = zip(*map(_split, distinct), strict=True)
+    name = f"a part of the column {column!r}" if column else "the file name"
 
-    def described(codes: Array, what: str, parts: Sequence[Array], joint: str = " ") -> Key:
+    def key(what: str, parts: Sequence[Array], codes: Array, is_one_word: bool = False) -> Key:
         shown = int(np.argmax((parts[0] != "") & (parts[-1] != "")))
-        part = joint.join(each[shown] for each in parts).strip()
-        example = f" ({part!r} for {distinct[shown]})" if quote else ""
-        return Key(codes[rows], what + example)
+        part = ("/" if what == FOLDER else " ").join(each[shown] for each in parts).strip()
+        description = name if column else f"{what} ({part!r} for {distinct[shown]})"
+        return Key(codes[rows], description, is_one_word=is_one_word)
 
     # The class folder is left out. With it, each class's 40X/ would pass for a subject of its own.
     classes = labels[np.unique(rows, return_index=True)[1]]
-    folders = [each for each in _table([p.parent.parts for p in paths]) if not _is(each, classes)]
-    for depth, column in enumerate(folders):
-        yield described(_codes([column]), "the folder", [column])._replace(is_one_word=True)
-        start = folders[: depth + 1]
-        yield described(_codes(start), "the folder", start, "/")
-    for column in _table([path.parent.parts[::-1] for path in paths])[:2]:
-        yield described(_codes([column]), "the folder", [column])._replace(is_one_word=True)
-    parents = _codes(folders) if folders else np.zeros(len(paths), int)
+    folders = [f for f in _table(paths) if not (is_within(f, classes) and is_within(classes, f))]
+    for depth, folder in enumerate(folders, 1):
+        yield key(FOLDER, [folder], codes_of(folder), is_one_word=True)
+        yield key(FOLDER, folders[:depth], codes_of(*folders[:depth]))
+    for folder in _table([path[::-1] for path in paths])[:2]:
+        yield key(FOLDER, [folder], codes_of(folder), is_one_word=True)
+    parents = codes_of(*folders) if folders else np.zeros(len(paths), int)
 
     for pattern, step in itertools.product((WORDS, FINE_WORDS, LAST_LETTER), (1, -1)):
-        words = _table([pattern.findall(path.stem)[::step] for path in paths])
-        numbered = [_codes([column]) for column in words]
+        words = _table([pattern.findall(stem)[::step] for stem in stems])
+        numbered = [codes_of(each) for each in words]
         for first in range(len(words)):
-            codes = np.zeros(len(paths), int)
-            for end in range(first, len(words)):
-                codes = _codes([codes, numbered[end]])
-                if np.bincount(codes).max() == 1:
+            codes = numbered[first]
+            for last in range(first, len(words)):
+                codes, part = codes_of(codes, numbered[last]), words[first : last + 1][::step]
+                if codes.max() + 1 == len(codes):
                     break
-                part = words[first : end + 1][::step]
-                key = described(np.where(words[first] == "", -1, codes), "the file name", part)
-                is_one_word = first == end and pattern is FINE_WORDS and words[first].all()
-                yield key._replace(is_one_word=bool(is_one_word))
+                is_one_word = first == last and pattern is FINE_WORDS and bool(words[first].all())
+                yield key(name, part, np.where(words[first] == "", -1, codes), is_one_word)
                 if parents.any() and first == 0:
-                    yield described(_codes([parents, codes]), "the folder and file name", part)
+                    yield key("the folder and file name", part, codes_of(parents, codes))
+    for word in _unplaced_words(stems):
+        yield key(name, [word], np.where(word == "", -1, codes_of(word)))
 
 
-def run_keys(files: Sequence[str], labels: Array, points: Array) -> Iterator[Key]:
+def _unplaced_words(stems: Sequence[str]) -> Iterator[Array]:
+    """For names with more before and after the subject, as flip_pic7 and pic7_zoom_2 have.
+
+    These are the number after each usual word, and then each name's rarest word that recurs.
+    """
+    numbers = [dict(NUMBERED_WORD.findall(stem.casefold())[::-1]) for stem in stems]
+    for word, count in Counter(itertools.chain(*numbers)).most_common(MAX_NUMBERS):
+        if 2 * count > len(stems):
+            yield np.array([word + each[word] if word in each else "" for each in numbers], object)
+    words = [WORDS.findall(stem.casefold()) for stem in stems]
+    counts = Counter(word for each in words for word in set(each))
+    recurring = ([word for word in each if counts[word] > 1] for each in words)
+    yield np.array([min(each, key=counts.__getitem__, default="") for each in recurring], object)
+
+
+def run_keys(files: Array, labels: Array, points: Array) -> Iterator[Key]:
     """Runs of neighbouring numbers in a class, cut at the widest gaps, then where rows change."""
-    paths = [PurePosixPath(file.replace("\\", "/")) for file in files]
-    series = _codes(
-        [labels, np.array([f"{p.parent.name}/{DIGITS.sub('', p.stem)}" for p in paths])]
-    )
-    digits = [DIGITS.findall(path.stem)[::-1] for path in paths]
+    paths, stems = zip(*map(_split, files), strict=True)
+    series = codes_of(labels, [path[-1:] for path in paths], [DIGITS.sub("", s) for s in stems])
+    digits = [DIGITS.findall(stem)[::-1] for stem in stems]
     # A date and a time are one number in several parts.
     whole = np.array(["".join(each[::-1])[-15:] for each in digits], object)
     is_new_file = ~pd.Series(files).duplicated().to_numpy()
@@ -119,21 +136,13 @@ def run_keys(files: Sequence[str], labels: Array, points: Array) -> Iterator[Key
             yield Key(codes, RUNS, series=series, has_gaps=bool(has_gaps))
 
 
-def _is(folders: Array, classes: Array) -> bool:
-    """Whether these folders and the classes pair off one to one."""
-    return bool(
-        _codes([folders, classes]).max() == _codes([folders]).max() == _codes([classes]).max()
-    )
+def _split(file: str) -> tuple[tuple[str, ...], str]:
+    """Its folders, and its name without a suffix."""
+    *folders, name = file.replace("\\", "/").split("/")
+    return tuple(folders), name.rpartition(".")[0] if has_image_suffix(name) else name
 
 
 def _table(lists: Sequence[Sequence[str]]) -> list[Array]:
     """The first items of the lists, then the second, and so on, with "" where one has ended."""
     columns = itertools.islice(itertools.zip_longest(*lists, fillvalue=""), MAX_WORDS)
     return [np.array([*map(str.casefold, column)], object) for column in columns]
-
-
-def _codes(columns: Sequence[Array]) -> Array:
-    codes = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        codes = pd.factorize(codes * len(column) + pd.factorize(column)[0])[0]
-    return codes.astype(np.int32)

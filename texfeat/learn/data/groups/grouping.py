@@ -2,26 +2,30 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ....array_type import Array
-from ....files.cells import encode, plain
+from ....files.cells import Columns, encode, plain, read_numbers
+from ....images.formats.opening import has_image_suffix
 from ....tables.rows import FIELDS, Row
-from ..columns import file_column, find_column, is_measured, is_subject
-from ..inputs import Columns
-from .copies import connect, identical_images, identical_rows, near_copies
-from .evidence import CLEAR, STRONG, WEAK, Judge
+from ..columns import find_column, is_identifier, is_measured, is_subject
+from ..labels import ColumnOrValues, names_column
+from .codes import codes_of, connect
+from .copies import identical_images, identical_rows, near_copies
+from .evidence import CLEAR, STRONG, WEAK, KeyTester
 from .file_names import Key, path_keys, run_keys
 
 MAX_SHARE_UNGROUPED = 0.25
 # Joining fewer of the rows cannot change a score enough to be worth finding it a second time.
 SHARE_THAT_MATTERS = 0.01
-# A column is tried as a key if it has at most this many values to a row.
+# A measurement is tried as a key if it has at most this many values to a row.
 MAX_VALUES_PER_ROW = 0.9
+# Whether text is names, and not remarks, is judged from this many rows, by their spaces.
+ROWS_JUDGED, MAX_SPACES = 200, 3
 
 
 class Cases(NamedTuple):
@@ -46,64 +50,96 @@ class Grouping(NamedTuple):
     copies: Array
     unaided: Array | None
     """The groups without what was found unasked, if anything was."""
+    notes: list[str]
 
 
-def given_columns(about: Columns, choice: Any) -> list[str]:
+def given_columns(about: Columns, choice: ColumnOrValues) -> list[str]:
     """The column that the caller chose, or by default those that are named as the subject."""
     if choice is None:
         return [name for name, cells in about.items() if is_subject(name, cells)]
-    if not isinstance(choice, str | int) or plain(choice) == "none":
+    if not names_column(choice) or _is_off(choice):
         return []
+    is_pattern = isinstance(choice, str) and not re.fullmatch(r"[\w -]*", choice)
     try:
         return [find_column(about, choice, "the groups")]
     except ValueError:
-        if (
-            not file_column(about)
-            or not isinstance(choice, str)
-            or re.fullmatch(r"[\w -]*", choice)
-        ):
+        if not is_pattern:
             raise
     return []
 
 
-def find_groups(cases: Cases, choice: Any) -> Grouping:
+def find_groups(cases: Cases, choice: ColumnOrValues) -> Grouping:
     """Copies and the rows of one image, with what `choice` says or else what the data shows."""
-    count, column = len(cases.labels), file_column(cases.about)
-    files = [str(name) for name in cases.about[column]] if column else []
-    is_off = isinstance(choice, str) and plain(choice) == "none"
-    keys = _given_keys(cases.about, files, choice)
-    wholes = [pd.factorize(np.array(files, object))[0]] if files else []
+    count, (files, names) = len(cases.labels), _row_names(cases)
+    keys, notes = _given_keys(cases, names, choice), []
+    wholes = [codes_of(names[files])] if files else []
     with threadpool_limits(1):  # Rounding must not depend on the machine's cores.
         copies = identical = _identical(cases)
-        if cases.images and not is_off:
+        if cases.images and not _is_off(choice):
             copies = connect([identical, near_copies(cases.sketches, cases.images)], count)
         groups = connect([*wholes, copies, *(key.codes for key in keys)], count)
         if choice is None:
-            judge = Judge(cases.features, cases.origins, cases.labels, cases.is_test)
-            found, groups = judge.choose(
-                _candidates(cases, files, keys), groups, CLEAR if keys else WEAK
-            )
+            tester = KeyTester(cases.features, cases.origins, cases.labels, cases.is_test)
+            candidates = tester.distinct(_candidates(cases, files, names, keys))
+            found, groups = tester.choose(candidates, groups, CLEAR if keys else WEAK)
             keys += found
-            if any(not file.isdecimal() for file in files):
-                runs = run_keys(files, cases.labels, judge.points)
-                found, groups = judge.choose(runs, groups, STRONG if keys else CLEAR)
+            if files and not all(map(str.isdecimal, names[files])):
+                runs = tester.distinct(run_keys(names[files], cases.labels, tester.points))
+                found, groups = tester.choose(runs, groups, STRONG if keys else CLEAR)
                 keys += found
+            if coarse := tester.too_coarse(candidates, groups):
+                notes.append(
+                    f"{coarse.description} parts the classes into alike sets, too few for folds:"
+                    " if those are subjects, the score may be of them, and not of the classes"
+                )
 
-    description = " and ".join(dict.fromkeys(key.description for key in keys))
-    if not keys:
-        unseen = "no sign of relatives: pass groups if one subject can have several rows"
-        description = "no search for relatives" if is_off else unseen
-    keyed = connect([key.codes for key in keys], count)
-    if groups.max() < keyed.max():
+    said = [" and ".join(dict.fromkeys(key.description for key in keys))] if keys else []
+    if groups.max() < connect([key.codes for key in keys], count).max():
         together = "copies, and the rows of one image," if files else "identical rows"
-        description += f"; {together} stay together"
+        said.append(f"{together} stay together")
+    if _is_off(choice):
+        said.append(f"no search for {'other ' if said else ''}relatives")
+    elif not keys:
+        other = "other " if said else ""
+        said.append(f"no {other}relatives were grouped: pass groups if a subject has several rows")
     # As with groups of "none", unless identical rows are all that was found.
     unaided = connect([*wholes, identical], count)
     if unaided.max() == groups.max():
         unaided = connect(wholes, count)
     is_aided = choice is None and groups.max() < (1 - SHARE_THAT_MATTERS) * unaided.max()
-    names = [key.column for key in keys if key.column and not is_measured(cases.about[key.column])]
-    return Grouping(groups, description, names, copies, unaided if is_aided else None)
+    return Grouping(
+        numbers=groups,
+        description="; ".join(said),
+        columns=[k.column for k in keys if k.column and not is_measured(cases.about[k.column])],
+        copies=copies,
+        unaided=unaided if is_aided else None,
+        notes=notes,
+    )
+
+
+def _is_off(choice: ColumnOrValues) -> bool:
+    return isinstance(choice, str) and plain(choice) == "none"
+
+
+def _row_names(cases: Cases) -> tuple[str | None, dict[str, Array]]:
+    """The column of image files, if there is one, and the text of all that name single rows."""
+    about = _own_columns(cases)
+    files = next((name for name, cells in about.items() if has_image_suffix(str(cells[0]))), None)
+    names = ["source"] if "source" in cases.about and "pixels" in cases.about else [files]
+    for name, cells in about.items():
+        if cells.dtype == object and name not in cases.origins and name != names[0]:
+            head = [str(cell) for cell in cells[:ROWS_JUDGED]]
+            is_short = max(text.count(" ") for text in head) <= MAX_SPACES
+            is_text = not read_numbers(cells[:ROWS_JUDGED]).is_numeric
+            if is_short and is_text and 2 * len(pd.unique(cells)) > len(cells):
+                names.append(name)
+    return names[0], {n: np.array([*map(str, cases.about[n])], object) for n in names if n}
+
+
+def _own_columns(cases: Cases) -> dict[str, Array]:
+    """Without those that extraction added."""
+    added = FIELDS if "pixels" in cases.about else ()
+    return {name: cells for name, cells in cases.about.items() if name not in added}
 
 
 def _identical(cases: Cases) -> Array:
@@ -117,12 +153,18 @@ def _identical(cases: Cases) -> Array:
     return connect(keys, len(features))
 
 
-def _given_keys(about: Mapping[str, Array], files: list[str], choice: Any) -> list[Key]:
-    keys = [_column_key(name, about[name]) for name in given_columns(about, choice)]
-    if isinstance(choice, np.ndarray):
+def _given_keys(cases: Cases, names: dict[str, Array], choice: ColumnOrValues) -> list[Key]:
+    keys = [_column_key(name, cases.about[name]) for name in given_columns(cases.about, choice)]
+    if choice is None:  # An id that repeats on neither side may only count that side's rows.
+        rows = len(cases.labels)
+        repeats = [codes_of(key.codes, cases.is_test).max() + 1 < rows for key in keys]
+        keys = [
+            k for k, again in zip(keys, repeats, strict=True) if again or plain(k.column) != "id"
+        ]
+    elif isinstance(choice, np.ndarray):
         keys = [Key(encode(choice)[1], "the groups given")]
-    elif isinstance(choice, str) and not keys and plain(choice) != "none":
-        keys = [Key(_matches(choice, files), f"the pattern {choice!r} in the file name")]
+    elif not keys and not _is_off(choice):
+        keys = [_pattern_key(str(choice), names)]
     if keys and (blank := np.all([key.codes < 0 for key in keys], axis=0).sum()):
         count = len(keys[0].codes)
         if blank > MAX_SHARE_UNGROUPED * count:
@@ -135,16 +177,23 @@ def _given_keys(about: Mapping[str, Array], files: list[str], choice: Any) -> li
     return keys
 
 
-def _candidates(cases: Cases, files: list[str], used: list[Key]) -> Iterator[Key]:
-    skipped = {file_column(cases.about), *(key.column for key in used)}
-    if "pixels" in cases.about:
-        skipped |= FIELDS.keys()
+def _candidates(
+    cases: Cases, files: str | None, names: dict[str, Array], used: list[Key]
+) -> Iterator[Key]:
+    skipped = {files, *(key.column for key in used)}
     # Of columns that group alike, the first is used, and text is the likelier to be a name.
-    for name, cells in sorted(cases.about.items(), key=lambda item: item[1].dtype != object):
-        if name not in skipped and len(pd.unique(cells)) <= MAX_VALUES_PER_ROW * len(cells):
+    for name, cells in sorted(
+        _own_columns(cases).items(), key=lambda item: item[1].dtype != object
+    ):
+        values = len(pd.unique(cells))
+        may_repeat = values <= MAX_VALUES_PER_ROW * len(cells) or is_identifier(name, cells)
+        if name not in skipped and values > 2 and may_repeat:  # Two values may be a tick or none.
             yield _column_key(name, cells)
-    if any(not file.isdecimal() for file in files):
-        yield from path_keys(files, cases.labels, quote=cases.images is not None)
+    for name, cells in names.items():
+        if not all(map(str.isdecimal, cells)):
+            yield from path_keys(
+                cells, cases.labels, None if cases.images and name == files else name
+            )
 
 
 def _column_key(name: str, cells: Array) -> Key:
@@ -152,16 +201,19 @@ def _column_key(name: str, cells: Array) -> Key:
     return Key(codes, f"the column {name!r}", name)
 
 
-def _matches(pattern: str, files: list[str]) -> Array:
-    """The pattern's first group, or its whole match, in the file name or else in the path."""
+def _pattern_key(pattern: str, names: dict[str, Array]) -> Key:
+    """The pattern's first group, or its whole match, in the first column of names that it suits."""
     try:
-        compiled = re.compile(pattern)
+        search = re.compile(pattern).search
     except re.error as error:
         raise ValueError(f"groups {pattern!r} is not a column or a pattern: {error}") from error
-    found = []
-    for file in files:
-        match = compiled.search(file.rpartition("/")[2]) or compiled.search(file)
-        if not match:
-            raise ValueError(f"the groups pattern {pattern!r} does not match {file}")
-        found.append(match[min(1, compiled.groups)])
-    return encode(found, exact=True)[1]
+    unmatched = []
+    for column, cells in names.items():
+        matches = [search(name.rpartition("/")[2]) or search(name) for name in cells]
+        found = [match[min(1, match.re.groups)] for match in matches if match]
+        if len(found) == len(cells):
+            where = "the file name" if column == "source" else f"the column {column!r}"
+            return Key(encode(found, exact=True)[1], f"the pattern {pattern!r} in {where}")
+        unmatched.append(cells[matches.index(None)])
+    first = unmatched[0] if unmatched else "a column's name, and no column names the rows"
+    raise ValueError(f"the groups pattern {pattern!r} does not match {first}")

@@ -23,7 +23,7 @@ class Likeness(NamedTuple):
     """The share of rows whose nearest neighbour has their key, from 0 at chance to 1."""
     coverage: float
     """The share of rows that share their key with another, and so were judged."""
-    luck: float
+    p_value: float
     """The probability of so many if the key were shuffled within each class."""
 
 
@@ -57,7 +57,7 @@ class Neighbours:
         self._near = np.take_along_axis(rows, np.argsort(distances, kind="stable"), 1)
 
     def likeness(self, key: Array, barred: Array, units: Array, strata: Array) -> Likeness:
-        """Rows of one of `units` are near copies, and count as one witness.
+        """Rows of one of `units` are near copies, and count as one observation.
 
         Chance is judged within the neighbour's class or other stratum, whose rows are alike anyway.
         """
@@ -71,11 +71,11 @@ class Neighbours:
         mates = self._count(key, beside=beside) - self._count(key, barred, beside=beside)
         others = self._count(beside=beside) - self._count(barred, beside=beside)
         chance, share = (mates[judged] / others[judged]).mean(), hits[judged].mean()
-        # Two rows that are each other's nearest are one witness too.
+        # Two rows that are each other's nearest are one observation too.
         ends = np.sort([units[rows[judged]], units[nearest[judged]]], axis=0)
-        witnesses = min(len(np.unique(units[rows[judged]])), np.unique(ends, axis=1).shape[1])
-        luck = binom.sf(round(share * witnesses) - 1, witnesses, chance)
-        return Likeness((share - chance) / max(1 - chance, 1e-9), judged.mean(), float(luck))
+        trials = min(len(np.unique(units[rows[judged]])), np.unique(ends, axis=1).shape[1])
+        p_value = binom.sf(round(share * trials) - 1, trials, chance)
+        return Likeness((share - chance) / max(1 - chance, 1e-9), judged.mean(), float(p_value))
 
     def fall(self, key: Array, barred: Array) -> tuple[float, float]:
         """What barring the key costs in accuracy, beyond a shuffled key, and its standard error."""
