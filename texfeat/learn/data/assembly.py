@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...array_type import Array
 from ...families.choosing import texture_family_of
-from ...files.cells import Cells, as_cells, encode
+from ...files.cells import as_cells, encode
 from ...tables.rows import FIELDS, Row
 from ...tables.table import FeatureTable
 from .blocks import COLUMNS, OTHER
@@ -27,8 +28,8 @@ from .groups.copies import conflicting_copies
 from .groups.grouping import Cases, find_groups, given_columns
 from .inputs import Inputs, as_plain_table, failed_rows
 from .labels import (
-    ColumnOrValues,
     Labels,
+    RowValues,
     find_labels,
     known_labels,
     names_column,
@@ -41,8 +42,8 @@ from .model_tables import Layout, layout_of, typed_as_in_training
 class Choices(NamedTuple):
     """What the caller says of the data. See `evaluate`."""
 
-    target: ColumnOrValues = None
-    groups: ColumnOrValues = None
+    target: RowValues = None
+    groups: RowValues = None
     columns: Sequence[str | int] | None = None
     stacks: bool = False
     """Whether a manifest's other columns join the features of its images."""
@@ -52,7 +53,7 @@ class Choices(NamedTuple):
 
 class TestSet(NamedTuple):
     inputs: Inputs
-    labels: Cells | None = None
+    labels: ArrayLike | None = None
 
 
 def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None) -> Dataset:

@@ -5,9 +5,10 @@ from numbers import Integral
 from typing import NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...array_type import Array
-from ...files.cells import Cells, as_cells, encode, plain
+from ...files.cells import as_cells, encode, plain
 from ...files.spreadsheets import name_words
 from ...tables.rows import FIELDS
 from .columns import column_named, find_column
@@ -15,7 +16,7 @@ from .folders import TEST, TRAINING, UNUSED, VALIDATION, place_files, use_of
 from .inputs import Inputs, failed_rows
 
 # A column, by its name or its number from 1, or else a value for each row.
-ColumnOrValues: TypeAlias = str | int | Cells | None
+RowValues: TypeAlias = str | int | ArrayLike | None
 
 TARGET_NAMES = ("label", "class", "target", "diagnosis", "category")
 SPLIT_NAMES = {"split", "set", "subset", "partition", "usage", "phase", "dataset", "fold"}
@@ -42,11 +43,11 @@ class Labels(NamedTuple):
         return np.zeros(len(self.uses), bool), None
 
 
-def names_column(choice: ColumnOrValues) -> TypeGuard[str | int]:
+def names_column(choice: RowValues) -> TypeGuard[str | int]:
     return isinstance(choice, str | Integral)
 
 
-def find_labels(inputs: Inputs, target: ColumnOrValues) -> Labels:
+def find_labels(inputs: Inputs, target: RowValues) -> Labels:
     """From `target`, or else a column named like one, or else the folders."""
     about, count = inputs.about, len(failed_rows(inputs))
     has_images = inputs.table is not None and "source" in about
@@ -107,13 +108,13 @@ def known_labels(
     return [names[cell] for cell in cells] if is_labelled else None
 
 
-def one_for_each_row(values: ColumnOrValues, count: int) -> Array:
+def one_for_each_row(values: object, count: int) -> Array:
     if len(cells := as_cells(values if isinstance(values, Iterable) else [values])) != count:
         raise ValueError(f"there are {len(cells):,} labels or groups for {count:,} rows")
     return cells
 
 
-def _target_column(inputs: Inputs, target: ColumnOrValues) -> str | None:
+def _target_column(inputs: Inputs, target: RowValues) -> str | None:
     if target is None:
         named = [name for name in inputs.about if plain(name) in TARGET_NAMES]
         if len(named) > 1:

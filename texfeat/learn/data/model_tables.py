@@ -53,7 +53,7 @@ def layout_of(measured: Measurements, labels: Labels) -> Layout | None:
 
 
 def read_with_layout(
-    source: Any,
+    source: object,
     layout: Layout | None,
     dialect: Dialect,
     known: Collection[str] = (),
@@ -69,7 +69,7 @@ def read_with_layout(
 
 
 def read_as_in_training(
-    source: Any,
+    source: object,
     names: list[str],
     layout: Layout | None,
     decimal: str | None = None,

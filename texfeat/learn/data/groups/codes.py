@@ -14,7 +14,8 @@ def codes_of(*columns: Array | Sequence[object]) -> Array:
     """Number from 0 the sets of rows that agree in every column."""
     codes = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        values = pd.factorize(pd.Series(column), use_na_sentinel=False)[0]
+        cells = column if isinstance(column, np.ndarray) else np.fromiter(column, object)
+        values = pd.factorize(cells, use_na_sentinel=False)[0]
         codes = pd.factorize(codes * len(column) + values)[0]
     return codes.astype(np.int32)
 

@@ -13,7 +13,7 @@ from ....files.cells import Columns, encode, plain, read_numbers
 from ....images.formats.opening import has_image_suffix
 from ....tables.rows import FIELDS, Row
 from ..columns import find_column, is_identifier, is_measured, is_subject
-from ..labels import ColumnOrValues, names_column
+from ..labels import RowValues, names_column
 from .codes import codes_of, connect
 from .copies import identical_images, identical_rows, near_copies
 from .evidence import CLEAR, STRONG, WEAK, KeyTester
@@ -53,7 +53,7 @@ class Grouping(NamedTuple):
     notes: list[str]
 
 
-def given_columns(about: Columns, choice: ColumnOrValues) -> list[str]:
+def given_columns(about: Columns, choice: RowValues) -> list[str]:
     """The column that the caller chose, or by default those that are named as the subject."""
     if choice is None:
         return [name for name, cells in about.items() if is_subject(name, cells)]
@@ -68,7 +68,7 @@ def given_columns(about: Columns, choice: ColumnOrValues) -> list[str]:
     return []
 
 
-def find_groups(cases: Cases, choice: ColumnOrValues) -> Grouping:
+def find_groups(cases: Cases, choice: RowValues) -> Grouping:
     """Copies and the rows of one image, with what `choice` says or else what the data shows."""
     count, (files, names) = len(cases.labels), _row_names(cases)
     keys, notes = _given_keys(cases, names, choice), []
@@ -117,7 +117,7 @@ def find_groups(cases: Cases, choice: ColumnOrValues) -> Grouping:
     )
 
 
-def _is_off(choice: ColumnOrValues) -> bool:
+def _is_off(choice: RowValues) -> bool:
     return isinstance(choice, str) and plain(choice) == "none"
 
 
@@ -153,7 +153,7 @@ def _identical(cases: Cases) -> Array:
     return connect(keys, len(features))
 
 
-def _given_keys(cases: Cases, names: dict[str, Array], choice: ColumnOrValues) -> list[Key]:
+def _given_keys(cases: Cases, names: dict[str, Array], choice: RowValues) -> list[Key]:
     keys = [_column_key(name, cases.about[name]) for name in given_columns(cases.about, choice)]
     if choice is None:  # An id that repeats on neither side may only count that side's rows.
         rows = len(cases.labels)
