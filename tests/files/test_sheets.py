@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 import texfeat
 from texfeat.files.cells import as_cells, read_numbers
 from texfeat.learn import train
+from texfeat.learn.data.inputs import Dialect
+from texfeat.learn.data.model_tables import read_with_layout
 
 from ..learn.studies import RNG, dataset, evaluate, texture
+from ..support import save
 
 WARD = pd.DataFrame(
     {
@@ -149,6 +152,18 @@ def test_a_sheet_is_chosen_by_name_and_remembered(run):
     assert [len(model.predict(name).labels) for name in ("t.xlsx", "new.xlsx")] == [40, 3]
     with pytest.raises(ValueError, match="choose from Example, Ward 7"):
         dataset("t.xlsx", sheet="Ward 8")
+
+
+def test_a_manifests_sheet_is_remembered():
+    paths = [str(save(f"{k}.png", texture(k))) for k in range(8)]
+    listed = pd.DataFrame({"path": paths, "label": ["a", "b"] * 4})
+    with pd.ExcelWriter("t.xlsx") as book:
+        listed[:2].to_excel(book, sheet_name="Example", index=False)
+        listed.to_excel(book, sheet_name="Batch 7", index=False)
+    listed[:3].to_excel("new.xlsx", index=False)
+    train("t.xlsx", sheet="Batch 7", classifier="nb").save("m.texfeat")
+    layout = texfeat.learn.load_model("m.texfeat").layout
+    assert [len(read_with_layout(n, layout, Dialect())) for n in ("t.xlsx", "new.xlsx")] == [8, 3]
 
 
 def test_only_texfeats_columns_are_features_unless_others_are_named():

@@ -117,6 +117,14 @@ def test_a_table_gives_the_same_features_in_another_form():
         np.testing.assert_array_equal(model.predict(source).features, expected)
 
 
+@pytest.mark.parametrize("form", ["{}/03/20", "{}.3.2020", "{} Mar 2020", "March {}, 2020 9:30"])
+def test_a_date_is_no_feature_however_it_is_written(form):
+    frame = table(
+        day=[form.format(11 + k // 100) for k in range(200)], mix=["1-2-3", "1-1-2"] * 100
+    )
+    assert dataset(frame).names == ["mix=1-1-2", "mix=1-2-3", "x"]
+
+
 def test_a_date_is_a_feature_only_if_asked_for_and_then_in_any_form():
     frame = table(day=pd.Timestamp("2020-01-11") + pd.to_timedelta(ROWS // 101, "D"))
     frame.to_excel("t.xlsx", index=False)

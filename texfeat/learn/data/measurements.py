@@ -32,7 +32,9 @@ NAMES_SHOWN = 8
 MAX_CATEGORIES = 100
 # A category of fewer groups may be someone's name. A small study needs it in this share, and two.
 COMMON_GROUPS, COMMON_SHARE = 5, 1 / 8
-DATE = re.compile(r"(\d{4}([-/.]\d\d?){2}|(\d\d?[-/.]){2}\d{4}|(\d\d?/){2}\d\d)([ t].*)?")
+# Three parts, of which one may be a month's name, and then any time of day.
+_PART = r"(\d{1,4}|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
+DATE = re.compile(rf"(?=.*(\d{{4}}|[/a-z])){_PART}([-/., ]+{_PART}){{2}}([ t]\d\d?:.*)?")
 
 
 class Measurements(NamedTuple):
