@@ -155,7 +155,9 @@ def test_a_sheet_is_chosen_by_name_and_remembered(run):
 
 
 def test_a_manifests_sheet_is_remembered():
-    paths = [str(save(f"{k}.png", texture(k))) for k in range(8)]
+    paths = [f"{k}.png" for k in range(8)]
+    for k, path in enumerate(paths):
+        save(path, texture(k))
     listed = pd.DataFrame({"path": paths, "label": ["a", "b"] * 4})
     with pd.ExcelWriter("t.xlsx") as book:
         listed[:2].to_excel(book, sheet_name="Example", index=False)
