@@ -107,9 +107,9 @@ def test_an_svm_takes_another_penalty_where_that_clearly_helps():
 def fused(features, blocks, labels):
     """A function that gives a fusion model's probabilities for other features."""
     names = [f"deep_{block}_{k:04}" for k, block in enumerate(blocks)]
-    model = train(
-        texfeat.FeatureTable(features, names, [{}] * len(labels)), labels, classifier="fusion"
-    )
+    families = [f"deep_{block}" for block in blocks]
+    table = texfeat.FeatureTable(features, names, [{}] * len(labels), families=families)
+    model = train(table, labels, classifier="fusion")
     return lambda rows: model.predict(rows).probabilities
 
 

@@ -77,7 +77,8 @@ def test_a_nearly_silent_feature_of_a_network_does_not_drown_the_rest():
         [RNG(0).normal(4 * labels, 1, (3, 60)).T.clip(0), 1e-6 * (labels == 0)]
     )
     names = [f"deep_net_{k:04}" for k in range(4)]
-    model = train(texfeat.FeatureTable(values, names, [{}] * 60), labels, classifier="svm")
+    table = texfeat.FeatureTable(values, names, [{}] * 60, families=["deep_net"] * 4)
+    model = train(table, labels, classifier="svm")
     assert model.predict(np.array([[0, 0, 0, 0.1], [4, 4, 4, 0.1]])).labels == ["0", "1"]
 
 

@@ -58,24 +58,26 @@ class Reader:
         tested = None if test is None else self._find_test(test, training)
         if isinstance(training, Inputs):
             return self._with_test(comparable_table(training), tested, run)
-        sizing = None if self._given.get("size") is None else Sizing(self.settings.preparation.size)
-        measure = partial(measure_images, training, self.settings, sizing=sizing)
-        data = self._with_test(self._for_learning(measure, run), tested, run)
+        data = self._with_test(self._measure(training, run, window=None), tested, run)
         if window := window_for(data, seed):
-            data = self._with_test(
-                self._for_learning(partial(measure, window=window), run), tested, run
-            )
+            return self._with_test(self._measure(training, run, window), tested, run)
         return data
+
+    def _measure(self, images: Images, run: Run, window: tuple[int, int] | None) -> Inputs:
+        sizing = None if self._given.get("size") is None else Sizing(self.settings.preparation.size)
+        measure = partial(measure_images, images, self.settings, sizing=sizing, window=window)
+        return self._for_learning(measure, run)
 
     def _find(
         self, source: DataSource, channel_axis: int | None, more_names: Sequence[str] = ()
     ) -> Inputs | Images:
-        target, groups, columns, stacks, _ = self._choices
-        given = [each for each in (target, groups, *(columns or ())) if isinstance(each, str)]
+        choices, columns = self._choices, self._choices.columns or ()
+        given = [
+            each for each in (choices.target, choices.groups, *columns) if isinstance(each, str)
+        ]
         words = [name for name in given if not name.lstrip("-").isdecimal()]
-        features = (
-            () if stacks else [name for each in columns or () for name in str(each).split(",")]
-        )
+        listed = [name for each in columns for name in str(each).split(",")]
+        features = [] if choices.stacks else listed
         found = read_source(source, [*words, *TARGET_NAMES, *more_names], self._dialect, features)
         if isinstance(found, Inputs):
             return found
@@ -102,10 +104,8 @@ class Reader:
                 check_table(settings, test.found.table)
             inputs = comparable_table(test.found)
         elif settings:
-            measure = partial(
-                measure_as_before, test.found, settings, self.settings.colour_families
-            )
-            inputs = self._for_learning(measure, run)
+            made = self.settings.colour_families
+            inputs = self._for_learning(partial(measure_as_before, test.found, settings, made), run)
         else:
             raise ValueError(
                 "the training table's extraction settings are unknown, so test images cannot be"
