@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 import texfeat
 from texfeat.files.cells import as_cells, read_numbers
 from texfeat.learn import train
-from texfeat.learn.data.inputs import Dialect
-from texfeat.learn.data.model_tables import read_with_layout
 
 from ..learn.studies import RNG, dataset, evaluate, texture
 from ..support import save
@@ -164,8 +162,8 @@ def test_a_manifests_sheet_is_remembered():
         listed.to_excel(book, sheet_name="Batch 7", index=False)
     listed[:3].to_excel("new.xlsx", index=False)
     train("t.xlsx", sheet="Batch 7", classifier="nb").save("m.texfeat")
-    layout = texfeat.learn.load_model("m.texfeat").layout
-    assert [len(read_with_layout(n, layout, Dialect())) for n in ("t.xlsx", "new.xlsx")] == [8, 3]
+    model = texfeat.learn.load_model("m.texfeat")
+    assert [len(model.predict(name).labels) for name in ("t.xlsx", "new.xlsx")] == [8, 3]
 
 
 def test_only_texfeats_columns_are_features_unless_others_are_named():

@@ -31,6 +31,8 @@ class Settings:
     object_range: ObjectRange = "objects"
     each_channel: bool = False
     """Whether every image must have exactly the channels that are measured."""
+    window: tuple[int, int] | None = None
+    """See `Preparation`. Learning chooses it, and stores it itself."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached plan is native, and is built again where it is needed.
@@ -55,7 +57,7 @@ class Settings:
         """It takes the options for which it has a field."""
         fields = {field.name for field in dataclasses.fields(Preparation)}
         options = {name: value for name, value in self.options.items() if name in fields}
-        return Preparation(**options, object_range=self.object_range)
+        return Preparation(**options, object_range=self.object_range, window=self.window)
 
     @functools.cached_property
     def texture_families(self) -> list[TextureFamily]:

@@ -316,3 +316,11 @@ def test_exposures_of_one_tile_stay_together():
     data = dataset(shared("data", "tiles"))
     assert share_parted(data, owners) < 0.15
     assert len(set(data.groups)) > 40
+
+
+@pytest.mark.parametrize("folder", ["original", "augmented"])
+def test_the_public_patients_are_found_even_where_most_have_one_photo(folder):
+    data = dataset(shared("data", "msld", folder))
+    patients = pd.Series([row["source"].rpartition("/")[2].partition("_")[0] for row in data.rows])
+    assert pd.Series(data.groups).groupby(patients).nunique().max() == 1
+    assert len(set(data.groups)) == 161  # Two of the 162 share a photo.

@@ -66,7 +66,11 @@ def test_a_rotation_finds_each_subsets_principal_axes():
 def test_fusion_does_not_leak():
     def make(rng):
         names = [f"deep_net{k // 8}_{k % 8:04}" for k in range(160)]
-        return texfeat.FeatureTable(rng.normal(size=(60, 160)), names, [{}] * 60), [0, 1] * 30
+        families = [name.rpartition("_")[0] for name in names]
+        table = texfeat.FeatureTable(
+            rng.normal(size=(60, 160)), names, [{}] * 60, families=families
+        )
+        return table, [0, 1] * 30
 
     assert mean_auc(make, classifiers=[*FUSIONS]) == pytest.approx(0.5, abs=0.12)
 

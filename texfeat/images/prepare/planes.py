@@ -12,7 +12,7 @@ from ... import _core
 from ...array_type import Array
 from ...errors import ImageError
 from ..arrays import kernel_pixels
-from ..picture import Picture, check_size
+from ..picture import Picture, check_size, each_array
 from .opencv import opencv
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
@@ -47,6 +47,12 @@ class Preparation:
     preprocess: tuple[str, ...] | None = None
     object_range: ObjectRange = "objects"
     """Whose pixels give objects their default range. Stored models can ask for the image's."""
+    window: tuple[int, int] | None = None
+    """Measure only this much of the centre, of images without masks, objects or tiles.
+
+    Even a feature whose mean is free of size is noisier in a smaller image, and a classifier can
+    read that noise.
+    """
 
     @functools.cached_property
     def channel_numbers(self) -> tuple[int, ...]:
@@ -75,10 +81,12 @@ class Preparation:
         self, picture: Picture, mask: Array | None, threads: int = 1
     ) -> Iterator[tuple[str, Plane]]:
         """Each is made only when it is asked for, but any fault of the picture is raised now."""
+        if self.window and not self.size:  # Cut first, since preprocessing depends on the size too.
+            picture = each_array(picture, self._centre)
         pixels = kernel_pixels(picture.pixels, has_range=self.value_range is not None)
         chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
         if self.size:
-            check_size(self.shape_of(pixels))
+            check_size(self._resized_shape(pixels))
         if mask is None and not self.reshapes:
             return zip(self.suffixes, chosen)  # noqa: B905  It would double the cost of this line.
         return self._finished(chosen, mask, threads)
@@ -94,7 +102,9 @@ class Preparation:
 
     def resize_nearest(self, array: Array) -> Array:
         """Resize a mask or labels: each new pixel takes the old one under its centre."""
-        for axis, (old, new) in enumerate(zip(array.shape, self.shape_of(array), strict=True)):
+        for axis, (old, new) in enumerate(
+            zip(array.shape, self._resized_shape(array), strict=True)
+        ):
             if old != new:
                 array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
         return array
@@ -149,6 +159,17 @@ class Preparation:
 
     def shape_of(self, array: Array) -> tuple[int, int]:
         """The rows and columns of its planes."""
+        rows, cols = self._resized_shape(array)
+        return (
+            (min(rows, self.window[0]), min(cols, self.window[1])) if self.window else (rows, cols)
+        )
+
+    def _centre(self, array: Array) -> Array:
+        rows, cols = self.window or array.shape[:2]
+        top, left = max(array.shape[0] - rows, 0) // 2, max(array.shape[1] - cols, 0) // 2
+        return array[top : top + rows, left : left + cols]
+
+    def _resized_shape(self, array: Array) -> tuple[int, int]:
         rows, cols = array.shape[:2]
         if not isinstance(self.size, int):
             return self.size or (rows, cols)
@@ -163,13 +184,15 @@ class Preparation:
             grey = _core.filled(grey, valid)
         if (inside := both(valid, mask)) is not None:
             inside = self.resize_nearest(inside)
-        grey = _resize(cv2, grey, self.shape_of(grey))
+        grey = _resize(cv2, grey, self._resized_shape(grey))
         unclipped = grey if self.preprocess and isinstance(self.value_range, tuple) else None
         if self.preprocess and (grey.dtype != np.uint8 or self.value_range is not None):
             grey = to_bytes(grey, *_core.level_range(grey, inside, self.value_range))
         for step in self.preprocess or ():
             grey = STEPS[step](cv2, grey)
-        return Plane(grey, inside, unclipped)
+        return Plane._make(
+            None if each is None else self._centre(each) for each in (grey, inside, unclipped)
+        )
 
 
 def both(first: Array | None, second: Array | None) -> Array | None:

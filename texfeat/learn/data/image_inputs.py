@@ -24,7 +24,6 @@ from .image_sizes import USUAL_SIDE, WINDOW, Sizing, are_alike, sizing_for
 from .inputs import Inputs
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES, TypeGuard
-from .windows import in_window
 
 Item = TypeVar("Item")
 
@@ -88,7 +87,7 @@ def measure_images(
                 f"the images differ in size, so their shorter sides were scaled to {sizing.size}"
             )
     if window:
-        settings = in_window(settings, window)
+        settings = replace(settings, window=window)
         notes.append(
             f"textures were measured in a central window of {describe_shape(window)} pixels, since"
             " the size of the training images would give their class away (--size keep, in"

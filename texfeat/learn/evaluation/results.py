@@ -69,8 +69,9 @@ class Findings:
             data.classes, np.bincount(data.labels, minlength=len(data.classes)), strict=True
         )
         folds = "" if data.split else f" in {self.folds.max() + 1} folds"
+        plural = "" if len(data.names) == 1 else "s"
         facts = {
-            "Rows": f"{len(data.labels):,} with {len(data.names):,} features: "
+            "Rows": f"{len(data.labels):,} with {len(data.names):,} feature{plural}: "
             + ", ".join(f"{name} ({size:,})" for name, size in sizes),
             **({"Tested on": data.split} if data.split else {}),
             "Groups": f"{data.groups.max() + 1:,}{folds}: {data.grouping}",

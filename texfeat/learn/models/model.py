@@ -12,15 +12,15 @@ from ...extraction.measuring import Run
 from ...extraction.options import check_range
 from ...extraction.starting import check_run
 from ...files.atomic import check_writable, replacing
-from ...images.sources.source import ImageSource
+from ...images.sources.source import ImageSource, is_path
 from ...tables.rows import FIELDS, Row
 from ..data.blocks import COLUMNS
 from ..data.columns import find_column
 from ..data.dataset import row_names
 from ..data.image_inputs import find_images
-from ..data.inputs import Dialect, Inputs, failed_rows, read_source
+from ..data.inputs import Dialect, Inputs, failed_rows
 from ..data.labels import known_labels
-from ..data.model_tables import column_features, read_as_in_training
+from ..data.model_tables import column_features, read_as_in_training, read_with_layout
 from ..data.per_pixel import PIXELS, is_extracted, per_pixel
 from ..data.pixel_types import PIXEL_TYPES, fixed_range
 from ..data.reading import DataSource, measure_as_before, refuse_for_table
@@ -100,7 +100,7 @@ class Model(ModelParts):
             _check_given_range(settings, value_range)
             settings = settings | {"value_range": value_range, PIXEL_TYPES: []}
         images = find_images(
-            read_source(source, (), dialect) if dialect.sheet else source,
+            read_with_layout(source, self.layout, dialect) if is_path(source) else source,
             masks=masks,
             objects=objects,
             channel_axis=settings.get("channel_axis"),

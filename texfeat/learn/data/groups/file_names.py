@@ -98,7 +98,10 @@ def _unplaced_words(stems: Sequence[str]) -> Iterator[Array]:
     words = [WORDS.findall(stem.casefold()) for stem in stems]
     counts = Counter(word for each in words for word in set(each))
     recurring = ([word for word in each if counts[word] > 1] for each in words)
-    yield np.array([min(each, key=counts.__getitem__, default="") for each in recurring], object)
+    rarest = [min(each, key=counts.__getitem__, default="") for each in recurring]
+    # A word that other names pass over for a rarer one, as they do a shot's 01, is no subject.
+    chosen = Counter(rarest)
+    yield np.array([word if chosen[word] == counts[word] else "" for word in rarest], object)
 
 
 def run_keys(files: Array, labels: Array, points: Array) -> Iterator[Key]:
