@@ -1,6 +1,7 @@
 """texfeat extract"""
 
 import contextlib
+import gc
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -44,6 +45,7 @@ def extract(paths: Sequence[str], output: str, scheduler: str | None, **options:
     """
     from .. import extract_to_file
 
+    gc.freeze()  # In a short run, searching the loaded modules for garbage takes time that shows.
     started, arguments = time.perf_counter(), as_arguments(options)
     with _cluster(scheduler) as client:
         summary = extract_to_file(

@@ -1,6 +1,5 @@
 """Telling texfeat's own outputs, which a command may replace, from all other files."""
 
-import contextlib
 import json
 import os
 import re
@@ -44,21 +43,26 @@ def check_outputs(
         Whether the writer will make any folders that are missing.
     """
     files = [Path(each) for each in outputs]
-    existing = {file: file.stat() for file in files if file.is_file()}
+    existing = {_identity(file): file for file in files if file.is_file()}
     for path in inputs if existing else ():
-        with contextlib.suppress(OSError):
-            found = os.stat(path)
-            for file, status in existing.items():
-                if os.path.samestat(status, found):
-                    raise OptionError(f"{file} is also an input: choose another output")
+        if clash := existing.get(_identity(path)):
+            raise OptionError(f"{clash} is also an input: choose another output")
     for file in files:
         missing = [folder for folder in file.parents if makes_folders and not folder.exists()]
         check_writable(missing[-1] if missing else file)
-        if file in existing and not overwrite and not _is_own_output(file):
+        if file.is_file() and not overwrite and not _is_own_output(file):
             raise OptionError(
                 f"{file} exists, and is not as texfeat wrote it: choose another output, or give"
                 " --overwrite (overwrite=True) to replace it"
             )
+
+
+def _identity(path: str | os.PathLike[str]) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _is_own_output(path: Path) -> bool:

@@ -173,7 +173,7 @@ def _input_paths(images: ImageSource, sources: Iterable[Source]) -> Iterator[str
 
 def _key(source: Source) -> bytes:
     """Changes with anything that the source's rows depend on."""
-    if any(isinstance(part, Picture) for part in (source.image, source.mask, source.objects)):
+    if Picture in (type(source.image), type(source.mask), type(source.objects)):
         return os.urandom(KEY_BYTES)
     regions = (part for part in (source.mask, source.objects) if isinstance(part, str))
     files = [file for region in regions for file in files_behind(region)]

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import simplejpeg
-from PIL import JpegImagePlugin
 
 from ...errors import ImageError
 from ..picture import Loss, OpenFile, Picture, check_size, upright
-from .pillow import from_pillow, orientation_of
 
 COLOURS = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}
 HEADER_BYTES = 16 << 20
@@ -52,11 +50,16 @@ def read_jpeg(file: OpenFile) -> Iterator[Picture]:
         return
     if pixels is None or pixels.shape[2] == 4:
         # Inks, a rare layout, or a harmless quirk such as many cameras leave.
-        yield from_pillow(JpegImagePlugin.JpegImageFile(stream))
+        from .pillow import read_whole_jpeg
+
+        yield read_whole_jpeg(stream)
         return
-    # Pillow reads the header in Python, so it is only asked when there may be an orientation.
-    has_metadata = b"Exif\0" in start or b"tiff:Orientation" in start
-    orientation = orientation_of(JpegImagePlugin.JpegImageFile(stream)) if has_metadata else 1
+    # Pillow is slow to load and to read a header, so it is asked only where it may have an answer.
+    orientation: object = 1
+    if b"Exif\0" in start or b"tiff:Orientation" in start:
+        from .pillow import jpeg_orientation
+
+        orientation = jpeg_orientation(stream)
     pixels = pixels[..., 0] if colours == "Gray" else pixels
     yield upright(Picture(pixels, loss=Loss.CERTAIN), orientation)
 

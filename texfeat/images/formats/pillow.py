@@ -5,9 +5,18 @@ process-wide size limit that real scenes exceed.
 """
 
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
-from PIL import BmpImagePlugin, ExifTags, GifImagePlugin, Image, ImageFile, UnidentifiedImageError
+from PIL import (
+    BmpImagePlugin,
+    ExifTags,
+    GifImagePlugin,
+    Image,
+    ImageFile,
+    JpegImagePlugin,
+    UnidentifiedImageError,
+)
 
 from ...errors import ImageError
 from ..picture import Loss, OpenFile, Picture, Reading, as_pages, check_size, split_alpha, upright
@@ -35,6 +44,14 @@ def from_pillow(image: Image.Image) -> Picture:
     if image.mode in ("P", "PA"):
         picture = picture._replace(numbers=np.atleast_3d(np.asarray(image))[..., 0])
     return upright(picture._replace(loss=_loss_of(image)), orientation_of(image))
+
+
+def read_whole_jpeg(stream: BinaryIO) -> Picture:
+    return from_pillow(JpegImagePlugin.JpegImageFile(stream))
+
+
+def jpeg_orientation(stream: BinaryIO) -> object:
+    return orientation_of(JpegImagePlugin.JpegImageFile(stream))
 
 
 def read_bmp(file: OpenFile) -> Iterator[Picture]:

@@ -14,7 +14,6 @@ from ...files.spreadsheets import is_spreadsheet
 from ..arrays import is_array, split_batch
 from ..formats.opening import has_image_suffix
 from ..picture import Role
-from .manifest import read_manifest
 from .pairing import pair_by_name, pair_by_position
 from .search import describe_passed_over, folders_without_sidecars, list_folder, unreadable_folder
 from .source import ImageSource, Source, is_data_frame, is_path, is_pillow, picture_in_memory
@@ -45,7 +44,7 @@ def collect_sources(
         if is_path(item):
             return _expand(os.fspath(item), alone, mask_folders, passed_over)
         if is_data_frame(item):
-            return [Source(*entry) for entry in read_manifest(item)]
+            return _listed_in(item)
         return [Source(position, picture_in_memory(item, channel_axis, keep=not counted))]
 
     sources: Iterable[Source] = (s for pair in enumerate(items) for s in expand(*pair))
@@ -117,8 +116,14 @@ def _expand(
     if os.path.isdir(path):
         return _search(path, alone, mask_folders, passed_over)
     if is_spreadsheet(path):
-        return [Source(*entry) for entry in read_manifest(path)]
+        return _listed_in(path)
     return [Source(storable(path), path)]
+
+
+def _listed_in(manifest: Any) -> list[Source]:
+    from .manifest import read_manifest
+
+    return [Source(*entry) for entry in read_manifest(manifest)]
 
 
 def _search(

@@ -32,8 +32,6 @@ from .size_shortcut import window_for
 DataSource: TypeAlias = "ImageSource | FeatureTable | pd.DataFrame"
 # A source, or a source and a label for each of its rows.
 TestSource: TypeAlias = "DataSource | tuple[DataSource, ArrayLike] | None"
-# A column, by its name or number, or a value for each row.
-RowValues: TypeAlias = str | int | ArrayLike | None
 
 
 class _Test(NamedTuple):

@@ -11,7 +11,8 @@ from ...errors import checking_options, several, whole_number
 from ...extraction.options import takes
 from ...families.choosing import Features
 from ...images.sources.source import ImageSource
-from ..data.reading import DataSource, RowValues, TestSource
+from ..data.labels import RowValues
+from ..data.reading import DataSource, TestSource
 from ..data.size_shortcut import size_shortcut
 from ..data.splits import given_split, outer_folds
 from ..fitting.classifiers import DEFAULT_CLASSIFIERS

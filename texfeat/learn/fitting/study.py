@@ -8,7 +8,8 @@ from ...extraction.starting import check_run
 from ...families.base import Family
 from ..data.assembly import Choices
 from ..data.inputs import Dialect
-from ..data.reading import DataSource, Reader, RowValues, TestSource
+from ..data.labels import RowValues
+from ..data.reading import DataSource, Reader, TestSource
 from ..networks.heads import Schedule
 from ..networks.tuner import Tuner
 from .preparing import Training

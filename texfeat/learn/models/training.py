@@ -11,8 +11,9 @@ from ...extraction.options import takes
 from ...families.choosing import Features
 from ...images.sources.source import ImageSource
 from ..data.dataset import Dataset
+from ..data.labels import RowValues
 from ..data.per_pixel import area_columns, is_extracted
-from ..data.reading import DataSource, RowValues
+from ..data.reading import DataSource
 from ..data.size_shortcut import size_shortcut
 from ..fitting.novelty import fit_novelty
 from ..fitting.recipe import LearningOptions, split_options
