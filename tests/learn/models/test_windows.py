@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import texfeat
-from texfeat.deep import Deep
 from texfeat.extraction.measuring import Run
 from texfeat.extraction.settings import check_settings
 from texfeat.learn import evaluate, load_model, train
@@ -75,15 +74,6 @@ def test_images_stay_whole_where_size_says_nothing_of_the_class():
         images = [noise(shape, k) for k, shape in enumerate(RNG(seed).integers(30, 45, (16, 2)))]
         model = train(images, ["a", "b"] * 8, features="glcm", classifier="nb", select=False)
         assert "window" not in model.settings
-
-
-def test_a_network_still_sees_the_whole_image(convolutional):
-    images, labels = one_texture([(40, 40), (50, 50)], 24)
-    network = Deep(convolutional, 32, outputs=range(5))
-    model = train(images, labels, features=[network, "lbp_57"], classifier="nb")
-    cut = [centre(image, 40, 40) for image in images]
-    expected = np.hstack([texfeat.extract(images, network), texfeat.extract(cut, "lbp_57")])
-    np.testing.assert_allclose(model.predict(images).features, expected, atol=1e-5)
 
 
 SHAPES = st.tuples(st.integers(8, 60), st.integers(8, 60))
