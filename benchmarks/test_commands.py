@@ -25,10 +25,11 @@ run = partial(subprocess.run, check=True, capture_output=True, cwd=ROOT, env=ENV
 
 
 def test_extract(race, tmp_path):
-    folder, output = shared("data", "msld", "augmented"), tmp_path / "features.npy"
+    folder = shared("data", "msld", "augmented")
 
-    def saved_by(*words):
-        run([sys.executable, "-m", *words, output])
+    def saved_by(program, *words):
+        output = tmp_path / f"{program}.npy"
+        run([sys.executable, "-m", program, *words, output])
         return np.load(output)
 
     ours = partial(saved_by, "texfeat", "extract", folder, "-o")
