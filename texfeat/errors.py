@@ -33,7 +33,7 @@ class checking_options:
 
 def storable(text: str) -> str:
     """Bytes of a file name that are not UTF-8 become escapes, so that every format can hold it."""
-    return os.fsencode(text).decode(errors="backslashreplace")
+    return text if text.isascii() else os.fsencode(text).decode(errors="backslashreplace")
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:

@@ -42,7 +42,7 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
       info.pixels = region.count;
       info.bounds = {region.top, region.left, region.pixels.rows, region.pixels.cols};
       if (may_clip && region.count)
-        info.clipped = kernels().count_outside(region, region.intensity.levels);
+        info.clipped = kernels().count_outside(region, region.intensity.levels, own);
       info.nan_reasons = plan.measure(region, own, rows.values.data() + k * plan.columns());
     });
   };

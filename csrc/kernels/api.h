@@ -167,8 +167,8 @@ struct Kernels {
   Index (*find_run_ends)(const Pixels& labels, Index row, uint32_t* ends);
   // Writes the mask of the pixels in `box` that have `label` and are inside `within`.
   void (*match_label)(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t*);
-  // Counts the region's stored values that are below or above the range.
-  Index (*count_outside)(const Region&, Range);
+  // Counts the region's stored values that are below or above the range. It is not empty.
+  Index (*count_outside)(const Region&, Range, Scratch&);
   ValueSummary (*summarise_values)(const Region&, bool moments, Scratch&);
 
   const Family* const* families; // Ends with a null pointer.

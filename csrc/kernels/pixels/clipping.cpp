@@ -46,7 +46,13 @@ template <class T> Index count_in(const Region& region, const Kept<T> kept) {
 
 } // namespace
 
-Index count_outside(const Region& region, Range range) {
+Index count_outside(const Region& region, Range range, Scratch& scratch) {
+  if (region.mask.data) { // On the short rows of an object, the extremes are much quicker to find.
+    Region unclipped = region;
+    unclipped.intensity.clip = {-__builtin_inf(), __builtin_inf()};
+    const ValueSummary found = summarise_values(unclipped, false, scratch);
+    if (range.low <= found.min && found.max <= range.high) return 0;
+  }
   return with_type(region.pixels.type,
                    [&]<class T>(T) { return count_in(region, Kept<T>(range)); });
 }

@@ -88,7 +88,7 @@ Index bound(Mask, Index rows, Index cols, Box* box);
 void fill(const Pixels&, Mask, void* out);
 Index find_run_ends(const Pixels& labels, Index row, uint32_t* ends);
 void match_label(const Pixels& labels, const Box& box, int64_t label, Mask within, uint8_t* out);
-Index count_outside(const Region&, Range);
+Index count_outside(const Region&, Range, Scratch&);
 // The region is not empty. Without `moments`, only the extremes are found.
 ValueSummary summarise_values(const Region&, bool moments, Scratch&);
 

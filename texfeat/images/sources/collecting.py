@@ -143,8 +143,10 @@ def _search(
         others = describe_passed_over(listing.passed_over)
         raise ValueError("; ".join([f"there are no images in {folder} or its subfolders", *others]))
 
+    start = os.path.join(folder, "")
+
     def source(relative: str) -> Source:
-        file = os.path.join(folder, relative)
+        file = start + relative
         reason = listing.unreadable.get(relative)
         return Source(
             storable(relative if alone else file),

@@ -131,7 +131,7 @@ def _could_have_sidecars(names: list[str]) -> bool:
 
 
 def _is_work_in_progress(name: str) -> bool:
-    return name.startswith(".") and (name.startswith(".texfeat-") or ".resume" in name)
+    return name[0] == "." and (name.startswith(".texfeat-") or ".resume" in name)
 
 
 def _is_image(entry: os.DirEntry[str]) -> bool:

@@ -41,7 +41,11 @@ def pictures_of(
     if isinstance(source.image, ImageError):
         raise source.image
     if isinstance(source.image, str):
-        return read_pictures(os.path.join(folder, source.image), reading, source.may_have_sidecars)
+        return read_pictures(
+            os.path.join(folder, source.image) if folder else source.image,
+            reading,
+            source.may_have_sidecars,
+        )
     return [(source.image, None)]
 
 
