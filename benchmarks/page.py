@@ -148,5 +148,6 @@ def _figure(number: float) -> str:
 
 
 def _duration(seconds: float) -> str:
+    seconds = float(f"{seconds:.3g}")  # Rounded first, or 999.6 µs would be shown as 1e+03.
     unit, scale = ("s", 1) if seconds >= 0.5 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
     return f"{seconds * scale:.3g} {unit}"
