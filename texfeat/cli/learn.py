@@ -49,11 +49,7 @@ def learning_options(command: Command) -> Command:
         option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark."),
         option("--sheet", metavar="NAME", help="A workbook's sheet.  [default: the first]"),
         option("--balance/--no-balance", default=True, help="SMOTE.  [default: on]"),
-        option(
-            "--select/--no-select",
-            default=None,
-            help="LASSO selection.  [default: where inner folds show that it helps]",
-        ),
+        option("--select/--no-select", help="LASSO selection.  [default: off]"),
         option(
             "--outliers", type=float, metavar="SHARE", help="Drop training rows by the mode rule."
         ),

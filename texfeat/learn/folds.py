@@ -1,9 +1,6 @@
 """Stratified folds that never part a group."""
 
-import warnings
-
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from ..array_type import Array
 
@@ -11,6 +8,7 @@ Split = tuple[Array, Array]  # Training rows, then test rows.
 
 INNER_FOLDS = 5
 MIN_GROUPS_PER_CLASS = 3
+TIE_WEIGHT = 1e-3
 
 
 def groups_per_class(labels: Array, groups: Array) -> Array:
@@ -18,14 +16,23 @@ def groups_per_class(labels: Array, groups: Array) -> Array:
 
 
 def grouped_folds(labels: Array, groups: Array, count: int, seed: int | None) -> list[Split]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        if len(np.unique(groups)) == len(groups):  # The same job, and much faster.
-            splits = StratifiedKFold(count, shuffle=True, random_state=seed).split(labels, labels)
-        else:
-            splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-            splits = splitter.split(labels, labels, groups)
-        return [(train, test) for train, test in splits if len(test)]
+    """Each group in turn, from the largest, joins the fold that has least of its classes.
+
+    That is the aim of scikit-learn's StratifiedGroupKFold, which takes 100 times as long.
+    """
+    labels, groups = (np.unique(each, return_inverse=True)[1] for each in (labels, groups))
+    # A group's share of each class, and then of all the rows, which settles ties.
+    shares = np.zeros((groups.max() + 1, labels.max() + 2))
+    np.add.at(shares, (groups, labels), 1 / np.bincount(labels)[labels])
+    shares[:, -1] = TIE_WEIGHT * np.bincount(groups) / len(groups)
+    order = np.random.default_rng(seed).permutation(len(shares))
+    order = order[np.argsort(-shares[order].max(1), kind="stable")]
+    filled, fold_of_group = np.zeros((count, shares.shape[1])), np.zeros(len(shares), int)
+    for group in order.tolist():
+        fold = fold_of_group[group] = filled.dot(shares[group]).argmin()
+        filled[fold] += shares[group]
+    folds = fold_of_group[groups]
+    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
 
 
 def inner_folds(

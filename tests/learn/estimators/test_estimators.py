@@ -5,13 +5,11 @@ import pytest
 from imblearn.pipeline import make_pipeline
 from sklearn.linear_model import LassoCV, MultiTaskLassoCV
 from sklearn.naive_bayes import GaussianNB
-from sklearn.preprocessing import PowerTransformer, scale
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from texfeat.learn import LassoSelector, ModeOutlierSampler, TunedSVC, folds, train
-from texfeat.learn.estimators.power import GridPowerTransformer
+from texfeat.learn import LassoSelector, ModeOutlierSampler, TunedSVC, folds
 from texfeat.learn.estimators.selection import LAMBDAS
-from texfeat.learn.steps import Choose
 
 from ...support import shared
 from ..studies import RNG, dataset
@@ -39,21 +37,6 @@ def test_lasso_matches_scikit_learns_search(count):
 
 def test_lasso_keeps_one_feature_when_it_would_keep_none():
     assert LassoSelector().fit(np.zeros((20, 4)), [0, 1] * 10).get_support().sum() == 1
-
-
-def test_selection_is_applied_where_it_clearly_helps():
-    labels = np.arange(100) % 2
-    features = RNG(0).normal(size=(100, 300))
-    features[:, 7] += 3 * labels
-    (kept,) = [step for step in train(features, labels).pipeline.steps if isinstance(step, Choose)]
-    assert 7 in kept.columns
-
-
-def test_the_power_transform_is_close_to_scikit_learns():
-    skewed = scale(np.exp(RNG(0).normal(size=(300, 3))) * [1, -1, 1] + RNG(1).normal(size=(300, 3)))
-    ours, theirs = GridPowerTransformer().fit(skewed), PowerTransformer().fit(skewed)
-    np.testing.assert_allclose(ours.powers_, theirs.lambdas_, atol=0.13)
-    assert abs(ours.transform(skewed) - theirs.transform(skewed)).mean() < 0.03
 
 
 def test_the_outlier_rule_touches_only_training_rows():

@@ -55,7 +55,7 @@ def test_groups_reach_every_inner_loop(monkeypatch):
     monkeypatch.setattr(folds, "grouped_folds", spy)
     features, labels = patients(RNG(0))
     train(features[:100], labels[:100], groups=np.arange(100) // 4, select=True)
-    assert len(made) >= 3
+    assert len(made) >= 2
     for groups, splits in made:
         assert np.bincount(groups).tolist() == [4] * 25  # And so no synthetic row is among them.
         assert not any(set(groups[a]) & set(groups[b]) for a, b in splits)
@@ -73,9 +73,9 @@ def test_features_that_never_vary_run():
 
 
 def test_results_depend_on_the_seed_and_not_on_the_jobs():
-    features, labels = patients(RNG(0))
+    features, labels = RNG(0).normal(size=(120, 40)), np.arange(120) % 2
     runs = [
-        evaluate(features, labels, classifiers=["svm", "rf"], select="auto", **options).to_dict()
+        evaluate(features, labels, classifiers=["svm", "rf"], select=True, **options).to_dict()
         for options in ({}, {"n_jobs": 2}, {"seed": 1})
     ]
     assert runs[0] == runs[1]
@@ -139,7 +139,7 @@ def test_families_one_by_one():
 def test_the_command_writes_a_report_in_which_names_stay_text(run):
     make_folder("in/<i>{label}/=P{patient}_{shot}<u>.png")
     save("in/<i>rough/=P0_copy.png", photo((24, 24), 0))
-    result = run("evaluate", "in", "-o", "out/report", "--classifiers", "svm", "nb", "-j", "1")
+    result = run("evaluate", "in", "-o", "out/report", "--classifiers", "svm", "nb", "--select")
     assert result.exit_code == 0
     assert "the file name ('p" in result.stdout
     found = json.loads(Path("out/report/metrics.json").read_text())

@@ -23,7 +23,7 @@ def test_balancing_finds_a_rare_class(classifier):
     rare = RNG(1).normal(size=(500, 2)) + 1
 
     def sensitivity(**options):
-        model = train(features, labels.astype(int), classifier=classifier, select=False, **options)
+        model = train(features, labels.astype(int), classifier=classifier, **options)
         return model.predict(rare).labels.count("1") / len(rare)
 
     assert sensitivity() > sensitivity(balance=False) + 0.25
@@ -48,13 +48,13 @@ def test_an_svm_is_as_sure_as_held_out_groups_allow(shift, most_loss):
         return features + shift * (subject % 2)[:, np.newaxis], subject % 2, subject
 
     (features, labels, subjects), (new, truth, _) = visits(RNG(0), 60), visits(RNG(1), 200)
-    model = train(features, labels, groups=subjects, classifier="svm", select=False)
+    model = train(features, labels, groups=subjects, classifier="svm")
     assert log_loss(truth, model.predict(new).probabilities) < most_loss
 
 
 def test_a_gap_takes_the_median_of_the_training_rows():
     features = np.c_[np.exp(2 * RNG(0).normal(size=100)) + 5, RNG(1).normal(size=100)]
-    model = train(features, features[:, 0] > 7, select=False)
+    model = train(features, features[:, 0] > 7)
     fills = np.nan, np.median(features[:, 0]), features[:, 0].mean(), 0
     gap, median, *others = model.predict(np.c_[fills, np.zeros(4)]).probabilities[:, 0]
     assert gap == pytest.approx(median) and min(abs(gap - others)) > 0.01
@@ -62,7 +62,7 @@ def test_a_gap_takes_the_median_of_the_training_rows():
 
 def test_a_feature_that_training_never_had_changes_nothing():
     features = np.c_[RNG(0).normal(size=40), np.full(40, np.nan)]
-    model = train(features, features[:, 0] > 0, classifier="svm", select=False)
+    model = train(features, features[:, 0] > 0, classifier="svm")
     without, given = model.predict(np.array([[1, np.nan], [1, 500]])).probabilities
     np.testing.assert_allclose(given, without)
 
@@ -71,37 +71,20 @@ def test_scaling_makes_units_irrelevant():
     labels = np.arange(100) % 2
     features = RNG(0).normal(size=(100, 2)) + labels[:, np.newaxis]
     plain, converted = (
-        train(each, labels, select=False).predict(each).probabilities
+        train(each, labels).predict(each).probabilities
         for each in (features, features * [1e-3, 50] + [0, 273])
     )
     np.testing.assert_allclose(converted, plain, atol=1e-6)
 
 
-def test_the_power_transform_evens_out_skewed_features():
-    def draw(rng):
-        labels = np.arange(600) % 2
-        return np.exp(2 * (rng.normal(size=(600, 4)) + 1.5 * labels[:, np.newaxis])), labels
-
-    assert accuracy(draw, classifier="logistic", select=False) > 0.87
-
-
-@pytest.mark.parametrize("select", ["auto", True])
-def test_selection_finds_one_feature_among_many(select):
+def test_selection_finds_one_feature_among_many():
     def draw(rng):
         features, labels = rng.normal(size=(100, 300)), np.arange(100) % 2
         features[:, 7] += 4 * labels
         return features, labels
 
-    without = accuracy(draw, classifier="knn", select=False)
-    assert accuracy(draw, classifier="knn", select=select) > without + 0.1
-
-
-def test_an_svm_takes_another_penalty_where_that_clearly_helps():
-    def draw(rng):
-        features = rng.uniform(-1, 1, (600, 2))
-        return features, (np.sin(7 * features[:, 0]) > 2 * features[:, 1]).astype(int)
-
-    assert texfeat.learn.TunedSVC().fit(*draw(RNG(0))).C_ == 10
+    without = accuracy(draw, classifier="knn")
+    assert accuracy(draw, classifier="knn", select=True) > without + 0.1
 
 
 def fused(features, blocks, labels):

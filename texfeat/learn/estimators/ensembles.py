@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ...array_type import Array
 from ..steps.freezing import freeze
-from .trials import DEFAULT_PENALTY, class_scores, default_gamma, machine
+from .machines import PENALTY, class_scores, default_gamma, machine
 
 # Those of Rodríguez, Kuncheva and Alonso (2006).
 ROTATED_TOGETHER = 3
@@ -40,7 +40,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
     def fit(self, X: Array, y: Array) -> Self:
         self.classes_ = np.unique(y)
         if len(self.classes_) > 1:  # A bootstrap sample of a few rows may have only one.
-            self.svc_ = machine(DEFAULT_PENALTY * default_gamma(X), kernel="linear").fit(X, y)
+            self.svc_ = machine(PENALTY * default_gamma(X), kernel="linear").fit(X, y)
         return self
 
     def predict_proba(self, X: Array) -> Array:

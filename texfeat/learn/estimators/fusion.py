@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...array_type import Array
 from ...errors import import_extra
+from .machines import InnerMachines
 from .supervised import Selector, Supervised
-from .trials import Trials
 
 HAAR_LEVELS = 2
 HISTOGRAM_BINS = 16
@@ -59,17 +59,17 @@ class HaarFusion(TransformerMixin, Supervised):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
         X, y = self._checked(X, y)
-        trials = _trials(y, groups, self.random_state)
+        inner = _inner_machines(y, groups, self.random_state)
         blocks = np.zeros(X.shape[1], int) if self.blocks is None else np.asarray(self.blocks)
         if blocks.shape != X.shape[1:]:
             raise ValueError(f"there are {blocks.size} blocks for {X.shape[1]} columns")
         members = {name: np.flatnonzero(blocks == name) for name in dict.fromkeys(blocks.tolist())}
-        self.ranking_ = sorted(members, key=lambda name: trials.linear_loss(X[:, members[name]]))
+        self.ranking_ = sorted(members, key=lambda name: inner.linear_loss(X[:, members[name]]))
         self.chosen_: list[Hashable] = []
         self.columns_, lowest = np.zeros(0, int), np.inf
         for name in self.ranking_:
             columns = np.concatenate([self.columns_, members[name]])
-            if (loss := trials.linear_loss(_haar(X[:, columns]))) < lowest:
+            if (loss := inner.linear_loss(_haar(X[:, columns]))) < lowest:
                 self.chosen_.append(name)
                 self.columns_, lowest = columns, loss
         return self
@@ -109,14 +109,14 @@ class EntropySelector(Selector):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` stay in one fold."""
         X, y = self._checked(X, y)
-        trials = _trials(y, groups, self.random_state)
+        inner = _inner_machines(y, groups, self.random_state)
         spans = np.ptp(X, axis=0)
         places = (X - X.min(0)) / np.where(spans > 0, spans, 1)
         bins = np.minimum(places * HISTOGRAM_BINS, HISTOGRAM_BINS - 1).astype(int)
         self.entropies_ = entropy([(bins == k).sum(0) for k in range(HISTOGRAM_BINS)], base=2)
         order = np.lexsort((self.entropies_, spans == 0))
         counts = [max(1, round(share * len(order))) for share in SHARES_KEPT]
-        count = min(counts, key=lambda count: trials.linear_loss(X[:, order[:count]]))
+        count = min(counts, key=lambda count: inner.linear_loss(X[:, order[:count]]))
         self.support_ = np.isin(np.arange(len(order)), order[:count])
         return self
 
@@ -131,6 +131,6 @@ def _haar(features: Array) -> Array:
     return features
 
 
-def _trials(labels: Array, groups: ArrayLike | None, seed: int | None) -> Trials:
+def _inner_machines(labels: Array, groups: ArrayLike | None, seed: int | None) -> InnerMachines:
     groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
-    return Trials(labels, groups, balanced=True, seed=seed)
+    return InnerMachines(labels, groups, balanced=True, seed=seed)

@@ -35,8 +35,6 @@ class LassoSelector(Selector):
     lambda_ : float
     support_ : ndarray of bool
         If the best penalty keeps no feature, this keeps the one that would be first to enter.
-    fold_supports_ : list of ndarray of bool
-        What each fold kept at that penalty, from its training rows alone.
 
     References
     ----------
@@ -58,12 +56,11 @@ class LassoSelector(Selector):
         classes, labels = np.unique(y, return_inverse=True)
         targets = np.eye(len(classes))[labels][:, int(len(classes) == 2) :]
 
-        squared_errors, supports = [], []
+        squared_errors = []
         for train, test in inner_folds(
             labels, groups if groups is None else np.asarray(groups), self.random_state
         ):
             weights = _path(X[train], targets[train], LAMBDAS)
-            supports.append(np.asarray(weights.any(2)))
             predicted = (X[test] - X[train].mean(0)) @ weights + targets[train].mean(0)
             squared_errors.append(((predicted - targets[test]) ** 2).mean(2))
         self.lambdas_ = LAMBDAS.copy()
@@ -74,7 +71,6 @@ class LassoSelector(Selector):
             best = int(self.errors_.argmin())
 
         self.lambda_ = float(LAMBDAS[best])
-        self.fold_supports_ = [support[best] for support in supports]
         self.support_ = _path(X, targets, LAMBDAS[: best + 1])[-1].any(1)
         if not self.support_.any():
             self.support_[np.linalg.norm((X - X.mean(0)).T @ targets, axis=1).argmax()] = True

@@ -1,4 +1,4 @@
-"""A support vector machine that sets itself up within its training data."""
+"""A support vector machine that is calibrated within its training data."""
 
 from typing import Self
 
@@ -9,17 +9,14 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...array_type import Array
+from .machines import PENALTY, InnerMachines, class_scores, default_gamma, machine
 from .supervised import Supervised
-from .trials import DEFAULT_PENALTY, Trials, class_scores, default_gamma, machine
-
-PENALTIES = (DEFAULT_PENALTY, 1.0, 10.0)
-KERNEL_FACTORS = (1.0, 0.25)  # Times scikit-learn's default gamma.
 
 
 class TunedSVC(ClassifierMixin, Supervised):
-    """An RBF support vector machine whose C, gamma and probabilities come from grouped folds.
+    """An RBF support vector machine whose probabilities are tuned in grouped folds.
 
-    C = 3 and the default gamma stand unless another setting is clearly better on held-out rows.
+    It has C = 3 and scikit-learn's default gamma.
     Probabilities are a softmax of the decision values, at the temperature fitted in those folds.
     scikit-learn's own calibration would split at random, and so be too sure wherever a patient has
     several images.
@@ -50,17 +47,9 @@ class TunedSVC(ClassifierMixin, Supervised):
         self.classes_, labels = np.unique(y, return_inverse=True)
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         real = np.ones(len(X), bool) if synthetic is None else ~np.asarray(synthetic)
-        trials = Trials(labels[real], groups[real], not real.all(), self.random_state)
-        settings = [(penalty, factor) for factor in KERNEL_FACTORS for penalty in PENALTIES]
-        results = [
-            result
-            for factor in KERNEL_FACTORS
-            for result in trials.run(X[real], PENALTIES, kernel_factor=factor)
-        ]
-        best = trials.clearly_best(results)
-        self.C_, factor = settings[best]
-        self.gamma_ = factor * default_gamma(X)
-        self.temperature_ = results[best].temperature
+        inner = InnerMachines(labels[real], groups[real], not real.all(), self.random_state)
+        self.temperature_ = inner.rbf_temperature(X[real])
+        self.C_, self.gamma_ = PENALTY, default_gamma(X)
         self.svc_ = machine(self.C_, gamma=self.gamma_).fit(X, labels)
         return self
 

@@ -1,22 +1,18 @@
 """Running the folds, with every fitted step inside them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ...array_type import Array
 from ..data.blocks import COLUMNS, OTHER
-from ..fitting.preparing import Training
-from ..fitting.recipe import Recipe
 from ..fitting.study import Study
 from ..fitting.systems import STACKING, Fitter, is_tuned
 from ..folds import Split
 from ..networks.voting import classifiers_for
+from ..workers import on_threads
 from .results import ALL_FEATURES, Selection
 
 
@@ -36,6 +32,12 @@ class Outcome(NamedTuple):
     """For each row, from the fold that held it out."""
     selections: list[Selection]
     choices: dict[str, Counter[str]]
+
+
+class _Fold(NamedTuple):
+    probabilities: list[Array]
+    selection: Selection | None
+    choices: dict[str, str]
 
 
 def list_entries(blocks: Array, names: list[str], by_family: bool) -> Entries:
@@ -67,18 +69,18 @@ def cross_validate(
         tuned = [study.tuned_on(train)[0] for train, _ in bar]
     tasks = [(group, fold) for group in alike.values() for fold in range(len(splits))]
 
-    def calls() -> Iterator[object]:
-        for group, fold in tasks:
-            rows = tuned[fold] if is_tuned(group[0].classifier, recipe) else study.frozen
-            rows = rows if groups is None else rows._replace(groups=groups)
-            rows = rows.of_columns(entries[group[0]])
-            train, test = splits[fold]
-            names = [entry.classifier for entry in group]
-            yield joblib.delayed(_run_fold)(recipe, names, rows.of_rows(train), rows.features[test])
+    def run_fold(task: tuple[list[Entry], int]) -> _Fold:
+        group, fold = task
+        rows = tuned[fold] if is_tuned(group[0].classifier, recipe) else study.frozen
+        rows = rows if groups is None else rows._replace(groups=groups)
+        rows, (train, test) = rows.of_columns(entries[group[0]]), splits[fold]
+        fitter = Fitter(recipe, rows.of_rows(train))
+        found = [fitter.fit(entry.classifier).predict_proba(rows.features[test]) for entry in group]
+        return _Fold(found, _selection(fitter), fitter.choices)
 
     shape = len(study.data.labels), len(study.data.classes)
     outcome = Outcome({entry: np.zeros(shape) for entry in entries}, [], defaultdict(Counter))
-    done = joblib.Parallel(min(study.run.threads, len(tasks)), return_as="generator")(calls())
+    done = on_threads(run_fold, tasks, study.run.threads)
     results = tqdm(done, total=len(tasks), unit=" folds", leave=False, disable=not progress)
     for (found, selection, choices), (group, fold) in zip(results, tasks, strict=True):
         for entry, shares in zip(group, found, strict=True):
@@ -92,14 +94,7 @@ def cross_validate(
     return outcome
 
 
-def _run_fold(
-    recipe: Recipe, classifiers: list[str], training: Training, tested: Array
-) -> tuple[list[Array], Selection | None, dict[str, str]]:
-    fitter = Fitter(recipe, training)
-    with threadpool_limits(1):  # The same rounding in a worker as in this process.
-        found = [fitter.fit(name).predict_proba(tested) for name in classifiers]
-    selection = None
-    if (prepared := fitter.prepared) and (lasso := prepared.selector):
-        kept = lasso.get_support(indices=True).tolist()
-        selection = Selection(lasso.errors_, lasso.lambda_, kept, "select" in dict(prepared.steps))
-    return found, selection, fitter.choices
+def _selection(fitter: Fitter) -> Selection | None:
+    if not (lasso := fitter.prepared and fitter.prepared.selector):
+        return None
+    return Selection(lasso.errors_, lasso.lambda_, lasso.get_support(indices=True).tolist())

@@ -21,7 +21,6 @@ class Selection(NamedTuple):
     errors: Array
     chosen_lambda: float
     kept: list[int]
-    applied: bool
 
 
 @dataclass
@@ -84,9 +83,6 @@ class Findings:
         if self.selections:
             kept = int(np.median([len(selection.kept) for selection in self.selections]))
             facts["LASSO"] = f"kept a median of {kept} features"
-        if self.selections and self.recipe.select == "auto":
-            applied = sum(selection.applied for selection in self.selections)
-            facts["LASSO"] += f"; it clearly helped, and so was applied, in {applied} of the folds"
         for topic, counts in self.choices.items():
             facts[topic] = "; ".join(
                 f"{choice} in {n} of the folds" for choice, n in counts.most_common(3)

@@ -9,11 +9,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ...array_type import Array
 from ..estimators.fusion import EntropySelector, HaarFusion
-from ..estimators.power import GridPowerTransformer
 from ..estimators.samplers import ModeOutlierSampler, smote
 from ..estimators.selection import LassoSelector
-from ..estimators.trials import Trials
-from ..networks.embeddings import columns_stand_alone, fit_scaler
+from ..networks.embeddings import fit_scaler
 from ..networks.heads import Head
 from ..steps import Chain, Fill, Scale, Step
 from ..steps.freezing import freeze
@@ -72,9 +70,7 @@ class Prepared:
             features = self._use("fuse", fusion, features)
             entropy = EntropySelector(random_state=seed).fit(features, labels, groups)
             features = self._use("entropy", entropy, features)
-        elif columns_stand_alone(blocks):
-            features = self._refine(features, labels, groups, recipe)
-        if recipe.select is True:
+        if recipe.select:
             self.selector = LassoSelector(random_state=seed).fit(features, labels, groups)
             features = self._use("select", self.selector, features)
 
@@ -95,21 +91,6 @@ class Prepared:
         extra = extra if has_fit_parameter(estimator, "groups") else {}
         fitted = estimator.fit(self._features, self._labels, **extra)
         return Chain([*(step for _, step in self.steps), freeze(fitted)])
-
-    def _refine(self, features: Array, labels: Array, groups: Array, recipe: Recipe) -> Array:
-        """The steps that apply only where inner folds show that they clearly help."""
-        # Many texture features span orders of magnitude, which a power transform can even out.
-        trials = Trials(labels, groups, recipe.balance, recipe.seed)
-        power = GridPowerTransformer().fit(features[trials.rows])
-        results = trials.run(features) + trials.run(power.transform(features))
-        if best := trials.clearly_best(results):
-            features = self._use("power", power, features)
-        if recipe.select == "auto":
-            self.selector = LassoSelector(random_state=recipe.seed).fit(features, labels, groups)
-            selected = trials.run(features, columns_by_fold=self.selector.fold_supports_)
-            if trials.clearly_best([results[best], *selected]):
-                features = self._use("select", self.selector, features)
-        return features
 
     def _use(self, name: str, fitted: object, features: Array) -> Array:
         step = freeze(fitted)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, TypedDict
 
 from ...errors import flag, whole_number
 from ...extraction.options import Option, Options, declared, refuse_unknown
@@ -19,7 +19,7 @@ class Recipe:
     """The values of `RecipeOptions`."""
 
     balance: bool = True
-    select: bool | Literal["auto"] = "auto"
+    select: bool = False
     outliers: float | None = None
     seed: int = 0
     fine_tune: bool = False
@@ -44,10 +44,11 @@ class RecipeOptions(TypedDict, total=False):
         ),
     ]
     select: Annotated[
-        bool | Literal["auto"],
+        bool,
         Option(
-            "Select features by LASSO. 'auto' does so where it clearly helps in inner folds.",
-            lambda select: select if select == "auto" else flag("select", select),
+            "Select features by LASSO.",
+            # Stored recipes can say "auto", which was the default.
+            lambda select: select != "auto" and flag("select", select),
             metavar="",
             default=Recipe.select,
         ),

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ...errors import checking_options
 from ...extraction.options import takes
@@ -21,6 +20,7 @@ from ..fitting.study import Study
 from ..fitting.systems import Fitter, checked_classifiers, is_tuned
 from ..folds import inner_folds
 from ..networks.held import hold
+from ..workers import on_a_thread
 from .background import background_of
 from .model import Model
 
@@ -92,9 +92,8 @@ def train(
         training, families = study.tuned_on(np.arange(len(data.labels)))
 
     fitter = Fitter(recipe, training)
-    with threadpool_limits(1):  # The same rounding as in evaluate's folds.
-        pipeline = None if name == NOVELTY_ALONE else fitter.fit(name)
-        novelty = fit_novelty(training.features, training.groups, recipe.seed)
+    pipeline = None if name == NOVELTY_ALONE else on_a_thread(lambda: fitter.fit(name))
+    novelty = on_a_thread(lambda: fit_novelty(training.features, training.groups, recipe.seed))
     notes += [f"{topic.lower()}: {choice}" for topic, choice in fitter.choices.items()]
     if pipeline and pipeline.held_rows:
         notes.append(

@@ -25,14 +25,6 @@ def fit_scaler(features: Array, blocks: Array) -> StandardScaler:
     return scaler
 
 
-def columns_stand_alone(blocks: Array) -> bool:
-    """Whether it is worth trying to transform or drop single columns.
-
-    A network spreads what it knows over all its features, and LASSO takes minutes on them.
-    """
-    return not any(map(is_network, np.unique(blocks)))
-
-
 def input_names(names: Sequence[str], blocks: Sequence[str]) -> list[str]:
     """For each column, the input that a user would call it part of: itself, or its network."""
     return [block if is_network(block) else name for name, block in zip(names, blocks, strict=True)]
