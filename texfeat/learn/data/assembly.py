@@ -30,6 +30,7 @@ from .inputs import Inputs, as_plain_table, failed_rows
 from .labels import (
     Labels,
     RowValues,
+    class_values,
     find_labels,
     known_labels,
     names_column,
@@ -133,6 +134,7 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
         blocks=np.array(list(blocks.values())),
         labels=numbers,
         classes=classes,
+        class_values=class_values(classes, labels, inputs),
         groups=grouping.numbers,
         grouping=grouping.description,
         rows=rows,

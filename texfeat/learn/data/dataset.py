@@ -12,6 +12,7 @@ from ...images.sources.source import Source
 from ...tables.rows import Row
 from .columns import Schema, is_identifier
 from .inputs import Inputs, failed_rows
+from .labels import Label
 from .model_tables import Layout
 
 ROW = "row"
@@ -34,6 +35,8 @@ class Dataset:
     """What names each row: its source and part, or its number in a plain table."""
     is_test: Array
     """True for the rows of a given test set."""
+    class_values: list[Label] | None = None
+    """The classes as numbers or truth values, if the labels were such."""
     split: str | None = None
     """The given split, in words."""
     unaided_groups: Array | None = None

@@ -1,10 +1,12 @@
 """Each row's class, and its use in a data set's own split."""
 
+import json
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...array_type import Array
@@ -17,6 +19,8 @@ from .inputs import Inputs, failed_rows
 
 # A column, by its name or its number from 1, or else a value for each row.
 RowValues: TypeAlias = str | int | ArrayLike | None
+
+Label: TypeAlias = str | int | float | bool
 
 TARGET_NAMES = ("label", "class", "target", "diagnosis", "category")
 SPLIT_NAMES = {"split", "set", "subset", "partition", "usage", "phase", "dataset", "fold"}
@@ -106,6 +110,25 @@ def known_labels(
     names = {cell: known(cell) or cell for cell in set(cells)}
     is_labelled = any(cells) if target and column else any(map(known, names))
     return [names[cell] for cell in cells] if is_labelled else None
+
+
+def class_values(classes: list[str], labels: Labels, inputs: Inputs) -> list[Label] | None:
+    """The classes as numbers or truth values, unless the labels are text.
+
+    A text file or a manifest cannot say, so there 7 is a number, and 007 is not.
+    """
+    is_untyped = labels.column and (inputs.table is not None or inputs.dialect.separator)
+    has_text = any(isinstance(cell, str) and plain(cell) for cell in pd.unique(labels.cells))
+    if labels.from_folders or (has_text and not is_untyped):
+        return None
+    try:
+        values = [json.loads(name.lower()) for name in classes]
+    except ValueError:
+        return None
+    if not all(isinstance(each, int | float) for each in values) or len({*values}) < len(values):
+        return None
+    # A gap, as in a row of totals, turns a data frame's integers into floats.
+    return [int(each) if type(each) is float and each.is_integer() else each for each in values]
 
 
 def one_for_each_row(values: object, count: int) -> Array:

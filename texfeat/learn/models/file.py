@@ -18,6 +18,7 @@ from ..steps import KINDS, Step
 from . import old_models
 from .archives import check_size, read_array
 from .parts import ModelParts
+from .trained_rows import TrainedRows
 
 FORMAT = 3
 HEADER = "model.json"
@@ -33,6 +34,7 @@ PLAIN_FIELDS = (
     "target",
     "row_count",
 )
+RECORDS = {"novelty": Novelty, "trained_rows": TrainedRows}
 NAMES_OF_KINDS = {kind: name for name, kind in KINDS.items()}
 
 
@@ -47,6 +49,8 @@ def write(path: Path, parts: ModelParts) -> None:
             "pipeline": _written(archive, "pipeline", parts.pipeline),
             "novelty": _written(archive, "novelty", parts.novelty),
             "background": _written(archive, "background", parts.background),
+            "trained_rows": _written(archive, "trained_rows", parts.trained_rows),
+            "class_values": parts.class_values,
         }
         archive.writestr(HEADER, json.dumps(header, indent=1))
         parts.held_networks.write(archive)
@@ -73,7 +77,7 @@ def _written(archive: zipfile.ZipFile, place: str, value: object) -> object:
         return f"{place}.npy"
     if isinstance(value, list):
         return [_written(archive, f"{place}/{k}", each) for k, each in enumerate(value)]
-    if not isinstance(value, Step | Novelty):
+    if not isinstance(value, Step | Novelty | TrainedRows):
         return value
     fields = {key: _written(archive, f"{place}/{key}", each) for key, each in vars(value).items()}
     return {"kind": NAMES_OF_KINDS[type(value)], **fields} if isinstance(value, Step) else fields
@@ -89,8 +93,8 @@ def _read_parts(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
         if not isinstance(stored, dict):
             return stored
         fields = {key: value_at(f"{place}/{key}", each) for key, each in stored.items()}
-        if place == "novelty":
-            return Novelty(**fields)
+        if place in RECORDS:
+            return RECORDS[place](**fields)
         if (kind := fields.pop("kind")) not in KINDS:
             raise ValueError(f"it has a step of the unknown kind {kind!r}, so try a newer texfeat")
         return KINDS[kind](**fields)
@@ -99,6 +103,8 @@ def _read_parts(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
         **{name: header[name] for name in PLAIN_FIELDS},
         **{name: value_at(name, header[name]) for name in ("pipeline", "novelty", "background")},
         recipe=recipe_of(header["recipe"]),
+        trained_rows=value_at("trained_rows", header.get("trained_rows")),
+        class_values=header.get("class_values"),
     )
 
 

@@ -1,5 +1,6 @@
 """A trained model, and using it."""
 
+import itertools
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -128,15 +129,18 @@ class Model(ModelParts):
             names = [self.classes[best] for best in probabilities.argmax(1)]
         for k in np.flatnonzero(~usable):
             rows[k].setdefault("note", "it has no features")
+        typed = dict(zip(self.classes, self.class_values or self.classes, strict=True))
+        truths = known_labels(inputs, self.target, self.classes)
         return Predictions(
-            labels=[name if ok else None for name, ok in zip(names, usable, strict=True)],
+            labels=[typed.get(n, n) if ok else None for n, ok in zip(names, usable, strict=True)],
             probabilities=probabilities,
-            classes=self.classes,
+            classes=list(typed.values()),
             rows=rows,
             failures=inputs.table.failures if inputs.table else [],
             features=features,
             novelty=novelty,
-            true_labels=known_labels(inputs, self.target, self.classes),
+            true_labels=[name and typed.get(name, name) for name in truths] if truths else None,
+            was_trained_on=self._was_trained_on(inputs, features, usable),
             notes=inputs.table.notes if inputs.table and inputs.sources else [],
         )
 
@@ -145,6 +149,16 @@ class Model(ModelParts):
         check_writable(Path(path))
         with replacing(Path(path)) as (draft,):
             model_file.write(draft, self)
+
+    def _was_trained_on(self, inputs: Inputs, features: Array, usable: Array) -> Array | None:
+        if self.trained_rows is None:
+            return None
+        hashes = list(itertools.compress(inputs.about.get("pixel_hash", ()), usable))
+        if (matches := self.trained_rows.among(features[usable], hashes)) is None:
+            return None
+        found = np.zeros(len(usable), bool)
+        found[usable] = matches
+        return found
 
     def _read_table(self, source: DataSource, dialect: Dialect) -> Inputs | None:
         """None for images. To a model of images, a 2-D array is one."""

@@ -27,6 +27,7 @@ from . import ubjson
 from .archives import check_size, read_array
 from .background import background_of
 from .parts import ModelParts
+from .trained_rows import fingerprints_of
 
 
 def convert(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
@@ -57,6 +58,7 @@ def convert(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
         pipeline=pipeline,
         novelty=fit_novelty(features, groups, recipe.seed),
         background=background_of(features, labels, recipe.seed),
+        trained_rows=fingerprints_of(features, groups, of_images=bool(header["settings"])),
     )
 
 

@@ -9,6 +9,7 @@ from ...extraction.settings import check_settings, settings_from_dict
 from ..data.columns import Schema, feature_origins
 from ..data.image_inputs import extraction_of
 from ..data.image_sizes import USUAL_SIDE, WINDOW
+from ..data.labels import Label
 from ..data.model_tables import Layout
 from ..data.pixel_types import PIXEL_TYPES
 from ..fitting.novelty import Novelty
@@ -16,6 +17,7 @@ from ..fitting.recipe import Recipe
 from ..networks.held import HeldNetworks, StoredSettings, without_networks
 from ..steps import Step
 from ..steps.checks import check_count, check_reals, require
+from .trained_rows import TrainedRows
 
 MAX_COUNT = 2**62
 
@@ -42,6 +44,9 @@ class ModelParts:
     novelty: Novelty
     background: Array
     """Means of training rows, which explanations start from."""
+    trained_rows: TrainedRows | None = None
+    class_values: list[Label] | None = None
+    """The classes as numbers or truth values, if the labels were such."""
     held_networks: HeldNetworks = field(default_factory=HeldNetworks)
 
     def check(self) -> None:
@@ -60,6 +65,11 @@ class ModelParts:
         check_count("number of rows", self.row_count, MAX_COUNT)
         if self.settings is not None:
             _check_extraction(self.settings)
+        if self.trained_rows is not None:
+            self.trained_rows.check()
+        values = self.classes if self.class_values is None else self.class_values
+        are_labels = isinstance(values, list) and all(isinstance(each, Label) for each in values)
+        require(are_labels and len(values) == len(self.classes), "its labels are not one per class")
         width = len(self.names)
         check_reals("background rows", self.background, None, width)
         self.novelty.check(width)

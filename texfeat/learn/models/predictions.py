@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from ...array_type import Array
 from ...files.atomic import replacing
 from ...files.records import write_records
 from ...tables.rows import Row
+from ..data.labels import Label
 
 # What a model of one class calls a row whose novelty is over 1.
 NOVEL = "novel"
+CLASSES_IN_REPR = 4
 
 
 @dataclass(repr=False)
@@ -24,25 +27,39 @@ class Predictions:
     A model of one class gives that class or ``"novel"``, and NaN for a probability.
     """
 
-    labels: list[str | None]
+    labels: list[Label | None]
+    """Numbers, if the training labels were."""
     probabilities: Array
-    classes: list[str]
+    classes: list[Label]
     rows: list[Row]
     failures: list[Row]
     features: Array
     """What the classifier was given, in the order of the model's names."""
     novelty: Array
     """How unlike the training rows each row is. Of held-out training rows, 99% are under 1."""
-    true_labels: list[str | None] | None = None
+    true_labels: list[Label | None] | None = None
     """Where the data has labels of its own."""
+    was_trained_on: Array | None = None
+    """True for the rows that the model knows from its training. None if it cannot tell."""
     notes: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
+        return f"<Predictions: {self._tally(CLASSES_IN_REPR)}>"
+
+    def __str__(self) -> str:
         return "\n".join(self.summary())
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The columns of the CSV file."""
+        frame = pd.DataFrame(self._records())
+        for name, labels in ("prediction", self.labels), ("label", self.true_labels):
+            if labels and None in labels:  # Or else a gap would turn integers into floats.
+                frame[name] = pd.array(labels)
+        return frame
 
     @property
     def scores(self) -> dict[str, float]:
-        """Over the rows that have both a label of their own and a prediction. Empty if none has.
+        """Over the labelled rows that have a prediction and were not trained on, if any.
 
         ``accuracy``, ``balanced_accuracy``, and ``auc`` where the classes allow one. For a model of
         one class, a row of any other is rightly called novel, and the AUC is that of the novelty.
@@ -50,13 +67,14 @@ class Predictions:
         scored = self._scored_rows()
         if not scored or not self.true_labels:
             return {}
-        truth = np.array([self.true_labels[k] for k in scored])
-        found = np.array([self.labels[k] for k in scored])
-        if len(self.classes) == 1:
-            truth = np.where(truth == self.classes[0], truth, NOVEL)
-            evidence = {self.classes[0]: -self.novelty[scored]}
+        truth = np.array([str(self.true_labels[k]) for k in scored])
+        found = np.array([str(self.labels[k]) for k in scored])
+        classes = list(map(str, self.classes))
+        if len(classes) == 1:
+            truth = np.where(truth == classes[0], truth, NOVEL)
+            evidence = {classes[0]: -self.novelty[scored]}
         else:
-            evidence = dict(zip(self.classes, self.probabilities[scored].T, strict=True))
+            evidence = dict(zip(classes, self.probabilities[scored].T, strict=True))
         is_right = truth == found
         scores = {
             "accuracy": is_right.mean(),
@@ -73,12 +91,10 @@ class Predictions:
 
     def summary(self) -> list[str]:
         """Lines on the classes given, the novel rows, the scores and the notes."""
-        tally = Counter(label for label in self.labels if label is not None)
-        counts = ", ".join(f"{label} {number:,}" for label, number in tally.most_common())
-        lines = [f"{_rows(len(self.labels))} ({counts or 'all failed'})."]
-        if tally:
+        lines = [f"{self._tally()}."]
+        if classified := len(self.labels) - self.labels.count(None):
             lines.append(
-                f"Novelty is over 1 in {(self.novelty > 1).sum():,} of {_rows(tally.total())}."
+                f"Novelty is over 1 in {(self.novelty > 1).sum():,} of {_rows(classified)}."
                 " Of rows like those of training, about 1% would be."
             )
         if scores := self.scores:
@@ -87,7 +103,15 @@ class Predictions:
                 f"{words.get(key, key)} {value:.3f}" for key, value in scores.items()
             )
             lines.append(f"Against the labels of {_rows(len(self._scored_rows()))}: {listed}.")
-        unknown = sorted({name for name in self.true_labels or () if name} - set(self.classes))
+        if self.was_trained_on is None and scores:
+            lines.append(
+                "Note: this model cannot tell its training rows from others, and any that are among"
+                " these flatter the score."
+            )
+        elif self.was_trained_on is not None and (known := self.was_trained_on.sum()):
+            advice = ", which no score counts (evaluate gives one)" if self.true_labels else ""
+            lines.append(f"Note: the model was trained on {known:,} of these rows{advice}.")
+        unknown = sorted(map(str, {*(self.true_labels or ())} - {*self.classes, None}))
         if unknown and len(self.classes) > 1:
             lines.append(
                 f"Note: labels that the model lacks, such as {unknown[0]}, count as wrong."
@@ -102,10 +126,29 @@ class Predictions:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a CSV file."""
         with replacing(Path(path)) as (draft,):
-            write_records(draft, [self._record(k) for k in range(len(self.rows))])
+            write_records(draft, self._records())
+
+    def _tally(self, most: int | None = None) -> str:
+        tally = Counter(label for label in self.labels if label is not None)
+        counts = [f"{label} {number:,}" for label, number in tally.most_common(most)]
+        if len(counts) < len(tally):
+            counts.append("...")
+        return f"{_rows(len(self.labels))} ({', '.join(counts) or 'all failed'})"
 
     def _scored_rows(self) -> list[int]:
-        return [k for k, truth in enumerate(self.true_labels or ()) if truth and self.labels[k]]
+        known = self.was_trained_on
+        return [
+            k
+            for k, truth in enumerate(self.true_labels or ())
+            if None not in (truth, self.labels[k]) and (known is None or not known[k])
+        ]
+
+    def _records(self) -> list[Row]:
+        records = [self._record(k) for k in range(len(self.rows))]
+        if self.was_trained_on is not None and self.was_trained_on.any():
+            for record, is_known in zip(records, self.was_trained_on.tolist(), strict=True):
+                record["trained_on"] = is_known
+        return records
 
     def _record(self, k: int) -> Row:
         record = {key: value for key, value in self.rows[k].items() if key != "note"}

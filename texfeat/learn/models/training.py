@@ -23,6 +23,7 @@ from ..networks.held import hold
 from ..workers import on_a_thread
 from .background import background_of
 from .model import Model
+from .trained_rows import fingerprints_of
 
 IMAGE_CLASSIFIER = "svm"
 # A table's rows are often people's records, and this classifier holds none of them.
@@ -116,6 +117,13 @@ def train(
         pipeline=pipeline,
         novelty=novelty,
         background=background_of(training.features, training.labels, recipe.seed),
+        trained_rows=fingerprints_of(
+            data.features,
+            data.groups,
+            of_images=data.settings is not None,
+            pixel_hashes=data.pixel_hashes,
+        ),
+        class_values=data.class_values,
         held_networks=held_networks,
         notes=notes,
         failures=data.failures,

@@ -88,7 +88,7 @@ def identical_rows(features: Array) -> Array:
     if counts.max() == 1:
         return np.full(len(codes), -1)
     expected = np.full(len(codes), float(len(codes)))
-    for column in _whole_columns(features):
+    for column in whole_columns(features):
         kinds = codes_of(column)
         expected *= np.bincount(kinds)[kinds] / len(codes)
     most = min(MAX_COPIES, max(MAX_COPIES // 4, len(codes) // 20))
@@ -108,7 +108,7 @@ def _row_codes(features: Array) -> Array:
     return codes_of([xxhash.xxh3_64_digest(row.tobytes()) for row in features])
 
 
-def _whole_columns(features: Array) -> Iterator[Array]:
+def whole_columns(features: Array) -> Iterator[Array]:
     """The columns, with each run of 0-or-1 columns that exclude each other as one category."""
     category = np.zeros(len(features))
     for place, column in enumerate(np.asfortranarray(features).T, 1):
