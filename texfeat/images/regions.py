@@ -43,9 +43,15 @@ def as_mask(picture: Picture) -> Array:
     is_one_grey = picture.pixels.min() == picture.pixels.max()
     if is_one_grey:
         return inside
-    if picture.numbers is not None and (not picture.numbers.all() or _is_uniform(picture.numbers)):
-        return np.asarray(picture.numbers != 0)
-    raise ImageError(f"none of it is black, so it has no clear outside: {PAINT_IT}")
+    if picture.numbers is None or (picture.numbers.all() and not _is_uniform(picture.numbers)):
+        raise ImageError(f"none of it is black, so it has no clear outside: {PAINT_IT}")
+    inside = np.asarray(picture.numbers != 0)
+    if not (inside.all() or _looks_like_ground(picture, ~inside)):
+        raise ImageError(
+            "none of it is black, and its palette's first colour is not a dark ground, so that may"
+            f" be the inside: {PAINT_IT}"
+        )
+    return inside
 
 
 def as_labels(picture: Picture) -> Array:
@@ -58,6 +64,11 @@ def as_labels(picture: Picture) -> Array:
 
         return np.asarray(
             ndimage.label(picture.valid if is_drawn_in_black else not_black(picture))[0]
+        )
+    if picture.numbers is not None and _has_ground_at_another_index(picture, picture.numbers):
+        raise ImageError(
+            "its palette's first colour is neither black nor its ground, so its indices may not be"
+            " labels: save it with 0 for the ground, or as RGB with a black one"
         )
     stored = picture.pixels if picture.numbers is None else picture.numbers
     labels = kernel_pixels(stored, has_range=True)
@@ -114,6 +125,27 @@ def are_plain_masks(masks: Array) -> bool:
         if int((part - np.uint8(1)).min()) + 1 < LEAST_BRIGHT <= part.max():
             return False
     return True
+
+
+def _looks_like_ground(picture: Picture, area: Array) -> bool:
+    """A quantiser can put any colour at index 0. A ground is dark, and lies round the rest."""
+    greys = np.atleast_3d(picture.pixels).mean(2)
+    white = np.iinfo(picture.pixels.dtype).max if picture.pixels.dtype.kind == "u" else np.inf
+    is_dark = greys[area].max() < greys[~area].min(initial=white / 2)
+    return bool(is_dark and _border_of(area).mean() > 0.5)
+
+
+def _has_ground_at_another_index(picture: Picture, numbers: Array) -> bool:
+    is_first = numbers == 0
+    if numbers.ndim != 2 or not not_black(picture)[is_first].any():
+        return False
+    border = _border_of(numbers)
+    counts = np.unique(border[border != 0], return_counts=True)[1]
+    return bool(2 * counts.max(initial=0) > len(border))
+
+
+def _border_of(values: Array) -> Array:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
 def _has_faint_specks(values: Array) -> bool:

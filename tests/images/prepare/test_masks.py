@@ -46,6 +46,34 @@ def test_black_is_outside_at_any_index_and_else_index_0_is(suffix):
     assert pixel_counts(GREY, masks=with_palette(name, 0 * BOX, WHITE, BLACK)) == [GREY.size]
 
 
+@pytest.mark.parametrize("suffix", ["png", "gif", "bmp", "tif"])
+def test_a_palette_that_may_start_with_the_inside_is_refused(suffix):
+    doubtful = [
+        (BOX == 0, YELLOW, PURPLE),
+        (BOX > 0, YELLOW, PURPLE),
+        (BOX == 0, PURPLE, WHITE),
+        (0 * BOX, YELLOW, PURPLE),
+    ]
+    for indices, *colours in doubtful:
+        with pytest.raises(ImageError, match="palette's first colour"):
+            texfeat.extract(GREY, masks=with_palette(f"m.{suffix}", indices, *colours))
+
+
+@pytest.mark.parametrize("method", [0, 1, 2])
+@pytest.mark.parametrize("box", [BOX > 0, BOX == 0])
+def test_a_quantised_mask_is_right_or_refused(method, box):
+    Image.fromarray(np.uint8([PURPLE, YELLOW])[box.astype(int)]).quantize(2, method).save("m.png")
+    table = texfeat.extract(GREY, masks="m.png", on_error="nan")
+    assert table.failures or table.rows[0]["pixels"] == box.sum()
+
+
+def test_labels_whose_ground_is_not_at_index_0_are_refused():
+    indices = np.searchsorted([0, 1, 7], CLASSES)
+    assert objects_in(with_palette("a.png", indices, WHITE, PURPLE, BLACK)) == [(1, 200), (2, 200)]
+    with pytest.raises(ImageError, match="indices may not be labels"):
+        objects_in(with_palette("b.png", 2 - indices, YELLOW, PURPLE, BLACK))
+
+
 def test_white_is_zero():
     Image.fromarray(BOX > 0).save("fax.tif", compression="group4", tiffinfo={262: 0})
     tifffile.imwrite("bytes.tif", 255 - BOX, photometric="miniswhite")
