@@ -148,3 +148,18 @@ def test_a_raw_mosaic_is_refused():
     tifffile.imwrite("a.dng", DEEP, photometric="cfa")
     with pytest.raises(ImageError, match="raw mosaic"):
         texfeat.extract("a.dng")
+
+
+@pytest.mark.parametrize("shape", [(8, 16), (40, 56), (90, 160), (33, 33), (700, 3), (5, 9000)])
+@pytest.mark.parametrize("kind", ["bare", "boxed", "radiance"])
+def test_the_size_is_checked_before_jpeg_xl_or_radiance_is_decoded(kind, shape, monkeypatch):
+    if kind == "radiance":
+        data = imagecodecs.rgbe_encode(np.ones((*shape, 3), np.float32))
+    else:
+        data = imagecodecs.jpegxl_encode(noise(shape), usecontainer=kind == "boxed", effort=1)
+    assert pages(write("a", data))[0].pixels.shape[:2] == shape
+    monkeypatch.setattr(texfeat._core, "MAX_PIXELS", 100)
+    monkeypatch.setattr(imagecodecs, "jpegxl_decode", None)
+    monkeypatch.setattr(imagecodecs, "rgbe_decode", None)
+    with pytest.raises(ImageError, match="is {}×{}.* past the limit".format(*shape)):
+        pages("a")

@@ -1,5 +1,6 @@
 """The formats that imagecodecs reads at their full depth: JPEG 2000, XL and XR, AVIF, Radiance."""
 
+import re
 import struct
 from collections.abc import Iterator
 
@@ -16,6 +17,11 @@ CODESTREAM_START = b"\xff\x4f\xff\x51"
 GREY_COLOUR_SPACE = b"colr\x01\0\0\0\0\0\x11"
 CHANNEL_DEFINITIONS = b"cdef"
 XR_WIDTH, XR_HEIGHT, XR_OFFSET, XR_BYTES = 0xBC80, 0xBC81, 0xBCC0, 0xBCC1
+# A JPEG XL codestream, bare or in its box, and then the bytes that hold its size.
+XL_HEADER = re.compile(rb"(?:\A|jxlc(?:.{8})??|jxlp(?:.{8})??.{4})\xff\x0a(.{1,9})", re.DOTALL)
+XL_SIDE_BITS = (9, 13, 18, 30)
+XL_RATIOS = (None, (1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
+RADIANCE_SIZE = re.compile(rb"\n[-+][XY]\s*(\d+)\s*[-+][XY]\s*(\d+)")
 
 
 def read_jpeg_2000(file: OpenFile) -> Iterator[Picture]:
@@ -40,6 +46,7 @@ def read_avif(file: OpenFile) -> Iterator[Picture]:
 
 def read_jpeg_xl(file: OpenFile) -> Iterator[Picture]:
     data = file.stream.read()
+    check_size(_jpeg_xl_shape(data))
     pixels = imagecodecs.jpegxl_decode(data)
     could_be_frames = pixels.ndim == 4 or (pixels.ndim == 3 and pixels.shape[2] > 4)
     if not could_be_frames:
@@ -63,7 +70,31 @@ def read_jpeg_xr(file: OpenFile) -> Iterator[Picture]:
 
 
 def read_radiance(file: OpenFile) -> Iterator[Picture]:
-    return _frames(imagecodecs.rgbe_decode(file.stream.read())[None], Loss.NONE)
+    data = file.stream.read()
+    if not (size := RADIANCE_SIZE.search(data)):
+        raise ImageError("the Radiance file does not say its size")
+    check_size((int(size[1]), int(size[2]), 3))
+    return _frames(imagecodecs.rgbe_decode(data)[None], Loss.NONE)
+
+
+def _jpeg_xl_shape(data: bytes) -> tuple[int, int]:
+    """From the codestream's SizeHeader, which imagecodecs cannot read by itself."""
+    if not (header := XL_HEADER.search(data)):
+        raise ImageError("the JPEG XL file is truncated")
+    bits = int.from_bytes(header[1], "little")
+
+    def take(count: int) -> int:
+        nonlocal bits
+        bits, value = divmod(bits, 1 << count)
+        return value
+
+    def side() -> int:
+        return 8 * (take(5) + 1) if is_small else take(XL_SIDE_BITS[take(2)]) + 1
+
+    is_small = take(1)
+    height = side()
+    ratio = XL_RATIOS[take(3)]
+    return height, height * ratio[0] // ratio[1] if ratio else side()
 
 
 def _frames(stack: Array, loss: Loss) -> Iterator[Picture]:
