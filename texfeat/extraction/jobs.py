@@ -1,5 +1,6 @@
 """From a source to its pages, each ready for the kernels."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -9,6 +10,7 @@ import numpy as np
 from ..array_type import Array
 from ..errors import ImageError
 from ..images.picture import Picture
+from ..images.prepare.cores import cores_of
 from ..images.prepare.crops import Crop, colour_pixels
 from ..images.prepare.masks import MaskReader
 from ..images.prepare.planes import Plane, both
@@ -65,6 +67,9 @@ def jobs_of(
         in_objects, lost_labels = None, []
         if labels is not None and preparation.takes_range_from_objects(picture):
             in_objects = labels != 0
+        if settings.area:  # It counts the pixels of the planes, which may be resized.
+            area = settings.area * math.prod(picture.pixels.shape[:2]) // math.prod(shape)
+            mask = cores_of(picture, mask, labels, area)
         planes = preparation.planes(picture, both(mask, in_objects), threads())
         if labels is not None and preparation.size:
             whole, labels = labels, preparation.resize_nearest(labels)
@@ -77,6 +82,7 @@ def jobs_of(
             _check_used_up(masks, objects)
         if (pixel_type := type_name(picture.pixels)) not in tally.pixel_types:
             tally.pixel_types.append(pixel_type)
+        tally.has_scale |= picture.is_scaled
         if on_picture:
             on_picture(source.name, picture)
         yield Job(

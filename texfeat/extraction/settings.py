@@ -19,6 +19,8 @@ from ..images.prepare.planes import ObjectRange, Preparation
 from .options import DEFAULTS, checked
 
 MOST_REMEMBERED = 64
+# The keys of stored settings that say what an extraction met, and not what it was told.
+FOUND_KEYS = ("masks", "objects", "had_scale")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Settings:
     """Whether every image must have exactly the channels that are measured."""
     window: tuple[int, int] | None = None
     """See `Preparation`. Learning chooses it, and stores it itself."""
+    area: int | None = None
+    """Likewise, the most pixels that are measured of each region."""
+    applies_scale: bool = True
+    """See `Reading`."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached plan is native, and is built again where it is needed.
@@ -50,7 +56,7 @@ class Settings:
     @functools.cached_property
     def reading(self) -> Reading:
         by_channel = self.options["channels"] != "gray"
-        return Reading("image", self.options["channel_axis"], by_channel)
+        return Reading("image", self.options["channel_axis"], by_channel, self.applies_scale)
 
     @functools.cached_property
     def preparation(self) -> Preparation:
@@ -103,6 +109,7 @@ class Settings:
         stored = {k: list(v) if type(v) is tuple else v for k, v in self.options.items()}
         stored["preprocess"] = stored["preprocess"] or []
         stored["features"] = list(map(stored_options, self.families))
+        stored["applies_scale"] = self.applies_scale
         if self.columns:
             stored["columns"] = list(self.columns)
         return pickle.dumps(stored)
@@ -143,7 +150,9 @@ def settings_from_dict(stored: Mapping[str, Any], made: Sequence[Family] = ()) -
         left.pop(0) if left and left[0].key == each["family"] else family_from_options(each)
         for each in stored["features"]
     ]
-    options = {name: value for name, value in stored.items() if name not in ("masks", "objects")}
+    options = {name: value for name, value in stored.items() if name not in FOUND_KEYS}
+    if not options.pop("applies_scale", False):  # Settings without it are from when none was.
+        options["applies_scale"] = False
     if stored.get("objects"):  # Settings without the key are from when there was only this rule.
         options.setdefault("object_range", "image")
     return options | {"features": families}
@@ -163,16 +172,18 @@ def check_settings(
     *,
     columns: Sequence[str] = (),
     object_range: ObjectRange = "objects",
+    applies_scale: bool = True,
     **given: Any,
 ) -> Settings:
-    """`columns` and `object_range` are for stored settings, and `given` are of OPTIONS."""
+    """`given` are of OPTIONS, and the other keywords are for stored settings."""
     with checking_options():
         listed = several("features", DEFAULT_FEATURES if features is None else features)
         options = checked(given)
         # So that a call on one small image does not pay for names and a plan.
-        key = listed, tuple(options.values()), tuple(columns), object_range
+        key = listed, tuple(options.values()), tuple(columns), object_range, applies_scale
         if (settings := _remembered.get(key)) is None:
             settings = _settings(listed, options, tuple(columns), object_range)
+            settings = dataclasses.replace(settings, applies_scale=applies_scale)
             # A colour family can hold a network, which is large and whose files can change.
             if not settings.colour_families:
                 if len(_remembered) >= MOST_REMEMBERED:

@@ -26,6 +26,7 @@ class Tally:
     pixel_types: list[str] = field(default_factory=list)
     has_masks: bool = False
     has_objects: bool = False
+    has_scale: bool = False
     failures: list[Row] = field(default_factory=list)
 
     def add(self, other: "Tally") -> None:
@@ -41,12 +42,15 @@ class Tally:
             self.pixel_types = sorted({*self.pixel_types, *other.pixel_types})
         self.has_masks |= other.has_masks
         self.has_objects |= other.has_objects
+        self.has_scale |= other.has_scale
 
     def describe(self, settings: Settings) -> dict[str, Any]:
         """The fields of a table, other than its values and rows."""
         stored = settings.to_dict() | {"masks": self.has_masks, "objects": self.has_objects}
         if self._took_range_from_objects(settings):
             stored["object_range"] = "objects"
+        if self.has_scale:
+            stored["had_scale"] = True
         return {
             "names": settings.names.copy(),
             "families": settings.column_families.copy(),
@@ -79,6 +83,8 @@ class Tally:
                 f"the images mix pixel types ({', '.join(self.pixel_types)}),"
                 " so their features may be on different scales"
             )
+        if self.has_scale:
+            notes.append("the rasters' own scale and offset were applied to their values")
         if self.without_objects:
             many = "image has" if self.without_objects == 1 else "images have"
             notes.append(f"{self.without_objects:,} label {many} no objects, and so no rows")

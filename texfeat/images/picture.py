@@ -27,6 +27,8 @@ class Reading(NamedTuple):
     channel_axis: int | None = None
     by_channel: bool = False
     """Whether channels were asked for, and not the grey image."""
+    applies_scale: bool = True
+    """Whether a raster's scale and offset count. Stored models can ask for its bare numbers."""
 
 
 class OpenFile(NamedTuple):
@@ -61,6 +63,8 @@ class Picture(NamedTuple):
     numbers: Array | None = None
     """What the file stores, if that is not what it shows: a palette's indices, for one."""
     place: Place | None = None
+    is_scaled: bool = False
+    """Whether a raster's scale or offset has changed its pixels."""
 
     @property
     def channel_count(self) -> int:

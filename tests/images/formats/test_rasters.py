@@ -16,7 +16,7 @@ import texfeat
 from texfeat import ImageError
 
 from ...builders import DEEP, GREY, RGB, SHAPE, STACK, assert_reads_as, geotiff, pixel_counts
-from ...support import blob, noise, save, shared
+from ...support import STORED, blob, noise, save, shared
 
 VALID = blob(SHAPE)
 COLOUR_BANDS = np.moveaxis(RGB, 2, 0)
@@ -208,3 +208,46 @@ def test_public_landsat_labels_in_another_coordinate_system():
     band, labels = map(tifffile.imread, names)
     counts = np.bincount(labels[(labels > 0) & (band != -32768)].astype(int))[1:]
     assert pixel_counts(names[0], objects=names[1]) == counts.tolist()
+
+
+def scaled(name, bands, scales, offsets, **options):
+    with rasterio.open(geotiff(name, bands, **options), "r+") as file:
+        file.scales, file.offsets = scales, offsets
+    return name
+
+
+def test_each_band_has_its_own_scale_and_no_data_is_a_stored_number():
+    bands = np.where(VALID, np.stack([DEEP + 1, DEEP[::-1] + 1, DEEP + 2]), 0)
+    scaled("a.tif", bands, (2.75e-5, -2, 1), (-0.2, 40, 0), nodata=0)
+    expected = np.dstack([bands[0] * 2.75e-5 - 0.2, 40 - 2.0 * bands[1], bands[2]])
+    table = assert_reads_as("a.tif", [expected], VALID, channels="each")
+    assert "scale and offset were applied" in " ".join(table.notes)
+
+
+def test_a_scale_counts_in_a_map_a_vrt_and_a_sidecar_but_not_in_a_mask():
+    rasterio.shutil.copy(scaled("a.tif", DEEP, (0.5,), (7,)), "a.vrt", driver="VRT")
+    band = '<PAMRasterBand band="1"><Offset>7</Offset><Scale>0.5</Scale></PAMRasterBand>'
+    save("b.png", DEEP)
+    Path("b.png.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+    for name in "a.tif", "a.vrt", "b.png":
+        assert_reads_as(name, DEEP * 0.5 + 7)
+    found, expected = (texfeat.texture_map(a, "focus_glva") for a in ("a.tif", DEEP * 0.5 + 7))
+    np.testing.assert_array_equal(found["focus_glva"], expected["focus_glva"])
+    scaled("m.tif", VALID.astype(np.uint8), (0.5,), (7,))
+    assert pixel_counts("a.tif", masks="m.tif") == pixel_counts("a.tif", objects="m.tif")
+    assert pixel_counts("a.tif", masks="m.tif") == [VALID.sum()]
+    with pytest.raises(ImageError, match="scale is 0"):
+        texfeat.extract(scaled("c.tif", DEEP, (0,), (7,)))
+
+
+def test_a_model_of_stored_numbers_goes_on_reading_those():
+    names = [scaled(f"{k}.tif", noise(SHAPE, k) // (1 + k % 2), (0.5,), (7,)) for k in range(6)]
+    old = texfeat.learn.load_model(STORED / "format1.texfeat")
+    expected = old.predict(noise(SHAPE, 0)).probabilities
+    old.save("again.texfeat")
+    for model in old, texfeat.learn.load_model("again.texfeat"):
+        np.testing.assert_array_equal(model.predict(names[0]).probabilities, expected)
+    with pytest.raises(ValueError, match="applies the rasters' scale"):
+        old.predict(texfeat.extract(names, size=64))
+    new = texfeat.learn.train(names, [0, 1] * 3, features="focus_glva", classifier="nb")
+    assert new.predict(names[0]).features == pytest.approx(noise(SHAPE, 0).var(ddof=1) / 4)

@@ -98,7 +98,7 @@ def test_a_blank_beside_a_tick_is_the_other_value(tick, otherwise):
     np.testing.assert_array_equal(data.features[:, :2].T, [~is_ticked, is_ticked])
     assert len(set(data.groups)) == 200
     new = pd.DataFrame({"smoker": [tick, None, None], "x": [0, 0, None]})
-    assert train(frame).predict(new).labels == ["1", "0", None]
+    assert train(frame).predict(new).labels == [1, 0, None]
 
 
 def test_a_few_codes_with_letters_are_categories():

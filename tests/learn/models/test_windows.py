@@ -1,4 +1,4 @@
-"""Where an image's size tells its class, textures are measured in a window of one shape."""
+"""Where an image's size tells its class, textures are measured in parts of one shape."""
 
 import numpy as np
 import pytest
@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 import texfeat
 from texfeat.extraction.measuring import Run
 from texfeat.extraction.settings import check_settings
+from texfeat.images.picture import Picture
+from texfeat.images.prepare.cores import cores_of
 from texfeat.learn import evaluate, load_model, train
 from texfeat.learn.data.image_inputs import find_images, measure_images
-from texfeat.learn.data.image_sizes import Sizing
+from texfeat.learn.data.image_sizes import Cut, Sizing
 
 from ...support import noise, save
 from ..studies import RNG, texture
@@ -83,7 +85,9 @@ SHAPES = st.tuples(st.integers(8, 60), st.integers(8, 60))
 def test_a_window_is_the_centre_of_the_image(shape, window):
     image = noise(shape)
     images = find_images([image], masks=None, objects=None, channel_axis=None)
-    found = measure_images(images, check_settings(), Run(1, False), sizing=Sizing(), window=window)
+    found = measure_images(
+        images, check_settings(), Run(1, False), sizing=Sizing(), cut=Cut(window)
+    )
     np.testing.assert_array_equal(found.table, texfeat.extract(centre(image, *window)))
 
 
@@ -92,3 +96,68 @@ def test_an_image_that_is_far_off_is_scaled_and_then_cut():
     small = noise((45, 90))
     found = model.predict([np.kron(small, np.ones((2, 2), np.uint8))]).features
     np.testing.assert_array_equal(found, texfeat.extract(centre(small, 40, 40), "lbp"))
+
+
+QUICK = {"features": ["lbp", "glcm"], "classifiers": "svm", "folds": 4, "n_jobs": 1}
+
+
+def discs(count=80):
+    """One texture, in small discs for one class and in large ones for the other."""
+    distances = np.hypot(*np.ogrid[-32:32, -32:32])
+    radii = RNG(0).uniform(0, 2, count) + np.resize([12, 28], count)
+    images = [texture(k, 0.7, 64) for k in range(count)]
+    return images, ["a", "b"] * (count // 2), [distances < radius for radius in radii]
+
+
+@pytest.mark.parametrize("kind", ["masks", "objects"])
+@pytest.mark.parametrize("size", [None, 56])
+def test_the_size_of_a_region_is_not_a_signal(kind, size):
+    images, labels, regions = discs()
+    whole = evaluate(images, labels, size="keep", **{kind: regions}, **QUICK)
+    assert whole.results[0]["accuracy"] > 0.85
+    found = evaluate(images, labels, size=size, **{kind: regions}, **QUICK)
+    assert found.results[0]["accuracy"] < CHANCE
+    assert "central disc of" in str(found)
+
+
+def test_a_true_difference_survives_the_cut():
+    images, labels, masks = discs(40)
+    images[::2] = [texture(k, 1.2, 64) for k in range(20)]
+    assert evaluate(images, labels, masks=masks, **QUICK).results[0]["accuracy"] > 0.9
+
+
+def test_nor_is_the_shape_of_images_that_are_all_scaled():
+    found = evaluate(*one_texture([(48, 48), (48, 280)]), size=48, **QUICK)
+    assert found.results[0]["accuracy"] < CHANCE
+
+
+def test_a_model_cuts_new_regions_likewise():
+    images, labels, masks = discs(24)
+    train(images, labels, masks=masks, features="glcm", classifier="nb").save("m.texfeat")
+    model = load_model("m.texfeat")
+    scored = evaluate(images, labels, masks=masks, **QUICK | {"features": "glcm"}).dataset
+    np.testing.assert_array_equal(model.predict(images, masks=masks).features, scored.features)
+    assert set(scored.areas) == {model.settings["area"]}
+    with pytest.raises(ValueError, match="whole regions"):
+        model.predict(texfeat.extract(images, "glcm", masks=masks))
+
+
+def test_a_table_whose_areas_tell_the_class_is_refused_unless_size_may_count():
+    images, labels, masks = discs(24)
+    table = texfeat.extract(images, "glcm", masks=masks)
+    table.to_pandas().to_csv("t.csv", index=False)
+    for source in table, table.to_pandas(), "t.csv":
+        with pytest.raises(ValueError, match="pixels alone predict the class"):
+            train(source, labels)
+        assert train(source, labels, size="keep").row_count == 24
+    assert train(table, ["a", "a", "b", "b"] * 6).row_count == 24
+
+
+@given(st.integers(0, 1000), st.integers(1, 90))
+def test_each_object_keeps_as_many_pixels_as_it_can(seed, area):
+    labels = np.kron(RNG(seed).choice([0, -4, 7, 2**40], (4, 5)), np.ones((4, 4), int))
+    mask, valid = RNG(seed).random((2, *labels.shape)) < 0.9
+    cores = cores_of(Picture(noise(labels.shape), valid), mask, labels, area)
+    assert not (cores & ~(mask & valid & (labels != 0))).any()
+    for label in -4, 7, 2**40:
+        assert cores[labels == label].sum() == min(area, (mask & valid)[labels == label].sum())

@@ -1,10 +1,10 @@
-"""Rasters as GDAL reads them, with its masks, no-data values and coordinates."""
+"""Rasters as GDAL reads them, with its masks, no-data values, scales and coordinates."""
 
 import contextlib
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
@@ -59,12 +59,13 @@ def read_raster(path: str, driver: str, reading: Reading) -> Iterator[Picture]:
 
 
 def has_more_than_pixels(path: str, driver: str) -> bool:
-    """Whether GDAL knows of a place, holes or a palette, and not only statistics or overviews."""
+    """Whether GDAL knows of a place, holes, a palette or a scale, and not only of statistics."""
     with open_dataset(path, driver) as dataset:
         flags = [{flag.name for flag in band} for band in dataset.mask_flag_enums]
         has_holes = not all(each & {"all_valid", "alpha"} for each in flags)
         has_palette = dataset.colorinterp[0].name == "palette"
-        return bool(has_holes or has_palette or _place_of(dataset) or dataset.rpcs)
+        has_place = _place_of(dataset) or dataset.rpcs
+        return bool(has_holes or has_palette or has_place or _scale_of(dataset, dataset.indexes))
 
 
 def open_dataset(
@@ -120,6 +121,9 @@ class Raster:
         if self._is_rgb and not reading.by_channel:
             self._bands = [self._bands[meanings.index(colour)] for colour in RGB]
         self._palette = _palette_of(dataset) if meanings == ["palette"] else None
+        # Masks and labels are names of regions, and not quantities.
+        applies_scale = reading.applies_scale and reading.role == "image"
+        self._scale = _scale_of(dataset, self._bands) if applies_scale else None
 
     def whole(self) -> Picture:
         return upright(self.read(0, self.shape[0]), self.orientation)
@@ -142,6 +146,9 @@ class Raster:
         picture = picture._replace(is_rgb=self._is_rgb, loss=_loss_of(dataset), place=self.place)
         if self._palette is not None:
             return _through_palette_with_alpha(picture, self._palette)
+        if self._scale:
+            factors, offsets = self._scale
+            return picture._replace(pixels=picture.pixels * factors + offsets, is_scaled=True)
         if picture.pixels.dtype.kind != "u":
             return picture
         bits = dataset.tags(1, "IMAGE_STRUCTURE").get("NBITS", 8 * picture.pixels.itemsize)
@@ -185,6 +192,14 @@ def _place_of(dataset: "DatasetReader") -> GroundPlace | None:
             system, dataset.transform, tuple((p.row, p.col, p.x, p.y) for p in points)
         )
     return None
+
+
+def _scale_of(dataset: "DatasetReader", bands: Sequence[int]) -> tuple[Array, Array] | None:
+    """Each band's factor and offset, unless they all leave its numbers as they are."""
+    factors, offsets = np.array([dataset.scales, dataset.offsets])[:, np.subtract(bands, 1)]
+    if not np.isfinite([factors, offsets]).all() or not factors.all():
+        raise ImageError("its scale is 0, or that or its offset is not a number: correct its tags")
+    return (factors, offsets) if (factors != 1).any() or offsets.any() else None
 
 
 def _orientation_of(dataset: "DatasetReader") -> int | None:

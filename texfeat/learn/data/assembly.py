@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...array_type import Array
 from ...families.choosing import texture_family_of
-from ...files.cells import as_cells, encode
+from ...files.cells import as_cells, encode, read_numbers
 from ...tables.rows import FIELDS, Row
 from ...tables.table import FeatureTable
 from .blocks import COLUMNS, OTHER
@@ -146,6 +146,7 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
         schema=schema if measured.schema else None,
         layout=layout,
         sizes=np.column_stack(sizes).astype(int) if table and None not in sizes[0] else None,
+        areas=read_numbers(about["pixels"]).values if "pixels" in about else None,
         pixel_hashes=list(about.get("pixel_hash", ())) if table else (),
         sources={name: source for side in sides for name, source in side.sources.items()},
         conflicts=[[(rows[k], classes[numbers[k]]) for k in each] for each in conflicts],

@@ -49,6 +49,8 @@ class Dataset:
     layout: Layout | None = None
     sizes: Array | None = None
     """The height and width of each row's image."""
+    areas: Array | None = None
+    """The number of pixels that each row's features were measured in."""
     pixel_hashes: Sequence[str] = ()
     sources: dict[str | int, Source] = field(default_factory=dict)
     conflicts: list[list[tuple[Row, str]]] = field(default_factory=list)
@@ -66,6 +68,7 @@ class Dataset:
             is_test=self.is_test[rows],
             unaided_groups=None if self.unaided_groups is None else self.unaided_groups[rows],
             sizes=None if self.sizes is None else self.sizes[rows],
+            areas=None if self.areas is None else self.areas[rows],
             pixel_hashes=[self.pixel_hashes[k] for k in rows] if self.pixel_hashes else (),
         )
 

@@ -20,7 +20,7 @@ from ...images.sources.source import ImageSource, Source
 from ...tables.rows import carried, row_columns
 from ...tables.table import FeatureTable
 from ..networks.held import StoredSettings
-from .image_sizes import USUAL_SIDE, WINDOW, Sizing, are_alike, sizing_for
+from .image_sizes import AREA, USUAL_SIDE, WHOLE, WINDOW, Cut, Sizing, are_alike, sizing_for
 from .inputs import Inputs
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES, TypeGuard
@@ -28,7 +28,7 @@ from .pixel_types import PIXEL_TYPES, TypeGuard
 Item = TypeVar("Item")
 
 # What learning adds to the settings of an extraction.
-STUDY_KEYS = (USUAL_SIDE, WINDOW, PIXEL_TYPES)
+STUDY_KEYS = (USUAL_SIDE, WINDOW, AREA, PIXEL_TYPES)
 
 
 class Images(NamedTuple):
@@ -65,7 +65,7 @@ def measure_images(
     run: Run,
     *,
     sizing: Sizing | None,
-    window: tuple[int, int] | None = None,
+    cut: Cut = WHOLE,
     pixel_types: Collection[str] = (),
 ) -> Inputs:
     """The table's settings gain the STUDY_KEYS.
@@ -86,12 +86,13 @@ def measure_images(
             notes.append(
                 f"the images differ in size, so their shorter sides were scaled to {sizing.size}"
             )
-    if window:
-        settings = replace(settings, window=window)
+    if cut != WHOLE:
+        settings = replace(settings, window=cut.window, area=cut.area)
+        part = f"window of {describe_shape(cut.window)}" if cut.window else f"disc of {cut.area:,}"
         notes.append(
-            f"textures were measured in a central window of {describe_shape(window)} pixels, since"
-            " the size of the training images would give their class away (--size keep, in"
-            " training, takes whole images)"
+            f"textures were measured in a central {part} pixels, since the size of the training"
+            " images or regions would give their class away (--size keep, in training, takes them"
+            " whole)"
         )
     guard = TypeGuard(pixel_types, settings.preparation.value_range)
 
@@ -105,8 +106,10 @@ def measure_images(
         raise ValueError(guard.refusals[0])
     table.notes += notes
     table.settings |= {USUAL_SIDE: sizing.usual_side, PIXEL_TYPES: table.pixel_types}
-    if window:
-        table.settings[WINDOW] = list(window)
+    if cut.window:
+        table.settings[WINDOW] = list(cut.window)
+    if cut.area:
+        table.settings[AREA] = cut.area
     return _inputs_of(images, table)
 
 

@@ -15,8 +15,20 @@ SIZE_FACTOR = 1.5
 SIZE_PERCENTILE = 10
 # Up to this share of images at other sizes is no reason to resample all the rest.
 STRAY_SHARE = 0.1
-# The keys of a study's settings under which `Sizing.usual_side` and any window are kept.
-USUAL_SIDE, WINDOW = "usual_side", "window"
+# The keys of a study's settings under which `Sizing.usual_side` and any `Cut` are kept.
+USUAL_SIDE, WINDOW, AREA = "usual_side", "window", "area"
+
+
+class Cut(NamedTuple):
+    """What is measured where size would tell the class. At most one of these is set."""
+
+    window: tuple[int, int] | None = None
+    """The centre of each image."""
+    area: int | None = None
+    """So many pixels in the middle of each region."""
+
+
+WHOLE = Cut()
 
 
 class Sizing(NamedTuple):

@@ -21,13 +21,13 @@ from .assembly import Choices, TestSet, build_dataset
 from .dataset import Dataset
 from .groups.copies import sketch_of
 from .image_inputs import Images, comparable_table, extraction_of, find_images, measure_images
-from .image_sizes import USUAL_SIDE, WINDOW, Sizing
+from .image_sizes import AREA, USUAL_SIDE, WHOLE, WINDOW, Cut, Sizing
 from .inputs import Dialect, Inputs, failed_rows, read_source
 from .labels import TARGET_NAMES
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES
 from .same_extraction import check_regions, check_table
-from .size_shortcut import window_for
+from .size_shortcut import check_areas, cut_for
 
 DataSource: TypeAlias = "ImageSource | FeatureTable | pd.DataFrame"
 # A source, or a source and a label for each of its rows.
@@ -51,19 +51,24 @@ class Reader:
 
     def dataset(self, source: DataSource, test: TestSource, run: Run, seed: int) -> Dataset:
         training = self._find(source, self.settings.channel_axis)
+        size = self._given.get("size")
+        keeps_size = size is not None and self.settings.preparation.size is None
         if isinstance(training, Inputs):
-            refuse_for_table(self._given)
+            refuse_for_table({**self._given, "size": None if keeps_size else size})
         tested = None if test is None else self._find_test(test, training)
         if isinstance(training, Inputs):
-            return self._with_test(comparable_table(training), tested, run)
-        data = self._with_test(self._measure(training, run, window=None), tested, run)
-        if window := window_for(data, seed):
-            return self._with_test(self._measure(training, run, window), tested, run)
+            data = self._with_test(comparable_table(training), tested, run)
+        else:
+            data = self._with_test(self._measure(training, run, WHOLE), tested, run)
+            if not keeps_size and (cut := cut_for(data, seed)) != WHOLE:
+                return self._with_test(self._measure(training, run, cut), tested, run)
+        if not keeps_size and (isinstance(training, Inputs) or self.settings.tile):
+            check_areas(data, seed)
         return data
 
-    def _measure(self, images: Images, run: Run, window: tuple[int, int] | None) -> Inputs:
+    def _measure(self, images: Images, run: Run, cut: Cut) -> Inputs:
         sizing = None if self._given.get("size") is None else Sizing(self.settings.preparation.size)
-        measure = partial(measure_images, images, self.settings, sizing=sizing, window=window)
+        measure = partial(measure_images, images, self.settings, sizing=sizing, cut=cut)
         return self._for_learning(measure, run)
 
     def _find(
@@ -130,12 +135,13 @@ def measure_as_before(
     settings = check_settings(**settings_from_dict(extraction_of(stored), made))
     # A study with a window had no regions, so any that these have are refused below.
     has_regions = any(source.mask or source.objects for source in images.sources)
+    window = tuple(stored[WINDOW]) if stored.get(WINDOW) and not has_regions else None
     inputs = measure_images(
         images,
         settings,
         run,
         sizing=Sizing(settings.preparation.size, stored.get(USUAL_SIDE)),
-        window=tuple(stored[WINDOW]) if stored.get(WINDOW) and not has_regions else None,
+        cut=Cut(window, stored.get(AREA)),
         pixel_types=stored.get(PIXEL_TYPES) or (),
     )
     if inputs.table and not failed_rows(inputs).all():

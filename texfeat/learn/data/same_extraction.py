@@ -8,12 +8,13 @@ from ...images.prepare.planes import ValueRange
 from ...tables.table import FeatureTable
 from ..networks.held import StoredSettings, missing_weights
 from .image_inputs import extraction_of
-from .image_sizes import USUAL_SIDE, WINDOW, Sizing
+from .image_sizes import AREA, USUAL_SIDE, WINDOW, Sizing
 from .pixel_types import PIXEL_TYPES, fixed_range, refusal, scales_of
 
 INSTEAD = "give it the images instead"
 # The names of the columns say what their features are. The others have rules of their own.
 CHECKED_APART = {"features", "columns", "channel_axis", "masks", "objects", "size", "value_range"}
+CHECKED_APART |= {"applies_scale", "had_scale"}
 
 
 def check_regions(wanted: StoredSettings, given: StoredSettings) -> None:
@@ -33,6 +34,11 @@ def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
         raise ValueError(f"the table's extraction settings are unknown: {INSTEAD}")
     check_regions(wanted, given)
     _check_scale(wanted, given["value_range"], table.pixel_types)
+    has_other_rule = wanted.get("applies_scale", False) != given.get("applies_scale", False)
+    if has_other_rule and (wanted.get("had_scale") or given.get("had_scale")):
+        raise ValueError(
+            f"only one of the table and the model applies the rasters' scale and offset: {INSTEAD}"
+        )
     # Where single columns were asked for, each one's name says its channel too.
     apart = CHECKED_APART | {"channels"} if wanted.get("columns") else CHECKED_APART
     for key in differences(extraction_of(wanted), extraction_of(given)):
@@ -41,6 +47,11 @@ def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
     _check_sizes(Sizing(wanted["size"], wanted.get(USUAL_SIDE)), table)
     if window := wanted.get(WINDOW):
         _check_window(window, table)
+    if (area := wanted.get(AREA)) and any((row.get("pixels") or 0) > area for row in table.rows):
+        raise ValueError(
+            f"the table is of whole regions, and the model measures {area:,} pixels of each:"
+            f" {INSTEAD}"
+        )
 
 
 def _check_scale(wanted: StoredSettings, given_range: ValueRange, types: list[str]) -> None:

@@ -1,31 +1,42 @@
-"""Whether the size of the source images is enough to tell the classes apart, and the remedy."""
+"""Whether the size of images or regions is enough to tell the classes apart, and the remedies."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import recall_score
 from sklearn.tree import DecisionTreeClassifier
 
-from ..folds import Split, inner_folds
+from ...array_type import Array
+from ...families.catalogue import FAMILIES
+from ..folds import Split, groups_per_class, inner_folds
 from .dataset import Dataset
-from .image_sizes import USUAL_SIDE, are_alike
+from .image_sizes import USUAL_SIDE, WHOLE, Cut, are_alike
 
 # Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
 SHORTCUT_SHARE = 0.3
-# A window loses pixels, so it also needs a score that luck would give in under 1% of studies.
+# A cut loses pixels, so it also needs a score that luck would give in under 1% of studies.
 STANDARD_ERRORS = 2.33
+# Regions are cut to a share of this percentile of their areas, so that a few specks do not decide.
+AREA_PERCENTILE = 5
+# A disc of this share of a square's area fits in it, so regions of most shapes are cut to one.
+DISC_SHARE = 0.75
+# Areas within this ratio leave too faint a trace to refuse a table for.
+HARMLESS_RATIO = 1.2
+# Whoever asks for these features wants size to count.
+SIZE_FAMILY = "shape"
 
 
 class Shortcut(NamedTuple):
     score: float
-    """The balanced accuracy of a tree that sees only each image's height and width."""
+    """The balanced accuracy of a tree that sees only the sizes."""
     chance: float
 
 
 def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
     """A note, if there is such a shortcut."""
-    if not (found := _shortcut(data, splits)):
+    if data.sizes is None or not (found := _shortcut(_shapes(data.sizes), data.labels, splits)):
         return []
     return [
         "the size of the source images alone predicts the class (balanced accuracy"
@@ -34,38 +45,64 @@ def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
     ]
 
 
-def window_for(data: Dataset, seed: int) -> tuple[int, int] | None:
-    """The largest shape that fits in every training image, if their own shapes tell the class.
-
-    It is only for whole images that would otherwise be measured at the sizes that they have.
-    """
-    usual_side = data.settings and not data.settings["masks"] and data.settings[USUAL_SIDE]
-    if not usual_side or data.sizes is None:
-        return None
-    is_usual = np.array([are_alike(min(shape), usual_side) for shape in data.sizes.tolist()])
-    rows = np.flatnonzero(is_usual & ~data.is_test)
-    if not np.any(data.sizes[rows] != data.sizes[rows[:1]]):
-        return None
-    training = data.of_rows(rows)
-    if len(np.unique(training.labels)) < 2:
-        return None
-    if not (found := _shortcut(training, inner_folds(training.labels, training.groups, seed))):
-        return None
-    groups = [len(np.unique(training.groups[training.labels == k])) for k in {*training.labels}]
-    variance = sum(found.chance * (1 - found.chance) / count for count in groups) / len(groups) ** 2
-    if found.score < found.chance + STANDARD_ERRORS * math.sqrt(variance):
-        return None
-    height, width = data.sizes[rows].min(0).tolist()
-    return height, width
+def cut_for(data: Dataset, seed: int) -> Cut:
+    """What to measure again of each image, so that its size no longer tells its class."""
+    settings = data.settings or {}
+    if settings.get(USUAL_SIDE) and not settings["masks"] and data.sizes is not None:
+        is_usual = [are_alike(min(shape), settings[USUAL_SIDE]) for shape in data.sizes.tolist()]
+        rows = np.flatnonzero(is_usual & ~data.is_test)
+        if _clear_shortcut(_shapes(data.sizes), data, rows, seed):
+            height, width = data.sizes[rows].min(0).tolist()
+            return Cut(window=(height, width))
+    if settings.get("tile") or data.areas is None or not _area_shortcut(data, seed):
+        return WHOLE
+    small = np.percentile(data.areas[~data.is_test], AREA_PERCENTILE, method="lower")
+    return Cut(area=math.ceil(DISC_SHARE * small))
 
 
-def _shortcut(data: Dataset, splits: list[Split]) -> Shortcut | None:
-    if data.sizes is None or not splits or not np.ptp(data.sizes, axis=0).any():
+def check_areas(data: Dataset, seed: int) -> None:
+    """For rows that cannot be cut: those of a table, and tiles."""
+    if data.areas is None or not (found := _area_shortcut(data, seed)):
+        return
+    usual = pd.Series(data.areas).groupby(data.labels).median()
+    if usual.max() > HARMLESS_RATIO * usual.min():
+        raise ValueError(
+            f"the rows' numbers of pixels alone predict the class (balanced accuracy"
+            f" {found.score:.2f}, chance {found.chance:.2f}), and texture features betray them:"
+            " give the images, without tiles, so that equal parts of them are measured, or pass"
+            " --size keep (size='keep') if size may count"
+        )
+
+
+def _area_shortcut(data: Dataset, seed: int) -> Shortcut | None:
+    blocks = set(data.blocks.tolist())
+    if data.areas is None or blocks.isdisjoint(FAMILIES) or SIZE_FAMILY in blocks:
         return None
-    sizes = np.column_stack([data.sizes, data.sizes[:, 0] / data.sizes[:, 1]])
+    rows = np.flatnonzero(np.isfinite(data.areas) & ~data.is_test)
+    return _clear_shortcut(data.areas[:, np.newaxis], data, rows, seed)
+
+
+def _shapes(sizes: Array) -> Array:
+    return np.column_stack([sizes, sizes[:, 0] / sizes[:, 1]])
+
+
+def _clear_shortcut(sizes: Array, data: Dataset, rows: Array, seed: int) -> Shortcut | None:
+    sizes, labels, groups = sizes[rows], data.labels[rows], data.groups[rows]
+    if not np.any(sizes != sizes[:1]) or len(np.unique(labels)) < 2:
+        return None
+    if not (found := _shortcut(sizes, labels, inner_folds(labels, groups, seed))):
+        return None
+    counts = groups_per_class(labels, groups)
+    error = math.sqrt(found.chance * (1 - found.chance) * (1 / counts).sum()) / len(counts)
+    return found if found.score >= found.chance + STANDARD_ERRORS * error else None
+
+
+def _shortcut(sizes: Array, labels: Array, splits: list[Split]) -> Shortcut | None:
+    if not splits or not np.ptp(sizes, axis=0).any():
+        return None
     tree = DecisionTreeClassifier(min_samples_leaf=3, class_weight="balanced", random_state=0)
-    truth = np.concatenate([data.labels[test] for _, test in splits])
-    called = [tree.fit(sizes[fit], data.labels[fit]).predict(sizes[test]) for fit, test in splits]
+    truth = np.concatenate([labels[test] for _, test in splits])
+    called = [tree.fit(sizes[fit], labels[fit]).predict(sizes[test]) for fit, test in splits]
     present = np.unique(truth)
     score = recall_score(truth, np.concatenate(called), labels=present, average="macro")
     chance = 1 / max(2, len(present))

@@ -8,7 +8,7 @@ from ...array_type import Array
 from ...extraction.settings import check_settings, settings_from_dict
 from ..data.columns import Schema, feature_origins
 from ..data.image_inputs import extraction_of
-from ..data.image_sizes import USUAL_SIDE, WINDOW
+from ..data.image_sizes import AREA, USUAL_SIDE, WINDOW
 from ..data.labels import Label
 from ..data.model_tables import Layout
 from ..data.pixel_types import PIXEL_TYPES
@@ -84,6 +84,8 @@ class ModelParts:
 def _check_extraction(settings: StoredSettings) -> None:
     if settings.get(USUAL_SIDE) is not None:
         check_count("usual side", settings[USUAL_SIDE], MAX_COUNT)
+    if settings.get(AREA) is not None:
+        check_count("area", settings[AREA], MAX_COUNT)
     if (window := settings.get(WINDOW)) is not None:
         require(isinstance(window, list) and len(window) == 2, "its window is not two sides")
         for side in window:
