@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import texfeat
 from texfeat.files.cells import as_cells, read_numbers
+from texfeat.files.footers import rows_without_data
 from texfeat.learn import train
 
 from ..learn.studies import RNG, dataset, evaluate, texture
@@ -78,6 +79,11 @@ def test_a_header_of_numbers_is_not_a_row():
         (1, "(text),mg/L,years,(class)"),
         (41, "Mean,35.2,40,"),
         (41, f"Insgesamt,{WARD['crp'].sum():.1f},{WARD['age'].sum()},"),
+        (41, f",{WARD['crp'].sum():.1f},{WARD['age'].sum()},"),
+        (41, f',"{WARD["crp"].sum():,.0f}","{WARD["age"].sum():,}",'),
+        (1, f",{WARD['crp'].sum():.1f},{WARD['age'].sum()},"),
+        (41, f",,{WARD['age'].sum()},"),
+        (20, f",{WARD['crp'][:19].sum():.1f},{WARD['age'][:19].sum()},"),
         (20, "Subtotal,700,800,"),
         (20, "Mean,35,40,ill"),
         (20, "Total (n=19),700,800,"),
@@ -99,10 +105,12 @@ def test_a_row_that_describes_no_case_gets_no_class(place, row):
     assert train(WARD, classifier="nb").predict("t.csv").labels == expected
 
 
-def test_a_last_row_of_sums_is_left_out_of_training_but_decides_no_prediction():
+def test_a_last_row_of_sums_is_left_out_unless_chance_could_explain_it():
     counts = pd.DataFrame(RNG(0).poisson(2, (60, 2)), columns=["x", "y"]).assign(label=[0, 1] * 30)
     model = train(pd.concat([counts, counts.sum().to_frame().T], ignore_index=True))
     assert model.classes == ["0", "1"]
+    summed = pd.concat([counts, counts.sum().to_frame().T])[["x", "y"]]
+    assert model.predict(summed).labels == [*model.predict(counts).labels, None]
     new = pd.DataFrame({"x": [1, 1, 1, 3], "y": [1, 2, 1, 4]})
     assert model.predict(new).labels[3:] == model.predict(new[3:]).labels != [None]
     assert model.predict(new[:0]).labels == []
@@ -222,3 +230,40 @@ def test_a_saved_table_may_gain_a_column_named_like_a_field(name):
         "bolt",
         "1.5",
     ]
+
+
+def test_subtotals_and_a_grand_total_with_no_word_get_no_class():
+    values = WARD[["crp", "age"]]
+    blocks = [values[:15], values[15:]]
+    rows = [part for block in blocks for part in (block, block.sum().to_frame().T)]
+    found = train(WARD).predict(pd.concat([*rows, values.sum().to_frame().T]))
+    assert [k for k, label in enumerate(found.labels) if label is None] == [15, 41, 42]
+
+
+@given(st.integers(0, 10_000), st.integers(1, 4), st.sampled_from(["normal", "poisson"]))
+def test_ordinary_rows_are_not_sums(seed, width, kind):
+    columns = getattr(RNG(seed), kind)(1, size=(width, 300))
+    numbers = {str(k): read_numbers(column) for k, column in enumerate(columns)}
+    assert not rows_without_data({}, numbers, {})
+
+
+@pytest.mark.parametrize("name", ["date", "VisitDate", "date_of_birth", "admitted", "Datum"])
+def test_a_date_as_a_serial_number_is_no_feature(name):
+    days = 45_000 + RNG(0).integers(0, 900, 40)
+    for values in days, days + 0.25:
+        data = dataset(WARD.assign(**{name: values, "salary": days[::-1]}))
+        assert data.names == ["crp", "age", "salary"]
+    assert name in dataset(WARD.assign(**{name: days % 30})).names
+
+
+def test_a_stop_after_a_label_or_a_category_makes_no_new_one():
+    clean = WARD.assign(sex=["male"] * 20 + ["female"] * 20)
+    typed = clean.copy()
+    typed.loc[[1, 5, 24], "label"] = "ill.", "Ill .", "well;"
+    typed.loc[3:9, "sex"] = "male."
+    found, expected = dataset(typed), dataset(clean)
+    assert (found.classes, found.names) == (["ill", "well"], expected.names)
+    np.testing.assert_array_equal(found.labels, expected.labels)
+    np.testing.assert_array_equal(found.features, expected.features)
+    assert train(clean).predict(typed).true_labels == list(clean["label"])
+    assert dataset(clean.replace("ill", "inf.")).classes == ["inf.", "well"]

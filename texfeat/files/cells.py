@@ -23,6 +23,7 @@ MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "nat"}
 MISSING_NUMBER = MISSING | {"none", "-", ".", "unknown", "missing", "#div/0!"}
 TRUTHS = {"false": 0.0, "true": 1.0}
 GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)  # AA, Aa and aa are three things.
+FULL_STOP = re.compile(r"(?<=[^\W\d_])\s*[.,;:!。]+\s*\Z")
 
 _NUMBER = r"[-+]?((\d+|[1-9]\d{{0,2}}([{0} ']\d{{3}})+|(?=[{1}]\d))([{1}]\d*)?(e[-+]?\d+)?%?|inf)"
 # By the decimal mark: how a number is written, and what turns it into Python's notation.
@@ -88,6 +89,15 @@ def plain(cell: object) -> str:
         return text
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).replace("−", "-")
     return "" if cell is None or text in MISSING else re.sub(r"^(-?\d+)[.,]0\Z", r"\1", text)
+
+
+def unstopped(text: str) -> str:
+    """Without the punctuation that ends a word.
+
+    >>> unstopped("ill."), unstopped("ill ;"), unstopped("2."), unstopped("A+")
+    ('ill', 'ill', '2.', 'A+')
+    """
+    return FULL_STOP.sub("", text)
 
 
 def encode(cells: Iterable[object], exact: bool = False) -> tuple[list[str], Array]:

@@ -1,7 +1,7 @@
 """Rows of a sheet that describe no case: totals, units and remarks."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
@@ -19,20 +19,23 @@ LIKELY_TOTAL = re.compile(rf"({_WORD}\.?( [^\W\d]+\.?)*|.+ total)( ?\(.*\))?:?")
 PERHAPS_TOTAL = re.compile(r"(min|max)[.:]?")
 # Totals may have been rounded.
 TOLERANCE = 1e-3
-# Fewer rows could add up to the last one by chance.
+# Fewer rows could add up to another by chance.
 MIN_ADDENDS = 3
+# The bits of coincidence that make a row a sum. For the last row, each addend is one more.
+SURPRISE = 12
+FIRST_STRETCH = 256
 
 
 def rows_without_data(
     about: Columns, numbers: Mapping[str, Numbers], categories: Mapping[str, Collection[str]]
 ) -> dict[int, str]:
-    """Each such row, and what it is, judged by its own cells.
+    """Each such row, and what it is.
 
     A row with one of a column's `categories`, such as a class, is a case unless it plainly is not.
     """
 
-    def is_known(name: str, row: int) -> bool:
-        return plain(about[name][row]) in categories[name]
+    def is_case(row: int) -> bool:
+        return any(plain(about[name][row]) in known for name, known in categories.items())
 
     def is_total(name: str, row: int) -> bool:
         word = plain(about[name][row])
@@ -40,8 +43,7 @@ def rows_without_data(
             return False
         if name in numbers or (TOTAL.fullmatch(word) and name not in categories):
             return True
-        is_case = any(is_known(each, row) for each in categories)
-        return not is_case and bool(categories or LIKELY_TOTAL.fullmatch(word))
+        return not is_case(row) and bool(categories or LIKELY_TOTAL.fullmatch(word))
 
     found: dict[int, str] = {}
     if numbers:
@@ -56,12 +58,54 @@ def rows_without_data(
             marks = [k for k, w in words if LIKELY_TOTAL.fullmatch(w) or PERHAPS_TOTAL.fullmatch(w)]
             rows = np.flatnonzero(np.isin(codes, marks)).tolist()
             found |= {row: "it is a total" for row in rows if is_total(name, row)}
+    sums = _rows_of_sums(numbers.values(), passed_over=list(found))
+    return found | {row: "it holds the sums of other rows" for row in sums if not is_case(row)}
+
+
+def _rows_of_sums(numbers: Collection[Numbers], passed_over: list[int]) -> set[int]:
+    """Those in which each number is the sum of all the others, or of a run of those above it."""
+    marks = ".," if any((column.doubtful != "").any() for column in numbers) else "."
+    found: set[int] = set()
+    for mark in marks if numbers else "":
+        columns = [column.under(mark) for column in numbers]
+        rows = np.delete(np.arange(len(columns[0])), passed_over)
+        found |= {int(rows[k]) for k in _sums_in([column[rows] for column in columns])}
     return found
 
 
-def ends_in_sums(numbers: Collection[Numbers]) -> bool:
-    """Whether each number in the last row is the sum of those above it."""
-    filled: list[Array] = [each.values for each in numbers if np.isfinite(each.values[-1:]).any()]
-    telling = [column for column in filled if (np.abs(column[:-1]) > 0).sum() >= MIN_ADDENDS]
-    sums = (np.isclose(np.nansum(column[:-1]), column[-1], TOLERANCE) for column in filled)
-    return len(telling) >= np.clip(len(numbers), 1, 2) and all(sums)
+def _sums_in(columns: list[Array]) -> set[int]:
+    found: list[int] = []
+    start, count = 0, len(columns[0])
+    # Each subtotal sums the rows since the last. A stretch that doubles keeps the search linear.
+    length = FIRST_STRETCH
+    while start < count:
+        part = [column[start : start + length] for column in columns]
+        if (row := _first_sum(part, np.nancumsum)) is not None:
+            found.append(start + row)
+            start, length = start + row + 1, FIRST_STRETCH
+        elif start + length >= count:
+            break
+        else:
+            length *= 2
+    others = np.delete(np.arange(count), found)
+    row = _first_sum([column[others] for column in columns], np.nansum)
+    return {*found, *([] if row is None else [int(others[row])])}
+
+
+def _first_sum(columns: list[Array], total: Callable[[Array], Array]) -> int | None:
+    """The first row that is half of `total`, which includes it, unless chance could explain it."""
+    is_sum = np.ones(len(columns[0]), bool)
+    bits, addends = np.zeros((2, len(is_sum)))
+    for values in columns:
+        with np.errstate(all="ignore"):
+            is_sum &= np.isnan(values) | np.isclose(total(values) - values, values, TOLERANCE)
+            if not is_sum.any():
+                return None
+            counts = total(np.abs(values) > 0) - 1
+            is_telling = (np.abs(values) > 0) & (counts >= MIN_ADDENDS)
+            choices = np.where(values % 1 == 0, np.abs(values), np.inf).clip(1, 1 / TOLERANCE)
+        bits += np.where(is_telling, np.log2(choices), 0)
+        addends = np.maximum(addends, np.where(is_telling, counts, 0))
+    is_last = np.arange(len(is_sum)) == len(is_sum) - 1
+    rows = np.flatnonzero(is_sum & (bits + np.where(is_last, addends, 0) >= SURPRISE))
+    return int(rows[0]) if len(rows) else None

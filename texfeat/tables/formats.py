@@ -78,7 +78,7 @@ def _write_csv(header: Header, contents: Contents, file: Path, sidecar: Path) ->
 def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
     """Rows come from the file itself, so they stay right if it is sorted in a spreadsheet."""
     from ..files.cells import read_numbers, shown_mark
-    from ..files.footers import ends_in_sums, rows_without_data
+    from ..files.footers import rows_without_data
     from ..files.sheets import read_sheet
 
     names = header["names"]
@@ -93,8 +93,7 @@ def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
 
     columns = {name: read_numbers(frame[name].to_numpy()) for name in names}
     sources = {"source": frame["source"].to_numpy()} if "source" in frame else {}
-    last = [len(frame) - 1] if ends_in_sums(columns.values()) else []
-    for row in [*rows_without_data(sources, columns, {}), *last]:
+    for row in rows_without_data(sources, columns, {}):
         if "hash" not in frame or not frame["hash"].iloc[row]:
             raise ValueError(f"row {frame.index[row]}: {NO_IMAGE}")
     for name, column in columns.items():

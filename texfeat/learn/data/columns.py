@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...array_type import Array
-from ...files.cells import Cells, Columns, as_cells, encode, plain, read_numbers
+from ...files.cells import Cells, Columns, as_cells, encode, plain, read_numbers, unstopped
 from ...files.spreadsheets import is_named
 
 # For each column that is used, its categories, or None if it holds numbers.
@@ -124,7 +124,7 @@ def counts_rows(name: str, numbers: Array) -> bool:
 
 def category_of(cell: object) -> str:
     """A data frame writes a date with the time 00:00:00, and a workbook without it."""
-    return MIDNIGHT.sub("", plain(cell))
+    return unstopped(MIDNIGHT.sub("", plain(cell)))
 
 
 def feature_origins(schema: Schema) -> dict[str, str]:
@@ -149,7 +149,8 @@ def feature_matrix(
             features.append(about[name])
             continue
         spelled, codes = encode(about[name])
-        texts = [plain(each) if literal else category_of(each) for each in spelled]
+        # A stored model can have a category that is spelled in a way that is no longer kept.
+        texts = [t if literal or t in categories else category_of(t) for t in map(plain, spelled)]
         places = pd.Index(categories).get_indexer([*texts, BLANK])[codes]
         features += [np.where(places < 0, np.nan, places == k) for k in range(len(categories))]
         for row in np.flatnonzero((places < 0) & (codes >= 0)).tolist():

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...array_type import Array
-from ...files.cells import as_cells, encode, plain
+from ...files.cells import as_cells, encode, plain, unstopped
 from ...files.spreadsheets import name_words
 from ...tables.rows import FIELDS
 from .columns import column_named, find_column
@@ -64,7 +64,9 @@ def find_labels(inputs: Inputs, target: RowValues) -> Labels:
         folders = placed.classes if any(placed.classes) else [inputs.folder] * count
         return Labels(as_cells(folders), None, True, uses, None, placed.notes)
 
-    cells = one_for_each_row(target if column is None else about[column], count)
+    cells = _without_stray_stops(
+        one_for_each_row(target if column is None else about[column], count)
+    )
     uses[uses == UNUSED] = TRAINING
     split_column = None
     for name in (n for n in about if n != column and SPLIT_NAMES.intersection(name_words(n))):
@@ -88,11 +90,13 @@ def known_labels(
     They come from the column that was the target, or else from class folders. A row without a
     label has None, and a class that the model does not know keeps its own spelling.
     """
-    spelling = {plain(name): name for name in classes} | {name: name for name in classes}
+    spelling = {unstopped(plain(name)): name for name in classes}
+    spelling |= {plain(name): name for name in classes} | {name: name for name in classes}
     spelling.pop("", None)
 
     def known(name: str | None) -> str | None:
-        return spelling.get(name or "") or spelling.get(plain(name))
+        forms = name or "", plain(name), unstopped(plain(name))
+        return next((spelling[form] for form in forms if form in spelling), None)
 
     usual = [name for name in inputs.about if target is None and plain(name) in TARGET_NAMES]
     column = column_named(inputs.about, target) if target else next(iter(usual), None)
@@ -135,6 +139,16 @@ def one_for_each_row(values: object, count: int) -> Array:
     if len(cells := as_cells(values if isinstance(values, Iterable) else [values])) != count:
         raise ValueError(f"there are {len(cells):,} labels or groups for {count:,} rows")
     return cells
+
+
+def _without_stray_stops(cells: Array) -> Array:
+    """The label "ill." is "ill" where both occur. Alone it may be an abbreviation."""
+    if cells.dtype != object:
+        return cells
+    names, codes = encode(cells)
+    bare = {plain(name): name for name in names}
+    meant = [bare.get(unstopped(plain(name)), name) for name in names]
+    return cells if meant == names else np.array([*meant, None], object)[codes]
 
 
 def _target_column(inputs: Inputs, target: RowValues) -> str | None:

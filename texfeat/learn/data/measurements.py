@@ -10,8 +10,8 @@ import pandas as pd
 
 from ...array_type import Array
 from ...files.cells import MISSING_NUMBER, Columns, Numbers, as_cells, encode, plain, read_numbers
-from ...files.footers import ends_in_sums, rows_without_data
-from ...files.spreadsheets import name_words
+from ...files.footers import rows_without_data
+from ...files.spreadsheets import is_named, name_words
 from ...images.formats.opening import has_image_suffix
 from ...tables.rows import FIELDS
 from .columns import (
@@ -35,6 +35,14 @@ COMMON_GROUPS, COMMON_SHARE = 5, 1 / 8
 # Three parts, of which one may be a month's name, and then any time of day.
 _PART = r"(\d{1,4}|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
 DATE = re.compile(rf"(?=.*(\d{{4}}|[/a-z])){_PART}([-/., ]+{_PART}){{2}}([ t]\d\d?:.*)?")
+# A spreadsheet's dates are days since 1900, where a cell has lost its format.
+DATE_NAME = re.compile(
+    r"(.* )?(\w*(datum|timestamp)|(birth|start|end|visit)?date|datetime|fecha|dob|birthday|born)"
+    r"( (of|de) .*| \w+)?"
+)
+EVENT_NAME = re.compile(r"(.* )?(\w{3,}[^e]ed|on|at|day|when|visit|admission|onset|start|end|dt)")
+# The years 1910, and 1990 to 2040.
+FIRST_DAY, RECENT_DAYS = 3654, (32874, 51136)
 
 
 class Measurements(NamedTuple):
@@ -64,7 +72,7 @@ def measure_columns(
 
     schema: Schema = {}
     classes, class_codes = encode(labels.cells[judged])
-    for name, is_named in chosen.items():
+    for name, is_asked_for in chosen.items():
         cells = about[name][judged]
         values = numbers[name].values[judged] if name in numbers else None
         categories = _categories(cells, values)
@@ -75,7 +83,7 @@ def measure_columns(
                 why = "the target again"
             else:
                 notes.append(f"the column {name!r} alone gives the class: is it the target again?")
-        if why and not is_named:
+        if why and not is_asked_for:
             notes.append(f"the column {name!r} is not a feature: it is {why}")
         elif len(categories or ()) > MAX_CATEGORIES:
             raise ValueError(f"the column {name!r} has over {MAX_CATEGORIES} categories")
@@ -138,9 +146,13 @@ def _candidates(
     """The columns that may be features, with True for those that must be, and notes."""
     if wanted is not None:
         chosen = match_columns(inputs.about, wanted)
-        for name in (name for name, is_named in chosen.items() if is_named and name in taken):
+        for name in (
+            name for name, is_asked_for in chosen.items() if is_asked_for and name in taken
+        ):
             raise ValueError(f"the column {name!r} is the target or the groups, not a feature")
-        return {name: is_named for name, is_named in chosen.items() if name not in taken}, []
+        return {
+            name: is_asked_for for name, is_asked_for in chosen.items() if name not in taken
+        }, []
     is_extracted = inputs.table is not None or {"source", "pixels"} <= inputs.about.keys()
     free = [n for n in inputs.about if n not in taken and not (is_extracted and n in FIELDS)]
     if not (own := [name for name in free if name in inputs.families]):
@@ -175,6 +187,8 @@ def _fault(
     if numbers is not None:
         if not np.isfinite(numbers).any():
             return "empty"
+        if _are_serial_dates(name, numbers[np.isfinite(numbers)]):
+            return "a date"
         is_counter = counts_rows(name, numbers) and not read_numbers(cells).stray.any()
         return "a row number" if is_counter else None
     texts = [text for text in categories or () if text not in {*MISSING_NUMBER, BLANK}]
@@ -183,6 +197,14 @@ def _fault(
     if texts and all(map(DATE.fullmatch, texts)):
         return "a date"
     return "always the same" if len(categories or ()) < 2 else None
+
+
+def _are_serial_dates(name: str, values: Array) -> bool:
+    """Only a name can tell days since 1900 from a salary. A weaker name needs recent days."""
+    if is_named(DATE_NAME, name):
+        return bool(values.min() >= FIRST_DAY)
+    is_recent = values.min() >= RECENT_DAYS[0] and values.max() <= RECENT_DAYS[1]
+    return bool(is_recent and is_named(EVENT_NAME, name))
 
 
 def _describes_a_case(
@@ -200,8 +222,6 @@ def _describes_a_case(
     is_case = np.ones(len(codes), bool)
     for row in rows_without_data(columns, numbers, categories):
         is_case[row] = has_class[row] and all(np.isnan(n.values[row]) for n in numbers.values())
-    if ends_in_sums(numbers.values()) and not has_class[-1]:
-        is_case[-1] = False
     return is_case
 
 
