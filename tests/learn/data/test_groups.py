@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.ndimage import shift
 
+from texfeat.images.picture import Picture
 from texfeat.learn.data.groups import copies
 from texfeat.learn.data.groups.codes import connect
+from texfeat.learn.data.groups.overlaps import overlapping
 
-from ...support import photo, save, shared
+from ...support import noise, photo, save, shared
 from ..studies import RNG, TABLE, dataset, evaluate, make_folder, shot, texture
 
 
@@ -179,6 +181,48 @@ def test_copies_under_unrelated_names():
     assert len(set(dataset("in", groups="none").groups)) == 120
 
 
+def cut_and_turned(image, rng):
+    """Turned by any angle or not at all, perhaps flipped, and then cropped."""
+    image = Image.fromarray(image[:, :: rng.choice([1, -1])])
+    image = image.rotate(rng.choice([0, rng.uniform(0, 360)]), Image.Resampling.BILINEAR)
+    left, top, right, bottom = rng.uniform(0, 0.17, 4) * np.tile(image.size, 2)
+    return np.asarray(image.crop((left, top, image.width - right, image.height - bottom)))
+
+
+@pytest.mark.parametrize("scale", [np.uint8(1), np.uint16(200), 0.01])
+def test_crops_and_turns_by_any_angle_are_copies(scale):
+    rng = RNG(0)
+    images = [cut_and_turned(shot(k // 4, 0, 128), rng) * scale for k in range(120)]
+    groups = dataset(images, np.arange(120) // 4 % 2, features="glcm").groups.reshape(30, 4)
+    assert (groups == groups[:, :1]).all(1).mean() > 0.9
+    assert sum(len(set(each)) for each in groups) == len(np.unique(groups))
+
+
+def test_one_kind_of_part_to_a_class_in_any_pose_is_not_copies():
+    rng, kinds = RNG(0), np.arange(80) % 4
+    images = [cut_and_turned(texture(kind, 2.5, 128) // 2, rng) for kind in kinds]
+    images = [each + noise(each.shape, k) // 16 for k, each in enumerate(images)]
+    assert len(set(dataset(images, kinds, features="glcm").groups)) > 60
+
+
+@given(st.integers(0, 99), st.integers(16, 400), st.integers(16, 400), st.integers(1, 255))
+def test_unrelated_images_of_any_shape_and_contrast_do_not_overlap(seed, rows, cols, step):
+    images = [noise((rows, cols), seed + k) // step for k in range(3)]
+    sketches = filter(None, map(copies.sketch_of, map(Picture, images)))
+    codes = overlapping([each.thumbnail for each in sketches])
+    assert len(set(codes)) == len(codes)
+
+
+def test_the_public_augmentations_are_found_without_their_names():
+    paths = sorted(shared("data", "msld", "augmented").glob("*/*.jpg"))[: 14 * 40]
+    images = [np.asarray(Image.open(path)) for path in paths]
+    groups = dataset(images, np.arange(len(paths)) // 280, features="glrlm").groups.reshape(-1, 14)
+    turned_shifted_sheared_zoomed = groups[:, [2, 3, 5, 13]]
+    assert (turned_shifted_sheared_zoomed == groups[:, :1]).mean() > 0.9
+    patients = pd.Series([path.name.partition("_")[0] for path in paths])
+    assert patients.groupby(groups.ravel()).nunique().max() == 1
+
+
 def test_aligned_pictures_of_one_kind_of_part_are_not_copies():
     part = photo((64, 64)) * 0.8
     images = [np.uint8(part + texture(k, side=64) / 12) for k in range(18)]
@@ -323,4 +367,4 @@ def test_the_public_patients_are_found_even_where_most_have_one_photo(folder):
     data = dataset(shared("data", "msld", folder))
     patients = pd.Series([row["source"].rpartition("/")[2].partition("_")[0] for row in data.rows])
     assert pd.Series(data.groups).groupby(patients).nunique().max() == 1
-    assert len(set(data.groups)) == 161  # Two of the 162 share a photo.
+    assert len(set(data.groups)) == 159  # Three pairs of the 162 share a photo, or parts of one.

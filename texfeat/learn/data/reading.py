@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ...array_type import Array
 from ...extraction.measuring import Run
 from ...extraction.settings import check_settings, settings_from_dict
 from ...families.base import Family
@@ -19,7 +18,7 @@ from ...tables.table import FeatureTable
 from ..networks.held import StoredSettings
 from .assembly import Choices, TestSet, build_dataset
 from .dataset import Dataset
-from .groups.copies import sketch_of
+from .groups.copies import Sketch, sketch_of
 from .image_inputs import Images, comparable_table, extraction_of, find_images, measure_images
 from .image_sizes import AREA, USUAL_SIDE, WHOLE, WINDOW, Cut, Sizing
 from .inputs import Dialect, Inputs, failed_rows, read_source
@@ -118,7 +117,7 @@ class Reader:
 
     def _for_learning(self, measure: Callable[[Run], Inputs], run: Run) -> Inputs:
         """With features that are free of area, and with what is needed to find copies."""
-        sketches: dict[str | int, Array] = {}
+        sketches: dict[str | int, Sketch] = {}
 
         def keep_sketch(name: str | int, picture: Picture) -> None:
             if not picture.page and (sketch := sketch_of(picture)) is not None:

@@ -1,7 +1,9 @@
 """Copies: images that are the same picture, and rows that repeat more than chance allows."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,14 +12,19 @@ import xxhash
 
 from ....array_type import Array
 from ....images.picture import Picture
+from ....images.prepare.thumbnails import for_display
 from ....tables.rows import Row
-from .codes import codes_of, components
+from .codes import codes_of, components, connect
+from .overlaps import overlapping
+from .search import leaves
 
 # With fewer features, different images can agree on them all by chance.
 TELLING_FEATURES = 7
 # Equal rows are copies if they are this many times as common as their values would make them.
 TIMES_CHANCE = 10
-# A sketch is this many cosine frequencies each way, of the image shrunk to twice as many pixels.
+# A thumbnail has the area of a square of this side, and no side over LONGEST.
+THUMBNAIL, LONGEST = 64, 256
+# A pattern is this many cosine frequencies each way, of the image shrunk to twice as many pixels.
 SIDE = 16
 # Unrelated photos agree in their shading, so that is taken away, as a blur of this many pixels.
 BLUR = 1.5
@@ -29,40 +36,45 @@ MIN_CORRELATION = 0.8
 # Parts of one kind, each lying a little differently, resemble each other to every degree. A copy is
 # this many times as close as the nearest image that is plainly no copy.
 DISTINCT = 4
-# More lookalikes than this are one kind of picture, and not copies of one.
-MAX_COPIES = 64
+# More lookalikes than this, or than one of so many parts of the images, are one kind of picture.
+MAX_COPIES, PARTS = 64, 3
 # Each image is compared in full with this many, sought among at most LEAF in each of TREES.
 CANDIDATES, LEAF, TREES = 16, 2048, 3
 
 
-def sketch_of(picture: Picture) -> Array | None:
-    """The coarse pattern of an image, which survives compression and resizing."""
-    pixels = np.atleast_3d(picture.pixels)[..., :3]
-    if min(pixels.shape[:2]) < SIDE:
+class Sketch(NamedTuple):
+    """What is kept of an image to find its copies."""
+
+    pattern: Array
+    """Its coarse pattern as a whole, which survives compression and resizing."""
+    thumbnail: Array
+
+
+def sketch_of(picture: Picture) -> Sketch | None:
+    if min(picture.pixels.shape[:2]) < SIDE:
         return None
-    kind = pixels.dtype if pixels.dtype in (np.uint8, np.uint16) else np.dtype(np.float32)
     with np.errstate(all="ignore"):
-        pixels = np.nan_to_num(np.ascontiguousarray(pixels, kind), posinf=0, neginf=0)
-        small = cv2.resize(pixels, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_AREA)
-        grey = np.atleast_3d(small).mean(2, np.float64)
+        thumbnail = _thumbnail_of(picture)
+        grey = cv2.resize(thumbnail.astype(float), (2 * SIDE,) * 2, interpolation=cv2.INTER_AREA)
         detail = grey - cv2.GaussianBlur(grey, (0, 0), BLUR, borderType=cv2.BORDER_REFLECT)
         # Evened out, or a black border would outweigh all that it frames.
         evened = np.tanh(detail / (EVENING * np.abs(detail).mean()))
-        sketch = cv2.dct(evened - evened.mean())[:SIDE, :SIDE]
-        length = np.linalg.norm(sketch)
-    return (sketch / length).astype(np.float16) if 0 < length < np.inf else None
+        pattern = cv2.dct(evened - evened.mean())[:SIDE, :SIDE]
+        length = np.linalg.norm(pattern)
+    is_flat = not np.ptp(thumbnail) or not 0 < length < np.inf
+    return None if is_flat else Sketch((pattern / length).astype(np.float16), thumbnail)
 
 
-def near_copies(sketches: Mapping[str | int, Array], images: Sequence[Row]) -> Array:
+def near_copies(
+    sketches: Mapping[str | int, Sketch], images: Sequence[Row], labels: Array
+) -> Array:
     """For each row, a code that its image shares with those that show the same picture."""
     codes, names = pd.factorize(np.array([row["source"] for row in images], object))
     drawn = np.flatnonzero([name in sketches for name in names])
     found = np.full(len(names), -1)
     if len(drawn) > 1:
-        patterns = _own_patterns(np.array([sketches[names[k]] for k in drawn], np.float32))
-        sets = components(*_matching_pairs(patterns), len(drawn))
-        most = min(MAX_COPIES, max(2, len(drawn) // 3))
-        found[drawn] = np.where(np.bincount(sets)[sets] <= most, sets, -1)
+        first_rows = np.unique(codes, return_index=True)[1]
+        found[drawn] = _sets_of([sketches[names[k]] for k in drawn], labels[first_rows[drawn]])
     return np.asarray(found[codes])
 
 
@@ -102,6 +114,40 @@ def conflicting_copies(copies: Array, images: Sequence[Row], labels: Array) -> l
         occurrences[copies[row]].setdefault((image["source"], labels[row]), row)
     rows = (list(found.values()) for found in occurrences.values() if len(found) > 1)
     return [each for each in rows if len(set(labels[each])) > 1]
+
+
+def _thumbnail_of(picture: Picture) -> Array:
+    """Grey, in 8 bits, and black where there is no data."""
+    pixels = np.atleast_3d(picture.pixels)[..., :3]
+    rows, cols = pixels.shape[:2]
+    scale = min(1, THUMBNAIL / math.sqrt(rows * cols), LONGEST / max(rows, cols))
+    size = math.ceil(scale * cols), math.ceil(scale * rows)
+    if pixels.dtype != np.uint8:
+        has_data = True if picture.valid is None else np.atleast_3d(picture.valid)[..., :3]
+        pixels = np.where(has_data, pixels.astype(np.float32), np.nan)
+    small = cv2.resize(np.ascontiguousarray(pixels), size, interpolation=cv2.INTER_AREA)
+    grey = np.atleast_3d(small) @ np.full(pixels.shape[2], 1 / pixels.shape[2], np.float32)
+    return np.rint(grey).astype(np.uint8) if small.dtype == np.uint8 else for_display(grey)
+
+
+def _sets_of(sketches: list[Sketch], labels: Array) -> Array:
+    """Whole pictures are matched first, so that only one of each need be searched for its parts.
+
+    Things of one kind overlap too, so overlaps do not count where they crowd a class.
+    """
+    count = len(sketches)
+    patterns = _own_patterns(np.array([each.pattern for each in sketches], np.float32))
+    starts, ends = _matching_pairs(patterns)
+    wholes = components(starts, ends, count)
+    most = min(MAX_COPIES, max(2, count // PARTS))
+    wholes = connect([np.where(np.bincount(wholes)[wholes] <= most, wholes, -1)], count)
+    # The one that most others match is the least damaged.
+    order = np.argsort(-np.bincount(ends, minlength=count), kind="stable")
+    firsts = order[np.unique(wholes[order], return_index=True)[1]]
+    sets = overlapping([sketches[k].thumbnail for k in firsts])[wholes]
+    in_class = codes_of(sets, labels)
+    is_crowd = np.bincount(in_class)[in_class] > np.maximum(2, np.bincount(labels) // PARTS)[labels]
+    return connect([wholes, np.where(np.isin(sets, sets[is_crowd]), -1, sets)], count)
 
 
 def _row_codes(features: Array) -> Array:
@@ -147,7 +193,7 @@ def _matching_pairs(patterns: Array) -> tuple[Array, Array]:
     sizes = (np.abs(patterns) + np.abs(patterns).transpose(0, 2, 1))[:, upper[0], upper[1]]
     rng, pairs = np.random.default_rng(0), []
     for _ in range(TREES if len(sizes) > LEAF else 1):
-        for leaf in _leaves(sizes, np.arange(len(sizes)), rng):
+        for leaf in leaves(sizes, np.arange(len(sizes)), LEAF, rng):
             nearness = sizes[leaf] @ sizes[leaf].T - (sizes[leaf] ** 2).sum(1) / 2
             np.fill_diagonal(nearness, -np.inf)
             count = min(CANDIDATES, len(leaf) - 1)
@@ -161,13 +207,3 @@ def _matching_pairs(patterns: Array) -> tuple[Array, Array]:
             pairs.append((leaf[rows], others[rows, places]))
     starts, ends = np.concatenate(pairs, axis=1)
     return starts, ends
-
-
-def _leaves(points: Array, rows: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Halve the rows along random directions, which seldom parts two that are close."""
-    if len(rows) <= LEAF:
-        yield rows
-        return
-    order = np.argsort(points[rows] @ rng.standard_normal(points.shape[1], np.float32))
-    for half in np.array_split(rows[order], 2):
-        yield from _leaves(points, half, rng)

@@ -15,7 +15,7 @@ from ....tables.rows import FIELDS, Row
 from ..columns import find_column, is_identifier, is_measured, is_subject
 from ..labels import RowValues, names_column
 from .codes import codes_of, connect
-from .copies import identical_images, identical_rows, near_copies
+from .copies import Sketch, identical_images, identical_rows, near_copies
 from .evidence import CLEAR, STRONG, WEAK, KeyTester
 from .file_names import Key, path_keys, run_keys
 
@@ -39,7 +39,7 @@ class Cases(NamedTuple):
     about: Mapping[str, Array]
     images: list[Row] | None
     """Each row's source and part, if the rows are of images."""
-    sketches: Mapping[str | int, Array]
+    sketches: Mapping[str | int, Sketch]
 
 
 class Grouping(NamedTuple):
@@ -76,7 +76,8 @@ def find_groups(cases: Cases, choice: RowValues) -> Grouping:
     with threadpool_limits(1):  # Rounding must not depend on the machine's cores.
         copies = identical = _identical(cases)
         if cases.images and not _is_off(choice):
-            copies = connect([identical, near_copies(cases.sketches, cases.images)], count)
+            near = near_copies(cases.sketches, cases.images, cases.labels)
+            copies = connect([identical, near], count)
         groups = connect([*wholes, copies, *(key.codes for key in keys)], count)
         if choice is None:
             tester = KeyTester(cases.features, cases.origins, cases.labels, cases.is_test)
