@@ -367,4 +367,9 @@ def test_the_public_patients_are_found_even_where_most_have_one_photo(folder):
     data = dataset(shared("data", "msld", folder))
     patients = pd.Series([row["source"].rpartition("/")[2].partition("_")[0] for row in data.rows])
     assert pd.Series(data.groups).groupby(patients).nunique().max() == 1
-    assert len(set(data.groups)) == 159  # Three pairs of the 162 share a photo, or parts of one.
+    joined = {frozenset(each) for _, each in patients.groupby(data.groups) if each.nunique() > 1}
+    # Two pairs have crops of one photo, and a third has the same file.
+    assert joined - {frozenset({"NM04", "NM12"})} == {
+        frozenset({"NM28", "NM32"}),
+        frozenset({"NM68", "NM110"}),
+    }

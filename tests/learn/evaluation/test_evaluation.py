@@ -156,8 +156,8 @@ def test_the_command_writes_a_report_in_which_names_stay_text(run):
     parser.feed(Path("out/report/report.html").read_text(encoding="utf-8"))
     assert not {"i", "u", "script", "link"} & {tag for tag, _ in tags}
     kinds = [attributes["src"].partition(";")[0] for tag, attributes in tags if tag == "img"]
-    assert kinds[:3] == ["data:image/svg+xml"] * 3
-    assert kinds[3:] == ["data:image/jpeg"] * max(3, len(kinds) - 3)
+    assert kinds[:4] == ["data:image/svg+xml"] * 4
+    assert kinds[4:] == ["data:image/jpeg"] * max(3, len(kinds) - 4)
 
 
 def test_the_honest_figure_on_augmented_photos_needs_no_options():

@@ -4,14 +4,17 @@ import io
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
+from ...array_type import Array
 from ..estimators.selection import LAMBDAS
 from .results import Findings, Result
 
 GREY = "#777777"
+ROWS_PER_BIN, MOST_BINS = 30, 10
 
 
 def roc_curves(findings: Findings, results: Sequence[Result]) -> bytes:
@@ -25,6 +28,33 @@ def roc_curves(findings: Findings, results: Sequence[Result]) -> bytes:
         axes.plot([0, *grid], [0, *mean], label=f"{result.classifier}  {result['auc']:.3f}")
     axes.plot([0, 1], [0, 1], ":", color=GREY, label="chance  0.500")
     axes.legend(title="AUC", frameon=False, loc="lower right")
+    return _svg(axes)
+
+
+def calibration_points(labels: Array, shares: Array, positive: int | None) -> Array:
+    """For each bin of rows: their mean probability, the share that came true, and their number.
+
+    The probability is the positive class's, or else the predicted class's.
+    """
+    asked = shares.argmax(1) if positive is None else np.full(len(labels), positive)
+    said = shares[np.arange(len(labels)), asked]
+    count = np.clip(len(labels) // ROWS_PER_BIN, 2, MOST_BINS)
+    # Equal probabilities share a bin, or the order of the rows would draw a slope.
+    bins = np.searchsorted(np.quantile(said, np.arange(1, count) / count), said)
+    rows = pd.DataFrame({"said": said, "came_true": labels == asked}).groupby(bins)
+    return np.column_stack([rows.mean(), rows.size()]).astype(float)
+
+
+def calibration_curves(findings: Findings, results: Sequence[Result]) -> bytes:
+    labels, positive = findings.dataset.labels, findings.positive
+    whose = "predicted" if positive is None else "positive"
+    axes = _axes(f"Probability given to the {whose} class", "Share of rows in that class")
+    for result in results:
+        said, came_true, sizes = calibration_points(labels, result.probabilities, positive).T
+        gap = np.average(np.abs(said - came_true), weights=sizes)
+        axes.plot(said, came_true, "o-", markersize=4, label=f"{result.classifier}  {gap:.3f}")
+    axes.plot([0, 1], [0, 1], ":", color=GREY)
+    axes.legend(title="Mean gap", frameon=False, loc="upper left")
     return _svg(axes)
 
 

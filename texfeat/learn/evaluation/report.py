@@ -11,12 +11,13 @@ from ...tables.rows import Row
 from ...version import __version__
 from ..data.dataset import ROW, ROW_KEYS
 from . import figures
-from .metrics import METRICS, confusion
-from .results import Findings
+from .metrics import METRICS, confusion, scores
+from .results import NOVELTY, Findings
 
 MISTAKES_SHOWN = 12
 CONFLICTS_SHOWN = 50
 FEATURES_SHOWN = 120
+CLASS_METRICS = ("sensitivity", "specificity", "precision", "f1", "auc")
 
 
 def render_report(findings: Findings) -> str:
@@ -53,6 +54,9 @@ def render_report(findings: Findings) -> str:
         data=data,
         metrics=METRICS,
         roc=figures.roc_curves(findings, main),
+        class_metrics=CLASS_METRICS,
+        by_class=_by_class(findings),
+        calibration=first.classifier != NOVELTY and figures.calibration_curves(findings, main),
         boxes=not data.split and figures.fold_accuracies(findings, main),
         lasso=findings.selections and figures.lasso_curves(findings),
         kept=kept.most_common(FEATURES_SHOWN),
@@ -60,6 +64,23 @@ def render_report(findings: Findings) -> str:
         mistakes=[mistake(row) for row in _worst_mistakes(findings)],
         conflicts=[[card(*row) for row in rows[:6]] for rows in data.conflicts[:CONFLICTS_SHOWN]],
     )
+
+
+def _by_class(findings: Findings) -> list[dict[str, object]]:
+    """The first classifier's scores for each class that was tested, against the rest."""
+    data, shares = findings.dataset, findings.results[0].probabilities
+    mistakes = confusion(data.labels, shares) * (1 - np.eye(len(data.classes), dtype=int))
+    return [
+        {
+            "name": data.classes[label],
+            "rows": np.count_nonzero(data.labels == label),
+            "groups": len(np.unique(data.groups[data.labels == label])),
+            "scores": scores(data.labels, shares, label),
+            "taken_for": data.classes[mistakes[label].argmax()],
+            "times": mistakes[label].max(),
+        }
+        for label in np.unique(data.labels).tolist()
+    ]
 
 
 def _worst_mistakes(findings: Findings) -> list[int]:
