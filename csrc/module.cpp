@@ -8,6 +8,7 @@
 
 #include "driver/batch.h"
 #include "driver/dispatch.h"
+#include "driver/libraries.h"
 #include "driver/map.h"
 #include "driver/parallel.h"
 #include "driver/region.h"
@@ -22,6 +23,7 @@ namespace {
 using OptionalArray = std::optional<py::array>;
 // Nothing, (low, high), or "image".
 using RangeArgument = std::optional<std::variant<std::pair<double, double>, std::string>>;
+using OptionValue = std::variant<Index, double, std::vector<Index>>;
 
 PixelType pixel_type(const py::dtype& dtype) {
   if (dtype.byteorder() == '=' || dtype.byteorder() == '|') {
@@ -89,12 +91,29 @@ struct Unlocked {
 };
 
 void add_to_plan(Plan& plan, const std::string& family,
-                 const std::map<std::string, std::variant<Index, std::vector<Index>>>& given,
+                 const std::map<std::string, OptionValue>& given,
                  const std::vector<std::string>& statistics) {
   Options options;
-  for (const auto& [name, value] : given)
-    options.lists[name] = value.index() ? std::get<1>(value) : std::vector{std::get<0>(value)};
+  for (const auto& [name, value] : given) {
+    if (const Index* whole = std::get_if<Index>(&value)) options.lists[name] = {*whole};
+    else if (const double* real = std::get_if<double>(&value)) options.reals[name] = *real;
+    else options.lists[name] = std::get<std::vector<Index>>(value);
+  }
   plan.add(family, options, statistics);
+}
+
+py::tuple as_arrays(const std::vector<Rows>& parts, Index columns) {
+  Index count = 0;
+  for (const Rows& part : parts) count += part.info.size();
+  py::array_t<double> values({count, columns});
+  py::array_t<RowInfo> info(count);
+  double* next_value = values.mutable_data();
+  RowInfo* next_info = info.mutable_data();
+  for (const Rows& part : parts) {
+    next_value = std::copy(part.values.begin(), part.values.end(), next_value);
+    next_info = std::copy(part.info.begin(), part.info.end(), next_info);
+  }
+  return py::make_tuple(values, info);
 }
 
 py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
@@ -115,17 +134,57 @@ py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
     Unlocked unlocked;
     parts = measure_batch(plan, views, options);
   }
-  Index count = 0;
-  for (const Rows& part : parts) count += part.info.size();
-  py::array_t<double> values({count, plan.columns()});
-  py::array_t<RowInfo> info(count);
-  double* next_value = values.mutable_data();
-  RowInfo* next_info = info.mutable_data();
-  for (const Rows& part : parts) {
-    next_value = std::copy(part.values.begin(), part.values.end(), next_value);
-    next_info = std::copy(part.info.begin(), part.info.end(), next_info);
+  return as_arrays(parts, plan.columns());
+}
+
+struct HeldVolume {
+  Volume view;
+  py::tuple arrays;
+};
+
+HeldVolume hold_volume(const py::array& voxels, const py::array& inside,
+                       const OptionalArray& outline, Index slices, std::array<double, 3> spacing,
+                       std::pair<Index, Index> corner, std::pair<Index, Index> image_shape) {
+  const Image image = view(voxels, inside);
+  const Strided& grid = image.pixels;
+  require(!grid.colour && slices >= 1 && grid.rows % slices == 0, "bad slices");
+  // With the padding after each row and slice, a voxel's position still has 32 bits.
+  require((grid.rows + slices) * (grid.cols + 1) <= 2 * kMaxPixels, "the volume is too large");
+  const Placement placement{
+      image_shape.first, image_shape.second, {spacing[0], spacing[1], spacing[2]}};
+  return {{grid, *image.mask, view_partner(outline, grid, PixelType::u8), slices, corner.first,
+           corner.second, placement},
+          py::make_tuple(voxels, inside, outline)};
+}
+
+py::tuple measure_slices(const Plan& shared_plan, const HeldVolume& volume,
+                         const RangeArgument& range, int threads) {
+  require(threads >= 1, "bad options");
+  const BatchOptions options{value_range(range), 0, 0, threads};
+  const Plan plan = shared_plan;
+  std::vector<Rows> parts;
+  {
+    Unlocked unlocked;
+    parts.push_back(measure_volume(plan, volume.view, options));
   }
-  return py::make_tuple(values, info);
+  return as_arrays(parts, plan.columns());
+}
+
+py::dict survey_solid(const HeldVolume& volume, bool with_diameters) {
+  ScratchPool pool(1);
+  Scratch& scratch = pool.scratches[0];
+  ScratchScope scope(scratch);
+  const Solid solid = [&] {
+    py::gil_scoped_release unlocked;
+    return kernels().survey_solid(volume_region(volume.view, scratch), with_diameters, scratch);
+  }();
+  return py::dict(
+      "cubes"_a = py::array(256, solid.cubes), "count"_a = solid.count,
+      "sums"_a = py::array(3, solid.sums),
+      "products"_a = py::array_t<double>({3, 3}, solid.products[0]), "measured"_a = solid.measured,
+      "intensity"_a = solid.intensity, "weighted_sums"_a = py::array(3, solid.weighted_sums),
+      "diameters"_a = py::array(3, solid.diameters),
+      "corners"_a = py::array_t<int32_t>({solid.corner_count, Index{3}}, solid.corners));
 }
 
 // The windows centred on every `step`th pixel of `rows` rows, the first of which is `first_row`.
@@ -224,14 +283,18 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_WINDOW") = kMaxWindow;
   module.attr("NAN_REASONS") = all_nan_reasons();
   module.attr("NO_PIXELS") = kNoPixels;
+  module.attr("NO_SHAPE") = kNoShape;
+  module.attr("NO_LEVELS") = kTooManyLevels | kBelowFirstLevel;
   module.def("supported_targets", &supported_targets);
   module.def("current_target", &current_target);
   module.def("use_target", &use_target, "name"_a);
 
   PYBIND11_NUMPY_DTYPE(Box, row, col, rows, cols);
-  PYBIND11_NUMPY_DTYPE(RowInfo, image, label, tile_top, tile_left, pixels, clipped, nan_reasons,
-                       bounds);
+  PYBIND11_NUMPY_DTYPE(RowInfo, image, label, tile_top, tile_left, pixels, clipped, levels,
+                       nan_reasons, bounds);
   py::class_<Plan>(module, "Plan").def(py::init()).def("add", &add_to_plan);
+
+  py::class_<HeldVolume>(module, "Volume").def(py::init(&hold_volume));
 
   py::class_<RangeFinder>(module, "RangeFinder")
       .def(py::init(
@@ -242,6 +305,9 @@ PYBIND11_MODULE(_core, module) {
 
   module.def("texture_map", &texture_map);
   module.def("measure", &measure);
+  module.def("measure_volume", &measure_slices);
+  module.def("survey_solid", &survey_solid);
+  module.def("use_lapack", [](const py::capsule& dgesvd) { use_lapack(dgesvd.get_pointer()); });
   module.def("matrix", &matrix);
   module.def("level_range", &level_range);
   module.def("grey", &grey);

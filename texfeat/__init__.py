@@ -4,11 +4,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .errors import ImageError, OptionError
+from .families.bins import Bins
 from .families.choosing import describe_features, is_feature, resolve_features
+from .families.first_order import FirstOrder
 from .families.focus import Focus
 from .families.glcm import GLCM
+from .families.gldzm import GLDZM
 from .families.glrlm import GLRLM
+from .families.glszm import GLSZM
 from .families.lbp import LBP
+from .families.ngldm import NGLDM
+from .families.ngtdm import NGTDM
+from .families.sets.ibsi import IBSI
+from .families.sets.pyradiomics import PyRadiomics
+from .families.shape import Shape
 from .hardware import simd_target
 from .version import __version__
 
@@ -43,13 +52,22 @@ _MODULES = {
 
 __all__ = [
     "GLCM",
+    "GLDZM",
     "GLRLM",
+    "GLSZM",
+    "IBSI",
     "LBP",
+    "NGLDM",
+    "NGTDM",
     "OPTIONS",
+    "Bins",
     "FeatureTable",
+    "FirstOrder",
     "Focus",
     "ImageError",
     "OptionError",
+    "PyRadiomics",
+    "Shape",
     "__version__",
     "check_outputs",
     "describe_features",

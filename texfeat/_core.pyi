@@ -13,6 +13,8 @@ MAX_WINDOW: int
 # Bit k of a row's nan_reasons stands for the kth.
 NAN_REASONS: list[str]
 NO_PIXELS: int
+NO_LEVELS: int
+NO_SHAPE: int
 
 def supported_targets() -> list[str]: ...
 def current_target() -> str: ...
@@ -20,7 +22,21 @@ def use_target(name: str) -> None: ...
 
 class Plan:
     def add(
-        self, family: str, options: dict[str, int | Sequence[int]], statistics: Sequence[str], /
+        self, family: str, options: dict[str, float | Sequence[int]], statistics: Sequence[str], /
+    ) -> None: ...
+
+# The arrays have the slices one after another, as the rows of one image.
+class Volume:
+    def __init__(
+        self,
+        voxels: _Array,
+        inside: _Array,
+        outline: _Array | None,
+        slices: int,
+        spacing: tuple[float, float, float],
+        corner: tuple[int, int],
+        image_shape: tuple[int, int],
+        /,
     ) -> None: ...
 
 class RangeFinder:
@@ -44,7 +60,7 @@ def texture_map(
 ) -> NDArray[np.float32]: ...
 
 # The second array has a record for each row of the first: image, label, tile_top, tile_left,
-# pixels, clipped, nan_reasons, and bounds with its row, col, rows and cols.
+# pixels, clipped, levels, nan_reasons, and bounds with its row, col, rows and cols.
 def measure(
     plan: Plan,
     images: Sequence[_Array],
@@ -55,6 +71,11 @@ def measure(
     threads: int,
     /,
 ) -> tuple[NDArray[np.float64], NDArray[np.void]]: ...
+def measure_volume(
+    plan: Plan, volume: Volume, value_range: _Range, threads: int, /
+) -> tuple[NDArray[np.float64], NDArray[np.void]]: ...
+def survey_solid(volume: Volume, with_diameters: bool, /) -> dict[str, Any]: ...
+def use_lapack(dgesvd: object, /) -> None: ...
 def matrix(plan: Plan, image: _Array, mask: _Array | None, value_range: _Range, /) -> _Array: ...
 def level_range(
     image: _Array, mask: _Array | None, value_range: _Range, /

@@ -3,7 +3,6 @@
 #include "dispatch.h"
 #include "objects.h"
 #include "parallel.h"
-#include "region.h"
 
 namespace texfeat {
 namespace {
@@ -11,6 +10,17 @@ namespace {
 // Below this much work, starting a thread costs more than it saves.
 constexpr Index kPixelsPerThread = 32 * 1024;
 constexpr Index kLargeImage = 1 << 20;
+
+void measure_region(const Plan& plan, const Region& region, bool may_clip, Scratch& scratch,
+                    RowInfo& info, double* row) {
+  info.pixels = region.count;
+  info.bounds = {region.top, region.left, region.pixels.rows, region.pixels.cols};
+  if (may_clip && region.count)
+    info.clipped = kernels().count_outside(region, region.intensity.levels, scratch);
+  const Outcome outcome = plan.measure(region, scratch, row);
+  info.nan_reasons = outcome.nan_reasons;
+  info.levels = outcome.levels;
+}
 
 // The first scratch holds the image, and all of them share its regions.
 Rows measure_image(const Plan& plan, const Image& source, Index number, const BatchOptions& options,
@@ -39,11 +49,7 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
       RowInfo& info = rows.info[k];
       const Region region = region_of(k, info, own);
       info.image = number;
-      info.pixels = region.count;
-      info.bounds = {region.top, region.left, region.pixels.rows, region.pixels.cols};
-      if (may_clip && region.count)
-        info.clipped = kernels().count_outside(region, region.intensity.levels, own);
-      info.nan_reasons = plan.measure(region, own, rows.values.data() + k * plan.columns());
+      measure_region(plan, region, may_clip, own, info, rows.values.data() + k * plan.columns());
     });
   };
 
@@ -90,6 +96,20 @@ std::vector<Rows> measure_batch(const Plan& plan, const std::vector<Image>& imag
       rows[k] = measure_image(plan, images[k], k, options, {&scratch, 1});
     });
   }
+  return rows;
+}
+
+Rows measure_volume(const Plan& plan, const Volume& volume, const BatchOptions& options) {
+  ScratchPool pool(options.threads);
+  Scratch& scratch = pool.scratches[0];
+  ScratchScope scope(scratch);
+  scratch.team = pool.scratches;
+  Region region = volume_region(volume, scratch);
+  if (region.slices == 1 && !volume.outline) region = tighten(region);
+  region.intensity = choose_intensity(region, options.range, plan.needs_levels(), scratch);
+  Rows rows{{RowInfo{}}, std::vector<double>(plan.columns())};
+  const bool may_clip = options.range.kind == ValueRange::kGiven;
+  measure_region(plan, region, may_clip, scratch, rows.info[0], rows.values.data());
   return rows;
 }
 

@@ -6,6 +6,7 @@
 
 #include "intensity.h"
 #include "plan.h"
+#include "region.h"
 
 namespace texfeat {
 
@@ -22,7 +23,7 @@ struct BatchOptions {
 
 // What a row of features describes.
 struct RowInfo {
-  int64_t image, label, tile_top, tile_left, pixels, clipped;
+  int64_t image, label, tile_top, tile_left, pixels, clipped, levels;
   uint64_t nan_reasons;
   Box bounds;
 };
@@ -34,5 +35,7 @@ struct Rows {
 
 // The rows of each image: one, or one per object, or one per tile.
 std::vector<Rows> measure_batch(const Plan&, const std::vector<Image>&, const BatchOptions&);
+// One row, on all the threads.
+Rows measure_volume(const Plan&, const Volume&, const BatchOptions&);
 
 } // namespace texfeat

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include <cmath>
 #include <stdexcept>
 
 namespace texfeat {
@@ -20,6 +21,13 @@ Index option(const Options& options, const char* name, Index lowest, Index highe
   const Numbers given = option_list(options, name, lowest, highest);
   require(given.size == 1, "an option is not one number");
   return given.data[0];
+}
+
+double real_option(const Options& options, const char* name) {
+  const auto found = options.reals.find(name);
+  if (found == options.reals.end()) throw std::invalid_argument(std::string("no option ") + name);
+  require(std::isfinite(found->second), "an option is not finite");
+  return found->second;
 }
 
 } // namespace texfeat

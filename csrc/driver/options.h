@@ -1,4 +1,4 @@
-// A family's options, as whole numbers by name. They are checked only as far as memory safety
+// A family's options, as numbers by name. They are checked only as far as memory safety
 // needs: the messages that users see come from Python.
 #pragma once
 
@@ -13,6 +13,7 @@ namespace texfeat {
 class Options {
 public:
   std::map<std::string, std::vector<Index>> lists;
+  std::map<std::string, double> reals{};
 };
 
 } // namespace texfeat

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <tuple>
 
 #include "dispatch.h"
 #include "region.h"
@@ -29,10 +30,61 @@ Box window_box(const Windows& windows, Index cell, const Pixels& pixels) {
           std::min(pixels.cols, col + windows.half + 1) - left};
 }
 
+constexpr const char* kOwnReasons[] = {
+    "the region has no pixels",
+    "the bins give more than 4,096 levels: make them wider",
+    "some values lie below the start of the bins: start them lower, or leave those values out",
+    "a shape measure divides by zero, as in a region that is one voxel thick",
+};
+
+bool same_levels(const Call& a, const Call& b) {
+  const auto key = [](const Call& call) {
+    const auto& [rule, count, width, start] = call.binning;
+    return std::tie(rule, count, width, start, call.reach);
+  };
+  return key(a) == key(b);
+}
+
 } // namespace
 
+// A region, with the levels that the last call asked for.
+class Plan::LevelMaker {
+public:
+  LevelMaker(const Region& region, Scratch& scratch)
+      : region(region), scratch_(scratch), scope_(scratch), mark_(scratch.mark()) {}
+
+  // Gives the reason if there are no levels to be had.
+  uint64_t prepare(const Call& call) {
+    if (!region.count) return kNoPixels;
+    if (call.binning.rule == Binning::kNone) return 0;
+    if (made_for_ && same_levels(*made_for_, call)) return failure_;
+    scratch_.rewind(mark_);
+    region.levels = nullptr;
+    made_for_ = nullptr;
+    const LevelRule rule = kernels().level_rule(region, call.binning, scratch_);
+    most_levels = std::max<Index>(most_levels, rule.levels);
+    if (call.quantises_images && region.slices == 1) return 0;
+    made_for_ = &call;
+    failure_ = rule.levels > kMaxLevels ? kTooManyLevels : rule.levels < 1 ? kBelowFirstLevel : 0;
+    if (!failure_)
+      region.levels = &(line_ = kernels().quantise(region, rule, call.reach, scratch_));
+    return failure_;
+  }
+
+  Region region;
+  Index most_levels = 0;
+
+private:
+  Scratch& scratch_;
+  const ScratchScope scope_;
+  const int mark_;
+  const Call* made_for_ = nullptr;
+  LevelLine line_{};
+  uint64_t failure_ = 0;
+};
+
 std::vector<std::string> all_nan_reasons() {
-  std::vector<std::string> reasons{"the region has no pixels"};
+  std::vector<std::string> reasons(std::begin(kOwnReasons), std::end(kOwnReasons));
   for (const Family* const* family = kernels().families; *family; ++family)
     for (const char* reason : (*family)->nan_reasons) reasons.emplace_back(reason ? reason : "");
   require(reasons.size() <= 64, "there are more reasons for NaN than a row has bits");
@@ -46,7 +98,8 @@ void Plan::add(const std::string& name, const Options& options,
   while (families[step.family_number] && name != step.family().name) ++step.family_number;
   require(families[step.family_number], "no such family");
   const Family& family = step.family();
-  step.first_reason = int(1 + step.family_number * std::size(family.nan_reasons));
+  step.first_reason =
+      int(std::size(kOwnReasons) + step.family_number * std::size(family.nan_reasons));
 
   std::vector<Index> positions;
   uint64_t wanted = 0;
@@ -56,37 +109,37 @@ void Plan::add(const std::string& name, const Options& options,
     positions.push_back(position);
     if (family.statistics) wanted |= uint64_t{1} << position;
   }
-  const Call call = family.configure(options, wanted, &step.settings);
+  const Call& call = step.call = family.configure(options, wanted, &step.settings);
   for (Index set = 0; set < call.sets; ++set)
     for (Index position : positions) {
       require(position < call.per_set, "no such bin");
       step.picks.push_back(set * call.per_set + position);
     }
-  step.results = call.sets * call.per_set;
   step.first_column = columns_;
   columns_ += step.picks.size();
-  needs_levels_ |= call.input == Input::levels;
+  needs_levels_ |= call.input == Input::levels || call.binning.rule == Binning::kImageRange;
   steps_.push_back(std::move(step));
 }
 
 const Family& Plan::Step::family() const { return *kernels().families[family_number]; }
 
-uint64_t Plan::Step::run(const Region& region, Scratch& scratch, double* columns) const {
-  if (!region.count) {
+uint64_t Plan::Step::run(LevelMaker& maker, Scratch& scratch, double* columns) const {
+  if (const uint64_t reason = maker.prepare(call)) {
     std::fill_n(columns, picks.size(), std::numeric_limits<double>::quiet_NaN());
-    return 0;
+    return reason;
   }
   ScratchScope scope(scratch);
-  double* found = scratch.take<double>(results);
-  const uint64_t reasons = family().measure(region, settings, scratch, found);
+  double* found = scratch.take<double>(call.sets * call.per_set);
+  const uint64_t reasons = family().measure(maker.region, settings, scratch, found);
   for (Index pick : picks) *columns++ = 0 + found[pick]; // The sum makes 0 of -0.
   return reasons << first_reason;
 }
 
-uint64_t Plan::measure(const Region& region, Scratch& scratch, double* row) const {
+Outcome Plan::measure(const Region& region, Scratch& scratch, double* row) const {
+  LevelMaker maker(region, scratch);
   uint64_t reasons = region.count ? 0 : kNoPixels;
-  for (const Step& step : steps_) reasons |= step.run(region, scratch, row + step.first_column);
-  return reasons;
+  for (const Step& step : steps_) reasons |= step.run(maker, scratch, row + step.first_column);
+  return {reasons, maker.most_levels};
 }
 
 void Plan::map(const Region& image, const Windows& windows, Scratch& scratch, float* out,
@@ -96,14 +149,15 @@ void Plan::map(const Region& image, const Windows& windows, Scratch& scratch, fl
   for (const Step& step : steps_) {
     float* const first_plane = out + step.first_column * plane_size;
     const Index count = step.picks.size();
-    if (step.family().map) {
-      std::vector<float*> planes(step.results);
+    if (step.family().map && step.call.can_slide) {
+      std::vector<float*> planes(step.call.sets * step.call.per_set);
       for (Index k = 0; k < count; ++k) planes[step.picks[k]] = first_plane + k * plane_size;
       step.family().map(image, step.settings, windows, scratch, planes.data());
       continue;
     }
     for (Index at = 0; at < windows.rows * windows.cols; ++at) {
-      step.run(tighten(crop(image, window_box(windows, at, image.pixels))), scratch, cell);
+      LevelMaker window(tighten(crop(image, window_box(windows, at, image.pixels))), scratch);
+      step.run(window, scratch, cell);
       for (Index k = 0; k < count; ++k) first_plane[k * plane_size + at] = float(cell[k]);
     }
   }
@@ -115,7 +169,9 @@ MatrixShape Plan::matrix_shape(Index rows, Index cols) const {
 }
 
 void Plan::write_matrix(const Region& region, Scratch& scratch, void* out) const {
-  steps_[0].family().matrix(region, steps_[0].settings, scratch, out);
+  LevelMaker maker(region, scratch);
+  require(!maker.prepare(steps_[0].call), "this region has no levels");
+  steps_[0].family().matrix(maker.region, steps_[0].settings, scratch, out);
 }
 
 } // namespace texfeat

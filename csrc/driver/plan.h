@@ -11,7 +11,12 @@ namespace texfeat {
 
 // Why a row can have NaN. Bit k of a row's reasons stands for the kth.
 std::vector<std::string> all_nan_reasons();
-constexpr uint64_t kNoPixels = 1;
+constexpr uint64_t kNoPixels = 1, kTooManyLevels = 2, kBelowFirstLevel = 4, kNoShape = 8;
+
+struct Outcome {
+  uint64_t nan_reasons;
+  Index levels; // The most that any family divided the region into.
+};
 
 class Plan {
 public:
@@ -21,8 +26,7 @@ public:
   Index columns() const { return columns_; }
   // Whether any column divides the image's range into levels.
   bool needs_levels() const { return needs_levels_; }
-  // Fills one row, and returns the reasons for any NaN in it.
-  uint64_t measure(const Region&, Scratch&, double* row) const;
+  Outcome measure(const Region&, Scratch&, double* row) const;
   // Fills a plane for each column, `plane_size` apart.
   void map(const Region&, const Windows&, Scratch&, float* out, Index plane_size) const;
 
@@ -31,15 +35,17 @@ public:
   void write_matrix(const Region&, Scratch&, void* out) const;
 
 private:
+  class LevelMaker;
   struct Step {
     Index family_number; // Not a pointer, since the instruction set can change.
     int first_reason;
     Settings settings;
-    Index results, first_column;
+    Call call;
+    Index first_column;
     std::vector<Index> picks; // The result that each column takes.
 
     const Family& family() const;
-    uint64_t run(const Region&, Scratch&, double* columns) const;
+    uint64_t run(LevelMaker&, Scratch&, double* columns) const;
   };
 
   std::vector<Step> steps_;

@@ -51,7 +51,22 @@ Region whole_region(const Strided& image, const std::optional<Strided>& mask, Sc
     kernels().exclude_non_finite(pixels, inside, pixels.cols);
   }
   const Intensity stored{{-kInfinity, kInfinity}, 0, 1, {0, 255}, pixels.type == PixelType::u8};
-  return {pixels, {inside, pixels.cols}, size, stored};
+  return {pixels, {inside, pixels.cols}, size, stored, 0, 0, {pixels.rows, pixels.cols}};
+}
+
+Region volume_region(const Volume& volume, Scratch& scratch) {
+  Region region = whole_region(volume.voxels, volume.inside, scratch);
+  const Pixels& pixels = region.pixels;
+  Box box{};
+  region.count = kernels().bound(region.mask, pixels.rows, pixels.cols, &box);
+  if (volume.outline)
+    region.outline = {copy_mask(flatten(*volume.outline, scratch), scratch), pixels.cols};
+  if (region.count == pixels.rows * pixels.cols) region.mask.data = nullptr;
+  region.slices = volume.slices;
+  region.top = volume.top;
+  region.left = volume.left;
+  region.placement = volume.placement;
+  return region;
 }
 
 Region crop(const Region& region, const Box& box) {
@@ -59,7 +74,8 @@ Region crop(const Region& region, const Box& box) {
   part.pixels.data += box.row * part.pixels.stride + box.col * size_of(part.pixels.type);
   part.pixels.rows = box.rows;
   part.pixels.cols = box.cols;
-  if (part.mask.data) part.mask.data += box.row * part.mask.stride + box.col;
+  for (Mask* mask : {&part.mask, &part.outline})
+    if (mask->data) mask->data += box.row * mask->stride + box.col;
   part.count = box.rows * box.cols;
   part.top += box.row;
   part.left += box.col;

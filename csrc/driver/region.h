@@ -16,6 +16,15 @@ PixelType flat_type(const Strided&);
 // and its intensities are the stored values.
 Region whole_region(const Strided& image, const std::optional<Strided>& mask, Scratch&);
 
+// Slices, one after another as the rows of one image, that are already cut to their outline.
+struct Volume {
+  Strided voxels, inside;
+  std::optional<Strided> outline; // If it is not `inside`.
+  Index slices, top, left;
+  Placement placement;
+};
+Region volume_region(const Volume&, Scratch&);
+
 // The part of a region that lies in `box`, with the same bounds as `box`.
 Region crop(const Region&, const Box& box);
 // Counts a region's pixels, and cuts it to their bounding box.

@@ -41,6 +41,7 @@ uint32_t* Scratch::zeroed_counters(Index count) {
 void Scratch::trim() {
   for (Block& block : blocks_)
     if (block.size > kLargestKeptBlock) block = {};
+  if (counters_.size > kLargestKeptBlock) counters_ = {};
 }
 
 void* take_bytes(Scratch& scratch, Index size) { return scratch.take(size); }

@@ -11,7 +11,7 @@ using Index = std::ptrdiff_t;
 
 // Keeps every count of pixels or of pairs, even doubled, within 32 bits.
 constexpr Index kMaxPixels = 2'000'000'000;
-constexpr int kMaxLevels = 256;
+constexpr int kMaxLevels = 4096, kByteLevels = 256;
 // Keeps a window's sum of fourth powers within 64 bits.
 constexpr int kMaxWindow = 2047;
 
@@ -56,6 +56,49 @@ struct Intensity {
   bool plain_bytes; // I = v in 0..255, so narrow lanes are exact.
 };
 
+// How a family wants values turned into grey levels.
+struct Binning {
+  enum Rule {
+    kNone,
+    kImageRange,        // `count` levels over Intensity::levels.
+    kRelative,          // `count` over the region's range. A value on a threshold goes down.
+    kCount,             // The same, but it goes up, as in IBSI.
+    kWidthFromStart,    // Levels of `width` intensities from `start` on,
+    kWidthFromMinimum,  // or from the region's minimum,
+    kWidthFromMultiple, // or from the multiple of `width` at or below that.
+  } rule;
+  int count;
+  double width, start;
+};
+
+// What a Binning comes to for one region, in stored values.
+struct LevelRule {
+  int levels; // Past kMaxLevels if they are too many, and 0 if a value lies below the first.
+  Range range;
+  bool ties_go_down; // Whether a value on a threshold takes the lower level.
+  double width = 0;  // Of each level, if it is not that of the range over their number.
+};
+
+// Pixels as one long line. See kernels/pixels/line.h.
+struct Line {
+  Index slices, rows, cols;
+  Index stride, slice_stride, size;
+  const uint8_t* inside; // 0xFF or 0.
+};
+
+struct LevelLine : Line {
+  // From 0. Outside the region it is arbitrary, but in range.
+  const uint8_t* level;
+  const uint8_t* high; // The levels' high bytes, if there are more than kByteLevels.
+  int levels;
+};
+
+// Where a region lies in its image.
+struct Placement {
+  Index image_rows, image_cols;
+  double spacing[3] = {1, 1, 1}; // Between slices, rows and columns.
+};
+
 // The pixels that one row of features describes, cut to their bounding box.
 struct Region {
   Pixels pixels;
@@ -63,6 +106,10 @@ struct Region {
   Index count;
   Intensity intensity;
   Index top = 0, left = 0; // Where it starts in its image.
+  Placement placement{};
+  Index slices = 1;                  // A volume's follow one another among the rows of `pixels`.
+  Mask outline{};                    // Its shape, if some pixels in that were left out of `mask`.
+  const LevelLine* levels = nullptr; // As the family's Call asked.
 };
 
 // Square windows, cut to a region, whose centres are `step` apart from (first_row, 0) on.
@@ -74,13 +121,15 @@ struct ValueSummary {
   double min, max, sum, variance;
 };
 
-//  135  90  45      A direction is a step from the pixel x to a neighbour.
-//     \  | /
+//  135  90  45      A direction is a step from the pixel x to a neighbour. After these four come
+//     \  | /        the nine steps to the slice before.
 //       x -- 0
 enum class Direction { deg0, deg45, deg90, deg135 };
+constexpr int kDirections = 13;
 
 // The directions that are averaged or merged into one set of columns: bit k is Direction k.
 using Directions = unsigned;
+constexpr Directions kInPlane = 15, kInSpace = (1 << kDirections) - 1;
 
 // Working memory, owned by the driver. Blocks are aligned for any vector, hold stale bytes, and may
 // be overrun by kScratchSlack bytes.
@@ -104,7 +153,13 @@ struct Numbers {
 };
 Numbers option_list(const Options&, const char* name, Index lowest, Index highest);
 Index option(const Options&, const char* name, Index lowest, Index highest);
+double real_option(const Options&, const char* name);
 void require(bool condition, const char* message);
+
+// What libraries do, which a kernel cannot include.
+void sort_values(double* values, Index count);
+// Writes them from the largest down, and overwrites the square matrix.
+void singular_values(double* matrix, int side, double* out, Scratch&);
 
 // Room for a family's own struct of settings.
 struct Settings {
@@ -123,6 +178,12 @@ enum class Input { intensities, levels };
 struct Call {
   Input input;
   Index sets, per_set;
+  // The driver makes the levels, once for all the calls in a row that ask for the same.
+  Binning binning{};
+  Index reach = 1; // How far apart two pixels that are compared can be.
+  // If so, an image gets no levels from the driver: made a band at a time, they stay in cache.
+  bool quantises_images = false;
+  bool can_slide = true; // Whether the family's `map` serves this call.
 };
 
 // Bit k stands for a family's kth reason that results are NaN.
@@ -154,6 +215,16 @@ struct Family {
   void (*matrix)(const Region&, const Settings&, Scratch&, void* out) = nullptr;
 };
 
+// What the formulas for a volume's shape start from. Positions are slice, row and column.
+struct Solid {
+  int64_t cubes[256]; // How often each pattern of 2 x 2 x 2 voxels occurs.
+  double count, sums[3], products[3][3];
+  double measured, intensity, weighted_sums[3]; // Over the intensity mask.
+  double diameters[3];                          // The largest within a plane across each axis.
+  const int32_t* corners; // Voxels, among which are all the vertices of its hull.
+  Index corner_count;
+};
+
 struct Kernels {
   // Writes one contiguous channel: the same type, or double for colour deeper than 8 bits.
   void (*flatten)(const Strided&, void* out);
@@ -170,6 +241,10 @@ struct Kernels {
   // Counts the region's stored values that are below or above the range. It is not empty.
   Index (*count_outside)(const Region&, Range, Scratch&);
   ValueSummary (*summarise_values)(const Region&, bool moments, Scratch&);
+  LevelRule (*level_rule)(const Region&, const Binning&, Scratch&);
+  // These two leave their results in the scratch.
+  LevelLine (*quantise)(const Region&, const LevelRule&, Index reach, Scratch&);
+  Solid (*survey_solid)(const Region&, bool with_diameters, Scratch&);
 
   const Family* const* families; // Ends with a null pointer.
 };

@@ -1,7 +1,10 @@
 // All that one instruction set exports.
+#include "kernels/families/shape/shape.h"
+#include "kernels/pixels/levels.h"
 #include "kernels/pixels/pixels.h"
 
-#define TEXFEAT_FAMILIES kGlcm, kGlrlm, kLbp, kFocus
+#define TEXFEAT_FAMILIES                                                                           \
+  kGlcm, kRuns, kLbp, kFocus, kZones, kNeighbours, kFirstOrder, kHistogram, kShape
 
 namespace texfeat::TEXFEAT_TARGET {
 
@@ -18,6 +21,9 @@ extern constinit const Kernels kKernels{
     .match_label = match_label,
     .count_outside = count_outside,
     .summarise_values = summarise_values,
+    .level_rule = level_rule,
+    .quantise = quantise,
+    .survey_solid = survey_solid,
     .families = kListOf<TEXFEAT_FAMILIES>,
 };
 

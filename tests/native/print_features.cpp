@@ -11,11 +11,12 @@
 
 using namespace texfeat;
 
-static void add_all(Plan& plan, const std::string& name, const Options& options, int bins = 0) {
+static void add_all(Plan& plan, const std::string& name, const Options& options, int bins = 0,
+                    int most = 64) {
   const Family* const* family = kernels().families;
   while (name != (*family)->name) ++family;
   std::vector<std::string> statistics;
-  for (int k = 0; k < (*family)->statistic_count; ++k)
+  for (int k = 0; k < std::min(most, (*family)->statistic_count); ++k)
     statistics.push_back((*family)->statistics[k].name);
   for (int bin = 0; bin < bins; ++bin) statistics.push_back(std::to_string(bin));
   plan.add(name, options, statistics);
@@ -32,11 +33,20 @@ int main(int, char** arguments) {
 
   Plan plan;
   const Index levels = atoi(arguments[4]);
-  add_all(plan, "glcm",
-          {{{"levels", {levels}}, {"distance", {1}}, {"symmetric", {1}}, {"directions", {15}}}});
+  const auto in_plane = [](Binning::Rule rule, Index count, bool merged) {
+    Options options{{{"binning", {rule}}, {"levels", {count}}, {"merged", {merged}}}};
+    options.lists["directions"] = {kInPlane};
+    options.lists["distance"] = options.lists["symmetric"] = {1};
+    for (const char* off : {"by_slice", "in_bits", "skip_flat_axes", "count_lone_pixels"})
+      options.lists[off] = {0};
+    return options;
+  };
+  add_all(plan, "glcm", in_plane(Binning::kImageRange, levels, false), 0, 22);
   std::vector<float> cell(plan.columns());
   map_image(plan, image, {}, {kMaxWindow / 2, cols, 0, 1, 1}, 1, cell.data());
-  add_all(plan, "glrlm", {{{"levels", {16}}, {"relative", {1}}, {"directions", {15}}}});
+  plan.add(
+      "runs", in_plane(Binning::kRelative, 16, true),
+      {"small", "large", "level_nonuniformity", "percentage", "size_nonuniformity", "low", "high"});
   const Options ring{{{"points", {8}},
                       {"border", {1}},
                       {"square", {0}},

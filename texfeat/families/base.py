@@ -2,16 +2,21 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 from ..array_type import Array
-from ..errors import one_of, several
+from ..errors import OptionError, one_of, several
 from ..images.prepare.crops import Crop
+from .bins import Bins
 
 ANGLES = (0, 45, 90, 135)
 # The end of a column's name that says which angles it combines, unless that is all of them.
 ANGLES_SUFFIX = r"(_a(?P<angles>\d+(_\d+)*))?"
+
+
+# Not a kernel of a plan: the formulas for a volume's shape.
+SOLID = "solid"
 
 
 class Column(NamedTuple):
@@ -22,10 +27,12 @@ class Column(NamedTuple):
 class Call(NamedTuple):
     """One call of a family's kernel. See its `configure` for the options."""
 
-    options: Mapping[str, int | Sequence[int]]
+    options: Mapping[str, float | Sequence[int]]
     statistics: Sequence[str]
     sets: int = 1
     """It gives the statistics this many times, such as once for each angle."""
+    kernel: str | None = None
+    """By default, the one that has the family's key."""
 
 
 class Family(ABC):
@@ -34,6 +41,10 @@ class Family(ABC):
     key: ClassVar[str]
     selector: ClassVar[str] = "statistics"
     """The field that chooses among its columns, and that is None for all of them."""
+    optional: ClassVar[tuple[str, ...]] = ()
+    """The fields that are stored only where they are not at their defaults."""
+    prefixes: ClassVar[tuple[str, ...]] = ()
+    """What its columns' names start with, if that is not its key."""
 
     @abstractmethod
     def columns(self) -> list[Column]:
@@ -53,16 +64,37 @@ class Family(ABC):
 
     @classmethod
     def setting_names(cls) -> list[str]:
-        return list(inspect.signature(cls).parameters)
+        return [name for name in inspect.signature(cls).parameters if name != "dimensions"]
 
     @property
     def label(self) -> str:
         """What a table calls the family of these columns."""
         return self.key
 
+    def labels(self) -> list[str]:
+        """The same for each column, since a set has those of several families."""
+        return [self.label] * len(self.columns())
+
     def options(self) -> dict[str, Any]:
         """The arguments that make this family again."""
-        return vars(self)
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in self.optional or value != getattr(type(self), name)
+        }
+
+    def settled(self, dimensions: int, lowest: float | None = None) -> Self:
+        """For images (2) or volumes (3), with no value under `lowest` in any region."""
+        if dimensions == 3:
+            raise OptionError(
+                f"{self.label} is for images, and these are volumes: choose from ibsi, pyradiomics,"
+                " firstorder, shape, glcm, glrlm, glszm, gldzm, ngtdm and ngldm"
+            )
+        return self
+
+    def with_bins(self, bins: Bins) -> Self:
+        """Unchanged, if it has no grey levels."""
+        return self
 
     def changed(self, **options: Any) -> Self:
         return type(self)(**vars(self) | options)
@@ -102,10 +134,15 @@ def checked_angles(angles: Any) -> tuple[int, ...]:
     return tuple(dict.fromkeys(int(angle) for angle in given))
 
 
-def checked_choice(name: str, chosen: Any, meanings: Mapping[str, str]) -> tuple[str, ...] | None:
+def checked_choice(
+    name: str, chosen: Any, known: Collection[str], everything: Collection[str] = ()
+) -> tuple[str, ...] | None:
+    """`everything` is what "all" stands for, if that is not all that are known."""
     if chosen is None:
         return None
-    return tuple(dict.fromkeys(one_of(name, each, meanings) for each in several(name, chosen)))
+    if isinstance(chosen, str) and chosen.strip().lower() == "all":
+        return tuple(everything or known)
+    return tuple(dict.fromkeys(one_of(name, each, known) for each in several(name, chosen)))
 
 
 def angle_sets(angles: Sequence[int], per_angle: bool) -> dict[str, int]:

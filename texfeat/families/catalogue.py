@@ -5,13 +5,30 @@ from typing import Any
 
 from ..errors import import_extra, one_of
 from .base import Family, TextureFamily
+from .bins import Bins
+from .first_order import FirstOrder
 from .focus import Focus
 from .glcm import GLCM
+from .gldzm import GLDZM
 from .glrlm import GLRLM
+from .glszm import GLSZM
 from .lbp import LBP
 from .network import names as network
+from .ngldm import NGLDM
+from .ngtdm import NGTDM
+from .sets.ibsi import IBSI
+from .sets.pyradiomics import PyRadiomics
+from .shape import Shape
 
-FAMILIES: dict[str, type[TextureFamily]] = {each.key: each for each in (GLCM, GLRLM, LBP, Focus)}
+FAMILIES: dict[str, type[TextureFamily]] = {
+    each.key: each
+    for each in (
+        *(GLCM, GLRLM, LBP, Focus),
+        *(GLSZM, GLDZM, NGTDM, NGLDM, FirstOrder, Shape, IBSI, PyRadiomics),
+    )
+}
+# The key of the family whose columns start with each word.
+OWNERS = {prefix: key for key, each in FAMILIES.items() for prefix in each.prefixes or [key]}
 KEYS = (*FAMILIES, network.KEY)
 
 SETS = {"paper": ("glcm", "glrlm", "lbp", "focus")}
@@ -29,8 +46,13 @@ def family_class(key: str) -> type[Family]:
 
 def stored_options(family: Family) -> dict[str, Any]:
     """Plain data that JSON keeps as it is."""
-    options = {k: list(v) if isinstance(v, tuple) else v for k, v in family.options().items()}
-    return {"family": family.key, **options}
+    return {"family": family.key, **{k: _plain(v) for k, v in family.options().items()}}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Bins):
+        return value.to_dict()
+    return list(value) if isinstance(value, tuple) else value
 
 
 def family_from_options(stored: Mapping[str, Any]) -> Family:

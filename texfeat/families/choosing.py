@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import OptionError, checking_options, several
 from .base import Family
-from .catalogue import DEFAULT_FEATURES, FAMILIES, KEYS, SETS, family_class
+from .catalogue import DEFAULT_FEATURES, FAMILIES, KEYS, OWNERS, SETS, family_class
 from .network import names as network
 
 Feature: TypeAlias = str | Family | type[Family]
@@ -17,6 +17,8 @@ Features: TypeAlias = Feature | Iterable[Feature] | None
 # A name, and then the family's short form after a colon or its settings in brackets.
 TEXT = re.compile(r"(?P<name>\w+)\s*(:(?P<short>.*)|(?P<settings>\(.*\)))?", re.DOTALL)
 CHANNEL_SUFFIX = re.compile(r"_c(\d+)\Z")
+# Such as 3D_avg, the only word that starts with a digit.
+BARE_AGGREGATION = re.compile(r"(?<![\w.'\"/\\-])(2|2[._]5|3)[dD](_avg|_comb)?(?=\s*[,)])")
 WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -87,9 +89,7 @@ def is_feature(text: str) -> bool:
     name = found["name"].lower() if found else ""
     if found and name == network.KEY:
         return bool(found["short"] or found["settings"])
-    return name in (*FAMILIES, *SETS) or bool(
-        texture_family_of(name) or network.COLUMN.fullmatch(name)
-    )
+    return name in (*FAMILIES, *SETS) or bool(_writer_of(name) or network.COLUMN.fullmatch(name))
 
 
 def choose(features: Features) -> Choice:
@@ -127,13 +127,19 @@ def column_names(families: Iterable[Family]) -> list[str]:
 
 def texture_family_of(column: str) -> str | None:
     """The family that writes a column of exactly this name, for any channel."""
+    family = _writer_of(column)
+    is_exact = family and family.columns()[0].name == CHANNEL_SUFFIX.sub("", column)
+    return family.labels()[0] if family and is_exact else None
+
+
+def _writer_of(column: str) -> Family | None:
     name = CHANNEL_SUFFIX.sub("", column)
-    kind = FAMILIES.get(name.partition("_")[0])
+    kind = FAMILIES.get(OWNERS.get(name.partition("_")[0], ""))
     try:
         family = kind.of_column(name) if kind else None
     except ValueError:  # Such as a bin that there is not.
         return None
-    return family.key if family and family.columns()[0].name == name else None
+    return family if family and family.columns()[0].name.lower() == name.lower() else None
 
 
 def _column_in(feature: Feature) -> str | None:
@@ -142,12 +148,14 @@ def _column_in(feature: Feature) -> str | None:
 
 
 def _family_of_column(name: str) -> Family:
-    kind = family_class(name.partition("_")[0])
+    prefix = name.partition("_")[0]
+    kind = family_class(OWNERS.get(prefix, prefix))
     if family := kind.of_column(name):
         return family
     known = FAMILIES[kind.key]().columns() if kind.key in FAMILIES else []
-    listed = ", ".join(column.name.partition("_")[2] for column in known) or "a network's columns"
-    raise OptionError(f"unknown column {name!r}: after {kind.key}_, choose from {listed}")
+    rests = [each.partition("_")[2] for each, _ in known if each.startswith(f"{prefix}_")]
+    listed = ", ".join(rests) or "a network's columns"
+    raise OptionError(f"unknown column {name!r}: after {prefix}_, choose from {listed}")
 
 
 def _whole_families(feature: Feature) -> list[Family]:
@@ -176,10 +184,12 @@ def _with_settings(kind: type[Family], brackets: str) -> Family:
             return WORDS.get(node.id.lower(), node.id)
         if isinstance(node, ast.List | ast.Tuple):
             return [value(each) for each in node.elts]
+        if isinstance(node, ast.Call) and str(value(node.func)).lower() == "bins" and not node.args:
+            return {each.arg: value(each.value) for each in node.keywords}
         return ast.literal_eval(node)
 
     try:
-        call = ast.parse(f"family{brackets}", mode="eval").body
+        call = ast.parse("family" + BARE_AGGREGATION.sub(r'"\g<0>"', brackets), mode="eval").body
         if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
             raise ValueError("it has more than one pair of brackets")
         given = [value(each) for each in call.args]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from .. import _core
@@ -12,15 +12,16 @@ from .base import (
     ANGLES_SUFFIX,
     Call,
     Column,
-    TextureFamily,
     angle_sets,
     angles_in,
     checked_angles,
     checked_choice,
 )
+from .bins import LEVELS_SUFFIX, Levels, binning_options, checked_levels, levels_in, levels_suffix
+from .leveled import AGGREGATION_SUFFIX, LeveledFamily, checked_aggregation
 
 # i and j are the levels of a pair, from 1.
-STATISTICS = {
+DEFAULT = {
     "autocorrelation": "mean of i j",
     "contrast": "mean of (i - j)²",
     "correlation": "correlation of i and j",
@@ -44,14 +45,24 @@ STATISTICS = {
     "inverse_difference_normalized": "mean of 1 / (1 + |i - j| / levels)",
     "inverse_difference_moment_normalized": "mean of 1 / (1 + (i - j)² / levels²)",
 }
+MORE = {
+    "joint_average": "mean of i",
+    "difference_average": "IBSI's second name for the dissimilarity",
+    "cluster_tendency": "IBSI's second name for the sum variance",
+    "inverse_variance": "mean of 1 / (i - j)², with 0 where i is j",
+}
+OF_IBSI = [name for name in DEFAULT | MORE if name != "correlation_product"]
+STATISTICS = (
+    DEFAULT | MORE | {"maximal_correlation": "root of the second eigenvalue of Haralick's Q"}
+)
 COLUMN = re.compile(
-    rf"glcm_(?P<statistic>{'|'.join(STATISTICS)})(_l(?P<levels>\d+))?(_d(?P<distance>\d+))?"
-    rf"{ANGLES_SUFFIX}(?P<one_way>_asym)?"
+    rf"glcm_(?P<statistic>{'|'.join(STATISTICS)}){LEVELS_SUFFIX}(_d(?P<distance>\d+))?"
+    rf"{ANGLES_SUFFIX}(?P<one_way>_asym)?{AGGREGATION_SUFFIX}"
 )
 
 
 @dataclass(frozen=True)
-class GLCM(TextureFamily):
+class GLCM(LeveledFamily):
     """22 statistics of the grey-level co-occurrence matrix.
 
     The matrix counts how often level i has level j a given step away. Statistics are taken per
@@ -59,8 +70,8 @@ class GLCM(TextureFamily):
 
     Parameters
     ----------
-    levels : int
-        Grey levels, 2 to 256, spread evenly over the value range.
+    levels : int or Bins
+        Grey levels, 2 to 4,096, spread evenly over the value range. Or `Bins` for each region.
     distances : int or sequence of int
         Steps to the neighbour. Each distance has its own columns. A diagonal step of d is d rows
         and d columns.
@@ -71,7 +82,10 @@ class GLCM(TextureFamily):
     symmetric : bool
         Count each pair in both orders.
     statistics : sequence of str, optional
-        The statistics to compute, by default all.
+        The statistics to compute, by default the 22. "all" is IBSI's 25, and
+        ``maximal_correlation`` can be named too.
+    aggregation : str, optional
+        As in `IBSI`. By default a volume has the average of its 13 directions.
 
     References
     ----------
@@ -86,22 +100,25 @@ class GLCM(TextureFamily):
 
     key = "glcm"
 
-    levels: int = 8
+    levels: Levels = 8
     distances: Sequence[int] = (1,)
     angles: Sequence[int] = ANGLES
     per_angle: bool = False
     symmetric: bool = True
     statistics: Sequence[str] | None = None
+    aggregation: str | None = None
+    dimensions: int = field(default=2, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         distances = several("distances", self.distances)
         self._store(
-            levels=whole_number("levels", self.levels, 2, _core.MAX_LEVELS),
+            levels=checked_levels(self.levels),
             distances=tuple(whole_number("a distance", d, 1, _core.MAX_PIXELS) for d in distances),
             angles=checked_angles(self.angles),
             per_angle=flag("per_angle", self.per_angle),
             symmetric=flag("symmetric", self.symmetric),
-            statistics=checked_choice("GLCM statistic", self.statistics, STATISTICS),
+            statistics=checked_choice("GLCM statistic", self.statistics, STATISTICS, OF_IBSI),
+            aggregation=checked_aggregation(self.aggregation),
         )
 
     @classmethod
@@ -109,28 +126,29 @@ class GLCM(TextureFamily):
         if not (found := COLUMN.fullmatch(name)):
             return None
         return cls(
-            levels=int(found["levels"] or cls.levels),
+            levels=levels_in(found, cls.levels),
             distances=[int(found["distance"] or 1)],
             angles=angles_in(found["angles"]),
             symmetric=not found["one_way"],
             statistics=[found["statistic"]],
+            aggregation=found["aggregation"],
         )
 
     def columns(self) -> list[Column]:
-        levels = "" if self.levels == GLCM.levels else f"_l{self.levels}"
-        order = "" if self.symmetric else "_asym"
+        levels = levels_suffix(self.levels, GLCM.levels)
+        ending = ("" if self.symmetric else "_asym") + self.aggregation_suffix
         return [
-            Column(f"glcm_{name}{levels}{step}{angles}{order}", STATISTICS[name])
+            Column(f"glcm_{name}{levels}{step}{angles}{ending}", STATISTICS[name])
             for step in ("" if d == 1 else f"_d{d}" for d in self.distances)
             for angles in angle_sets(self.angles, self.per_angle)
-            for name in self.statistics or STATISTICS
+            for name in self.statistics or DEFAULT
         ]
 
     def calls(self) -> list[Call]:
-        sets = list(angle_sets(self.angles, self.per_angle).values())
-        shared = {"levels": self.levels, "symmetric": self.symmetric}
-        statistics = self.statistics or list(STATISTICS)
+        options = binning_options(self.levels) | {"symmetric": self.symmetric, "in_bits": False}
+        aggregation = self.aggregation_options(False, self.angles, self.per_angle)
+        statistics, sets = self.statistics or list(DEFAULT), len(aggregation["directions"])
         return [
-            Call({**shared, "distance": distance, "directions": sets}, statistics, len(sets))
+            Call(options | aggregation | {"distance": distance}, statistics, sets)
             for distance in self.distances
         ]

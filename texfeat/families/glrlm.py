@@ -2,40 +2,53 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from .. import _core
-from ..errors import flag, whole_number
+from ..errors import flag
 from .base import (
     ANGLES,
     ANGLES_SUFFIX,
     Call,
     Column,
-    TextureFamily,
     angle_sets,
     angles_in,
     checked_angles,
     checked_choice,
 )
+from .bins import LEVELS_SUFFIX, Levels, binning_options, checked_levels, levels_in, levels_suffix
+from .leveled import AGGREGATION_SUFFIX, LeveledFamily, checked_aggregation
+from .sizes import Words, size_statistics
 
-STATISTICS = {
-    "short_run_emphasis": "mean of 1 / length² over the runs",
-    "long_run_emphasis": "mean of length² over the runs",
-    "gray_level_nonuniformity": "sum of the squared run counts per level, over all runs",
-    "run_percentage": "runs per pixel and direction",
-    "run_length_nonuniformity": "sum of the squared run counts per length, over all runs",
-    "low_gray_level_run_emphasis": "mean of 1 / level² over the runs",
-    "high_gray_level_run_emphasis": "mean of level² over the runs",
-}
+STATISTICS = size_statistics(
+    Words(
+        small="short_run",
+        large="long_run",
+        thing="run",
+        size="run_length",
+        things_in_prose="runs",
+        size_in_prose="length",
+        percentage="runs per pixel and direction",
+    )
+)
+DEFAULT = (
+    "short_run_emphasis",
+    "long_run_emphasis",
+    "gray_level_nonuniformity",
+    "run_percentage",
+    "run_length_nonuniformity",
+    "low_gray_level_run_emphasis",
+    "high_gray_level_run_emphasis",
+)
 COLUMN = re.compile(
-    rf"glrlm_(?P<statistic>{'|'.join(STATISTICS)})(_l(?P<levels>\d+))?(?P<absolute>_abs)?"
+    rf"glrlm_(?P<statistic>{'|'.join(STATISTICS)}){LEVELS_SUFFIX}(?P<absolute>_abs)?"
     + ANGLES_SUFFIX
+    + AGGREGATION_SUFFIX
 )
 
 
 @dataclass(frozen=True)
-class GLRLM(TextureFamily):
+class GLRLM(LeveledFamily):
     """7 statistics of the grey-level run-length matrix.
 
     A run is a longest stretch of one level along a row, column or diagonal. The runs of all the
@@ -43,16 +56,19 @@ class GLRLM(TextureFamily):
 
     Parameters
     ----------
-    levels : int
-        Grey levels, 2 to 256.
+    levels : int or Bins
+        Grey levels, 2 to 4,096.
     relative : bool
-        Spread the levels over each region's own minimum to maximum. If false, they are GLCM's.
+        Spread a number of levels over each region's own minimum to maximum.
+        If false, they are GLCM's.
     angles : sequence of int
         Any of 0, 45, 90 and 135.
     per_angle : bool
         Give each angle its own columns, instead of pooling.
     statistics : sequence of str, optional
-        The statistics to compute, by default all.
+        The statistics to compute, by default the 7. "all" is IBSI's 16.
+    aggregation : str, optional
+        As in `IBSI`. By default a volume has the pooled runs of its 13 directions.
 
     References
     ----------
@@ -66,19 +82,22 @@ class GLRLM(TextureFamily):
 
     key = "glrlm"
 
-    levels: int = 16
+    levels: Levels = 16
     relative: bool = True
     angles: Sequence[int] = ANGLES
     per_angle: bool = False
     statistics: Sequence[str] | None = None
+    aggregation: str | None = None
+    dimensions: int = field(default=2, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         self._store(
-            levels=whole_number("levels", self.levels, 2, _core.MAX_LEVELS),
+            levels=checked_levels(self.levels),
             relative=flag("relative", self.relative),
             angles=checked_angles(self.angles),
             per_angle=flag("per_angle", self.per_angle),
             statistics=checked_choice("GLRLM statistic", self.statistics, STATISTICS),
+            aggregation=checked_aggregation(self.aggregation),
         )
 
     @classmethod
@@ -86,23 +105,24 @@ class GLRLM(TextureFamily):
         if not (found := COLUMN.fullmatch(name)):
             return None
         return cls(
-            levels=int(found["levels"] or cls.levels),
+            levels=levels_in(found, cls.levels),
             relative=not found["absolute"],
             angles=angles_in(found["angles"]),
             statistics=[found["statistic"]],
+            aggregation=found["aggregation"],
         )
 
     def columns(self) -> list[Column]:
-        levels = "" if self.levels == GLRLM.levels else f"_l{self.levels}"
-        scale = "" if self.relative else "_abs"
+        levels = levels_suffix(self.levels, GLRLM.levels)
+        scale, ending = "" if self.relative else "_abs", self.aggregation_suffix
         return [
-            Column(f"glrlm_{name}{levels}{scale}{angles}", STATISTICS[name])
+            Column(f"glrlm_{name}{levels}{scale}{angles}{ending}", STATISTICS[name].meaning)
             for angles in angle_sets(self.angles, self.per_angle)
-            for name in self.statistics or STATISTICS
+            for name in self.statistics or DEFAULT
         ]
 
     def calls(self) -> list[Call]:
-        sets = list(angle_sets(self.angles, self.per_angle).values())
-        statistics = self.statistics or list(STATISTICS)
-        options = {"levels": self.levels, "relative": self.relative}
-        return [Call({**options, "directions": sets}, statistics, len(sets))]
+        options = binning_options(self.levels, self.relative) | {"skip_flat_axes": False}
+        aggregation = self.aggregation_options(True, self.angles, self.per_angle)
+        statistics = [STATISTICS[name].kernel_name for name in self.statistics or DEFAULT]
+        return [Call(options | aggregation, statistics, len(aggregation["directions"]), "runs")]

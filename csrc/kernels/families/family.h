@@ -17,20 +17,4 @@ template <class Own> const Own& settings_as(const Settings& settings) {
 
 template <class T, int kSize> constexpr int length_of(const T (&)[kSize]) { return kSize; }
 
-// Each set of directions is averaged or merged into one set of results.
-struct DirectionSets {
-  Directions sets[4];
-  int count;
-
-  Direction first() const { return Direction(__builtin_ctz(sets[0])); }
-};
-
-inline DirectionSets direction_sets(const Options& options) {
-  const Numbers given = option_list(options, "directions", 1, 15);
-  DirectionSets found{{}, int(given.size)};
-  require(1 <= given.size && given.size <= length_of(found.sets), "bad number of direction sets");
-  for (int k = 0; k < found.count; ++k) found.sets[k] = Directions(given.data[k]);
-  return found;
-}
-
 } // namespace texfeat::TEXFEAT_TARGET

@@ -8,6 +8,20 @@ namespace {
 constexpr int kBlock = 64;
 constexpr Index kChunkBytes = 8192, kRunOn = 64;
 
+// Where levels and their flags are written.
+struct Planes {
+  uint8_t *level, *high, *inside;
+
+  Planes operator+(Index offset) const {
+    return {level + offset, high ? high + offset : nullptr, inside + offset};
+  }
+  template <class Visit> void for_each(const Planes& other, Visit visit) const {
+    visit(level, other.level);
+    visit(inside, other.inside);
+    if (high) visit(high, other.high);
+  }
+};
+
 template <class Lane, class LevelOf>
 TEXFEAT_INLINE void write_levels(const Lane* __restrict values, Index count,
                                  uint8_t* __restrict out, LevelOf level_of) {
@@ -17,17 +31,22 @@ TEXFEAT_INLINE void write_levels(const Lane* __restrict values, Index count,
 
 // Both quantisers divide levels * (v - low) by the width of the range, so that for whole numbers
 // a value on a threshold is decided exactly.
-void quantise_line(const double* values, Index count, const LevelRule rule, uint8_t* out) {
-  const double low = rule.range.low, high = rule.range.high;
-  const double levels = rule.levels, width = high > low ? high - low : 1;
+void quantise_line(const double* values, Index count, const LevelRule rule, Planes out) {
+  const double low = rule.range.low, high = rule.range.high, top = rule.levels - 1;
+  const double factor = rule.width ? 1 : rule.levels;
+  const double width = rule.width ? rule.width : high > low ? high - low : 1;
   // The factor takes a whole number to the one just below it, and no other number past a whole one.
   const double nudge = rule.ties_go_down ? 1 - 0x1p-53 : 1;
-  write_levels(values, count, out, [&](double v) {
-    return int(min(max(levels * (v - low) / width * nudge, 0.0), levels - 1));
-  });
+  const auto level_of = [&](double v) {
+    const double level = factor * (v - low) / width * nudge;
+    return int(min(max(level, 0.0), top));
+  };
+  write_levels(values, count, out.level, level_of);
+  if (out.high) write_levels(values, count, out.high, [&](double v) { return level_of(v) >> 8; });
 }
 
-void quantise_line(const int16_t* values, Index count, const LevelRule rule, uint8_t* out) {
+void quantise_line(const int16_t* values, Index count, const LevelRule rule, Planes planes) {
+  uint8_t* const out = planes.level;
   const uint16_t low = uint16_t(rule.range.low), levels = uint16_t(rule.levels);
   const uint16_t width = max<uint16_t>(1, uint16_t(rule.range.high - rule.range.low));
   const uint16_t inverse = 65535 / width, tie = rule.ties_go_down, top = levels - 1;
@@ -44,47 +63,147 @@ void quantise_line(const int16_t* values, Index count, const LevelRule rule, uin
 }
 
 // Writes the rows of `band`, and up to kRunOn arbitrary bytes after them.
-void write_rows(const Region& region, const LevelRule& rule, Band band, Index stride,
-                uint8_t* level, uint8_t* inside, Scratch& scratch) {
+template <class Lane>
+void write_rows(const Region& region, const LevelRule& rule, Band band, Index stride, Planes out,
+                Scratch& scratch) {
   const Index rows = band.end - band.first, cols = region.pixels.cols;
-  with_lanes(region, [&]<class Lanes>(Lanes) {
-    using Lane = typename Lanes::Exact;
-    const Index chunk = min(rows, max<Index>(1, kChunkBytes / Index{sizeof(Lane)} / stride));
-    Workspace work(scratch);
-    Lane* values = work.take<Lane>(chunk * stride);
-    for (Index r = 0; r < rows; r += chunk) {
-      const Box box{band.first + r, 0, min(chunk, rows - r), cols};
-      load_box(region, box, 0, values, stride);
-      quantise_line(values, box.rows * stride, rule, level + r * stride);
-    }
-  });
-  load_mask(region, {band.first, 0, rows, cols}, stride - cols, inside, stride);
+  const Index chunk = min(rows, max<Index>(1, kChunkBytes / Index{sizeof(Lane)} / stride));
+  Workspace work(scratch);
+  Lane* values = work.take<Lane>(chunk * stride);
+  for (Index r = 0; r < rows; r += chunk) {
+    const Box box{band.first + r, 0, min(chunk, rows - r), cols};
+    load_box(region, box, 0, values, stride);
+    quantise_line(values, box.rows * stride, rule, out + r * stride);
+  }
+  load_mask(region, {band.first, 0, rows, cols}, stride - cols, out.inside, stride);
+}
+
+Index start_of_row(const Line& line, Index row) {
+  return row / line.rows * line.slice_stride + row % line.rows * line.stride;
+}
+
+// Clears the rows after each slice, and whatever a write has left past the end.
+void clear_padding(const Line& line, uint8_t* plane) {
+  const Index used = line.rows * line.stride;
+  for (Index first = 0; first < line.size; first += line.slice_stride)
+    __builtin_memset(plane + first + used, 0, line.slice_stride - used);
+  __builtin_memset(plane + line.size, 0, kLineSlack);
+}
+
+Planes take_planes(const Line& line, int levels, Scratch& scratch) {
+  uint8_t* level = take_line<uint8_t>(line, scratch);
+  uint8_t* high = levels > kByteLevels ? take_line<uint8_t>(line, scratch) : nullptr;
+  return {level, high, take_line<uint8_t>(line, scratch)};
+}
+
+LevelLine line_of(Line layout, Planes planes, int levels) {
+  layout.inside = planes.inside;
+  return {layout, planes.level, planes.high, levels};
 }
 
 } // namespace
 
-LevelLine quantise(const Region& region, const LevelRule& rule, Index padding, Workspace& work) {
-  const Index stride = region.pixels.cols + padding, size = region.pixels.rows * stride;
-  uint8_t* level = work.take<uint8_t>(size + kLineSlack);
-  uint8_t* inside = work.take<uint8_t>(size + kLineSlack);
-  for_each_band(region.pixels, work.scratch(), [&](Band band, Scratch& scratch) {
+LevelRule level_rule(const Region& region, const Binning& binning, Scratch& scratch) {
+  const Intensity& intensity = region.intensity;
+  if (binning.rule == Binning::kImageRange) return {binning.count, intensity.levels, false};
+  const ValueSummary found = summarise_values(region, false, scratch);
+  const Range range{found.min, found.max};
+  if (binning.rule == Binning::kRelative) return {binning.count, range, true};
+  if (binning.rule == Binning::kCount)
+    return {range.low < range.high ? binning.count : 1, range, false};
+
+  const double scale = intensity.scale ? intensity.scale : 1, width = binning.width / scale;
+  double start = range.low;
+  if (binning.rule == Binning::kWidthFromStart) start = intensity.origin + binning.start / scale;
+  if (binning.rule == Binning::kWidthFromMultiple) {
+    const double multiple = __builtin_floor((start - intensity.origin) / width) * width;
+    start = min(start, intensity.origin + multiple);
+  }
+  const double levels = start <= range.low ? (range.high - start) / width + 1 : 0;
+  return {int(min(levels, 1e9)), {start, range.high}, false, width};
+}
+
+LevelLine quantise(const Region& region, const LevelRule& rule, Index reach, Scratch& scratch) {
+  const Line line = layout_of(region, reach);
+  const Index stride = line.stride;
+  const Planes planes = take_planes(line, rule.levels, scratch);
+  const bool is_narrow = region.intensity.plain_bytes && !planes.high && !rule.width;
+  const auto write = is_narrow ? write_rows<int16_t> : write_rows<double>;
+  for_each_band(region.pixels, scratch, [&](Band band, Scratch& own) {
     // A write may overrun its last row, into the next thread's band, so the last rows go through a
     // private buffer.
     const Index buffered = band.end < region.pixels.rows ? kRunOn / stride + 1 : 0;
-    const Index first = band.first * stride, seam = (band.end - buffered) * stride;
-    write_rows(region, rule, {band.first, band.end - buffered}, stride, level + first,
-               inside + first, scratch);
+    const Index seam = band.end - buffered;
+    for (Index first = band.first, end; first < seam; first = end) {
+      end = min(seam, round_up(first + 1, line.rows));
+      write(region, rule, {first, end}, stride, planes + start_of_row(line, first), own);
+    }
     if (!buffered) return;
-    Workspace own(scratch);
-    uint8_t *levels = own.take<uint8_t>(buffered * stride),
-            *mask = own.take<uint8_t>(buffered * stride);
-    write_rows(region, rule, {band.end - buffered, band.end}, stride, levels, mask, scratch);
-    __builtin_memcpy(level + seam, levels, buffered * stride);
-    __builtin_memcpy(inside + seam, mask, buffered * stride);
+    Workspace work(own);
+    const auto take = [&] { return work.take<uint8_t>(buffered * stride); };
+    const Planes buffer{take(), planes.high ? take() : nullptr, take()};
+    write(region, rule, {seam, band.end}, stride, buffer, own);
+    for (Index r = 0; r < buffered; ++r)
+      (planes + start_of_row(line, seam + r))
+          .for_each(buffer + r * stride,
+                    [&](uint8_t* to, const uint8_t* from) { __builtin_memcpy(to, from, stride); });
   });
-  __builtin_memset(level + size, 0, kLineSlack);
-  __builtin_memset(inside + size, 0, kLineSlack);
-  return {level, inside, stride, size};
+  planes.for_each(planes, [&](uint8_t* plane, uint8_t*) { clear_padding(line, plane); });
+  return line_of(line, planes, rule.levels);
+}
+
+Line outline_of(const Region& region, Scratch& scratch) {
+  Region shape = region;
+  if (region.outline.data) shape.mask = region.outline;
+  Line line = layout_of(region, 1);
+  uint8_t* inside = take_line<uint8_t>(line, scratch);
+  for (Index z = 0; z < line.slices; ++z)
+    load_mask(shape, {z * line.rows, 0, line.rows, line.cols}, 1, inside + z * line.slice_stride,
+              line.stride);
+  clear_padding(line, inside);
+  line.inside = inside;
+  return line;
+}
+
+LevelLine slice_of(const LevelLine& whole, Index slice, Workspace& work) {
+  Line line = whole;
+  line.slices = 1;
+  line.size = line.slice_stride = line.rows * line.stride;
+  const Planes planes = take_planes(line, whole.levels, work.scratch());
+  const Index first = slice * whole.slice_stride;
+  __builtin_memcpy(planes.level, whole.level + first, line.size);
+  __builtin_memcpy(planes.inside, whole.inside + first, line.size);
+  if (whole.high) __builtin_memcpy(planes.high, whole.high + first, line.size);
+  return line_of(line, planes, whole.levels);
+}
+
+Index count_levels(const LevelLine& whole, uint64_t* counts, Scratch& scratch) {
+  Index total = 0;
+  for_each_part_of(whole, scratch, [&](Index first, Index end, Scratch& own) {
+    const LevelLine line = whole;
+    // Taking copies of the table in turn keeps an increment from waiting for the one before it.
+    constexpr int kCopies = 4;
+    Workspace work(own);
+    uint32_t* found = work.take_zeroed<uint32_t>(kCopies * line.levels);
+    for (Index p = first; p < end; p += 64) {
+      const uint64_t inside = inside_bits(line.inside + p);
+      if (!inside) continue;
+      uint16_t levels[64];
+      load_levels(line, p, levels);
+      const int count = ~inside ? compress(levels, inside) : 64;
+#pragma GCC unroll 4
+      for (int k = 0; k < count; ++k) ++found[levels[k] * kCopies + k % kCopies];
+    }
+    Index pixels = 0;
+    for (int level = 0; level < line.levels; ++level) {
+      uint32_t count = 0;
+      for (int copy = 0; copy < kCopies; ++copy) count += found[level * kCopies + copy];
+      add_count(counts[level], count, is_large(line));
+      pixels += count;
+    }
+    add_count(total, pixels, is_large(line));
+  });
+  return total;
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

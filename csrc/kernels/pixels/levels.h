@@ -1,50 +1,43 @@
-// Grey levels, laid out as one long line.
-//
-//     a b c .          Each row is followed by outside pixels, so a step in any direction is a
-//     d e f .    =>    constant offset along  a b c . d e f . g h i .  and never wraps round.
-//     g h i .          Narrow images then fill vectors as well as wide ones.
+// Grey levels, on a line. Past 256 they take a second plane of bytes, so that the same code serves.
 #pragma once
 
-#include "bands.h"
-#include "kernels/simd/bits.h"
+#include "line.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
-struct LevelRule {
-  int levels;
-  Range range;
-  bool ties_go_down; // Whether a value on a threshold takes the lower level.
-};
+// The region is not empty.
+LevelRule level_rule(const Region&, const Binning&, Scratch&);
 
-struct Step {
-  Index down, right;
-};
-
-inline Step step_of(Direction direction, Index distance) {
-  constexpr Step kSteps[] = {{0, 1}, {-1, 1}, {-1, 0}, {-1, -1}};
-  return {distance * kSteps[int(direction)].down, distance * kSteps[int(direction)].right};
+// The line stays in the scratch.
+LevelLine quantise(const Region&, const LevelRule&, Index reach, Scratch&);
+inline LevelLine quantise(const Region& region, const LevelRule& rule, Index reach,
+                          Workspace& work) {
+  return quantise(region, rule, reach, work.scratch());
 }
 
-// Both lines can be read for kLineSlack bytes past `size`, where every pixel is outside.
-constexpr Index kLineSlack = 640;
+// One slice as a line of its own.
+LevelLine slice_of(const LevelLine&, Index slice, Workspace&);
 
-struct LevelLine {
-  const uint8_t* level; // From 0. Outside the region it is arbitrary, but in range.
-  const uint8_t* inside;
-  Index stride, size;
+// Adds the pixels of each level to `counts`, and says how many there are.
+Index count_levels(const LevelLine&, uint64_t* counts, Scratch&);
 
-  // How far on the neighbour `distance` steps away lies. It is negative for the upward directions.
-  Index offset(Direction direction, Index distance) const {
-    const auto [down, right] = step_of(direction, distance);
-    return down * stride + right;
-  }
-};
+TEXFEAT_INLINE int level_at(const LevelLine& line, Index p) {
+  return line.level[p] | (line.high ? line.high[p] << 8 : 0);
+}
 
-// `padding` outside pixels follow each row.
-LevelLine quantise(const Region&, const LevelRule&, Index padding, Workspace&);
+// The levels of 64 pixels.
+TEXFEAT_INLINE void load_levels(const LevelLine& line, Index p, uint16_t* __restrict out) {
+  const uint8_t* __restrict level = line.level + p;
+  for (int k = 0; k < 64; ++k) out[k] = level[k];
+  if (!line.high) return;
+  const uint8_t* __restrict high = line.high + p;
+  for (int k = 0; k < 64; ++k) out[k] |= uint16_t(high[k] << 8);
+}
 
-template <class Visit> void for_each_direction(Directions directions, Visit visit) {
-  for_each_bit(directions, [&](int k) { visit(Direction(k)); });
+// 0xFF for the pixels from `q` on that are inside, and have the level of those from `p` on.
+TEXFEAT_INLINE Bytes same_level(const LevelLine& line, Index p, Index q) {
+  const Bytes same = Bytes(load(line.level + p) == load(line.level + q)) & load(line.inside + q);
+  return line.high ? same & Bytes(load(line.high + p) == load(line.high + q)) : same;
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -5,17 +5,19 @@
 
 namespace texfeat::TEXFEAT_TARGET {
 
+constexpr double kBitsPerNat = 1.4426950408889634;
+
 class Entropy {
 public:
   explicit Entropy(uint64_t total)
       : total_(double(total)), n_log_n_(table()), small_total_(total) {}
 
-  TEXFEAT_INLINE void add(uint32_t count) {
+  TEXFEAT_INLINE void add(uint64_t count) {
     if (__builtin_expect(count < kTableSize, 1)) {
       small_terms_ += n_log_n_[count];
     } else {
       // Taken relative to the total, since n ln n of a large count would lose digits.
-      large_terms_ += count * __builtin_log(total_ / count);
+      large_terms_ += double(count) * __builtin_log(total_ / double(count));
       small_total_ -= count;
     }
   }

@@ -6,22 +6,21 @@
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
-constexpr double kBitsPerNat = 1.4426950408889634;
 // Taken in turn, so that equal neighbours do not wait for each other's increments.
 constexpr int kCopies = 8;
 
 struct Histogram {
-  uint32_t counts[kMaxLevels];
+  uint32_t counts[kByteLevels];
 
   void operator+=(const Histogram& other) {
-    for (int k = 0; k < kMaxLevels; ++k) counts[k] += other.counts[k];
+    for (int k = 0; k < kByteLevels; ++k) counts[k] += other.counts[k];
   }
 };
 
 Histogram count_levels(const Region& region, Scratch& scratch) {
   Workspace work(scratch);
-  const LevelLine line = quantise(region, {kMaxLevels, region.intensity.levels, false}, 0, work);
-  uint32_t counts[kCopies][kMaxLevels + 16] = {};
+  const LevelLine line = quantise(region, {kByteLevels, region.intensity.levels, false}, 0, work);
+  uint32_t counts[kCopies][kByteLevels + 16] = {};
   for (Index p = 0; p < line.size; p += 64) {
     const uint8_t* level = line.level + p;
     const uint64_t inside = inside_bits(line.inside + p);
@@ -30,7 +29,7 @@ Histogram count_levels(const Region& region, Scratch& scratch) {
   }
   Histogram total{};
   for (int copy = 0; copy < kCopies; ++copy)
-    for (int k = 0; k < kMaxLevels; ++k) total.counts[k] += counts[copy][k];
+    for (int k = 0; k < kByteLevels; ++k) total.counts[k] += counts[copy][k];
   return total;
 }
 
@@ -45,7 +44,7 @@ void measure_histogram(const FocusJob& job) {
       join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
         return count_levels(rows_of(job.region, band), own);
       });
-  job.out[kHise] = entropy(histogram.counts, kMaxLevels, job.region.count) * kBitsPerNat;
+  job.out[kHise] = entropy(histogram.counts, kByteLevels, job.region.count) * kBitsPerNat;
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -5,6 +5,8 @@
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
+using Pairs = PairCounter::Pairs;
+
 constexpr int kPlanes = 8;
 constexpr Index kPlaneBlockWords = 128; // All the planes of a block fit the first-level cache.
 constexpr Index kKeyBuffer = 2048;
@@ -34,37 +36,49 @@ struct Keys {
     }
   }
 
+  TEXFEAT_INLINE uint32_t of(int first, int second) const {
+    const int low = symmetric ? min(first, second) : first, high = first + second - low;
+    return uint32_t(((high - low) & ((1 << shift) - 1)) << shift | low);
+  }
+
   TEXFEAT_INLINE Cell cell(uint32_t key, uint32_t count) const {
     const uint32_t wrap = (1u << shift) - 1;
     return {uint16_t(key & wrap), uint16_t((key + (key >> shift)) & wrap), count};
   }
 };
 
+// Which of 64 pairs have both their pixels inside.
+TEXFEAT_INLINE uint64_t inside_pairs(const Line& line, Pairs pairs, Index p) {
+  return inside_bits(line.inside + p + pairs.first) & inside_bits(line.inside + p + pairs.second) &
+         low_bits(pairs.starts - p);
+}
+
 // Calls tally(keys, count) with the keys of all the pairs, a buffer at a time.
 template <class Tally>
-void for_each_key_buffer(const LevelLine line, Index offset, Index starts, const Keys keys,
+void for_each_key_buffer(const LevelLine line, const Pairs* listed, int directions, const Keys keys,
                          Tally tally) {
-  const Index first = max<Index>(0, -offset), second = max<Index>(0, offset);
   uint16_t buffer[kKeyBuffer + 64];
   Index filled = 0;
-  for (Index p = 0; p < starts; p += 64) {
-    const uint64_t pairs = inside_bits(line.inside + p + first) &
-                           inside_bits(line.inside + p + second) & low_bits(starts - p);
-    keys.write64(line.level + p + first, line.level + p + second, buffer + filled);
-    filled += ~pairs ? compress(buffer + filled, pairs) : 64;
-    if (filled >= kKeyBuffer) {
-      tally(buffer, filled);
-      filled = 0;
+  for (int k = 0; k < directions; ++k) {
+    const Pairs pairs = listed[k];
+    for (Index p = 0; p < pairs.starts; p += 64) {
+      const uint64_t inside = inside_pairs(line, pairs, p);
+      keys.write64(line.level + p + pairs.first, line.level + p + pairs.second, buffer + filled);
+      filled += ~inside ? compress(buffer + filled, inside) : 64;
+      if (filled >= kKeyBuffer) {
+        tally(buffer, filled);
+        filled = 0;
+      }
     }
   }
   tally(buffer, filled);
 }
 
 // For regions that touch few cells: note each key on its first hit, and never scan the table.
-Index count_sparse(const LevelLine& line, Index offset, Index starts, const Keys keys,
+Index count_sparse(const LevelLine& line, const Pairs* listed, int directions, const Keys keys,
                    uint32_t* table, uint16_t* hit) {
   Index size = 0;
-  for_each_key_buffer(line, offset, starts, keys, [&](const uint16_t* buffer, Index count) {
+  for_each_key_buffer(line, listed, directions, keys, [&](const uint16_t* buffer, Index count) {
     for (Index k = 0; k < count; ++k) {
       const uint16_t key = hit[size] = buffer[k];
       size += table[key]++ == 0;
@@ -73,13 +87,32 @@ Index count_sparse(const LevelLine& line, Index offset, Index starts, const Keys
   return size;
 }
 
+// The same, for keys of more than 16 bits.
+Index count_wide(const LevelLine line, const Pairs* listed, int directions, const Keys keys,
+                 uint32_t* table, uint32_t* hit) {
+  Index size = 0;
+  for (const Pairs* pairs = listed; pairs < listed + directions; ++pairs)
+    for (Index p = 0; p < pairs->starts; p += 64) {
+      uint16_t first[64], second[64];
+      load_levels(line, p + pairs->first, first);
+      load_levels(line, p + pairs->second, second);
+      uint32_t buffer[64];
+      for (int k = 0; k < 64; ++k) buffer[k] = keys.of(first[k], second[k]);
+      for_each_bit(inside_pairs(line, *pairs, p), [&](int k) {
+        const uint32_t key = hit[size] = buffer[k];
+        size += table[key]++ == 0;
+      });
+    }
+  return size;
+}
+
 // Neighbouring pairs often hit the same cell. Taking copies of the table in turn keeps an increment
 // from waiting for the one before it.
 template <int kCopies>
-Index count_dense(const LevelLine& line, Index offset, Index starts, const Keys keys,
+Index count_dense(const LevelLine& line, const Pairs* listed, int directions, const Keys keys,
                   uint32_t* table, uint16_t* hit) {
   const Index stride = keys.copy_stride();
-  for_each_key_buffer(line, offset, starts, keys, [&](const uint16_t* buffer, Index count) {
+  for_each_key_buffer(line, listed, directions, keys, [&](const uint16_t* buffer, Index count) {
     Index k = 0;
     for (; k + 8 <= count; k += 8)
       unrolled<8>([&]<int n>() TEXFEAT_LAMBDA { ++(table + n % kCopies * stride)[buffer[k + n]]; });
@@ -126,24 +159,24 @@ void add_plane_pairs(const uint64_t (*later)[kPlaneBlockWords], const uint64_t* 
 
 } // namespace
 
-PairCounter::PairCounter(const Region& region, Index rows, const GlcmSettings& settings,
+PairCounter::PairCounter(const LevelLine& line, Index starts, const GlcmSettings& settings,
                          Scratch& scratch)
-    : region_(region), rows_(rows), settings_(settings), scratch_(scratch), work_(scratch),
-      line_(quantise(region, {settings.levels, region.intensity.levels, false},
-                     settings.distance < region.pixels.cols ? settings.distance : 0, work_)),
-      cells_(work_.take<Cell>(min<Index>(region.count, settings.levels * settings.levels) + 1)) {
-  if (kFastPopcount && settings.levels <= kPlanes) split_into_planes();
+    : line_(line), starts_(starts), settings_(settings), work_(scratch),
+      cells_(work_.take<Cell>(min<Index>(kDirections * starts, line.levels * line.levels) + 1)) {
+  if (kFastPopcount && line.levels <= kPlanes) split_into_planes();
 }
 
-Matrix PairCounter::count(Direction direction) {
+Matrix PairCounter::count(Directions directions) {
   const Index distance = settings_.distance;
-  if ((direction != Direction::deg90 && distance >= region_.pixels.cols) ||
-      (direction != Direction::deg0 && distance >= region_.pixels.rows))
-    return {cells_, 0};
-  const Index offset = line_.offset(direction, distance);
-  // The earlier pixel of a pair is among this many.
-  const Index starts = min(rows_ * line_.stride, line_.size - max(offset, -offset));
-  return {cells_, planes_ ? count_by_planes(offset, starts) : count_by_table(offset, starts)};
+  Pairs listed[kDirections];
+  int count = 0;
+  for_each_direction(directions_within(line_, directions, distance), [&](Direction direction) {
+    const Index offset = distance * offset_of(line_, direction);
+    const Index starts = min(starts_, line_.size - magnitude(offset));
+    if (starts > 0) listed[count++] = {starts, max<Index>(0, -offset), max<Index>(0, offset)};
+  });
+  if (!count) return {cells_, 0};
+  return {cells_, planes_ ? count_by_planes(listed, count) : count_by_table(listed, count)};
 }
 
 void PairCounter::split_into_planes() {
@@ -163,8 +196,8 @@ void PairCounter::split_into_planes() {
     for (Index w = 0; w < spare; w += kWordLanes) store(planes + i * stride + words + w, Words{});
 }
 
-Index PairCounter::count_by_planes(Index offset, Index starts) {
-  const Index ahead = max(offset, -offset), words = words_for(starts);
+void PairCounter::add_by_planes(const Pairs pairs, uint32_t* totals) {
+  const Index starts = pairs.starts, ahead = pairs.first + pairs.second, words = words_for(starts);
   const Words last_bits = first_bits(starts - 64 * (words - kWordLanes));
   const bool symmetric = settings_.symmetric;
   uint32_t counts[kPlanes][kPlanes] = {}; // By the level of the later pixel, then the earlier.
@@ -178,37 +211,51 @@ Index PairCounter::count_by_planes(Index offset, Index starts) {
       if (block + size == words) store(last, load(last) & last_bits);
     }
     unrolled<kPlanes>([&]<int i>() TEXFEAT_LAMBDA {
-      if (i >= settings_.levels) return;
+      if (i >= line_.levels) return;
       const auto add = symmetric ? add_plane_pairs<i, true> : add_plane_pairs<i, false>;
       add(later, planes_ + block, plane_stride_, size, counts[i]);
     });
   }
+  for (int i = 0; i < kPlanes; ++i)
+    for (int j = 0; j < kPlanes; ++j)
+      totals[i * kPlanes + j] += symmetric || pairs.first ? counts[i][j] : counts[j][i];
+}
+
+Index PairCounter::count_by_planes(const Pairs* listed, int directions) {
+  uint32_t totals[kPlanes * kPlanes] = {};
+  for (int k = 0; k < directions; ++k) add_by_planes(listed[k], totals);
   Index size = 0;
-  for (int i = 0; i < settings_.levels; ++i)
-    for (int j = symmetric ? i : 0; j < settings_.levels; ++j) {
-      const uint32_t count = symmetric || offset < 0 ? counts[i][j] : counts[j][i];
-      cells_[size] = {uint16_t(i), uint16_t(j), count};
-      size += count != 0;
+  for (int i = 0; i < line_.levels; ++i)
+    for (int j = settings_.symmetric ? i : 0; j < line_.levels; ++j) {
+      cells_[size] = {uint16_t(i), uint16_t(j), totals[i * kPlanes + j]};
+      size += cells_[size].count != 0;
     }
   return size;
 }
 
-Index PairCounter::count_by_table(Index offset, Index starts) {
-  const Keys keys{max(3, 32 - __builtin_clz(settings_.levels - 1)), settings_.symmetric};
-  Workspace work(scratch_);
-  uint16_t* hit = work.take<uint16_t>(keys.size());
-  uint32_t* table = zeroed_counters(scratch_, kTableCopies * keys.copy_stride());
-  const auto count = region_.count < keys.size() / 4   ? count_sparse
-                     : region_.count < keys.size() * 4 ? count_dense<1>
-                                                       : count_dense<kTableCopies>;
-  const Index size = count(line_, offset, starts, keys, table, hit);
-  Cell* cells = cells_;
-  for (Index k = 0; k < size; ++k) {
-    const uint32_t key = hit[k];
-    cells[k] = keys.cell(key, table[key]);
-    table[key] = 0;
+Index PairCounter::count_by_table(const Pairs* listed, int directions) {
+  const Keys keys{32 - __builtin_clz(max(line_.levels, 8) - 1), settings_.symmetric};
+  Workspace work(work_.scratch());
+  const Index most_pairs = directions * starts_;
+  const Index copies = line_.high ? 1 : kTableCopies;
+  uint32_t* table = zeroed_counters(work.scratch(), copies * keys.copy_stride());
+  const auto harvest = [&, cells = cells_](const auto* hit, Index size) {
+    for (Index k = 0; k < size; ++k) {
+      const uint32_t key = hit[k];
+      cells[k] = keys.cell(key, table[key]);
+      table[key] = 0;
+    }
+    return size;
+  };
+  if (line_.high) {
+    uint32_t* hit = work.take<uint32_t>(min(keys.size(), most_pairs));
+    return harvest(hit, count_wide(line_, listed, directions, keys, table, hit));
   }
-  return size;
+  uint16_t* hit = work.take<uint16_t>(keys.size());
+  const auto count = most_pairs < keys.size() / 4   ? count_sparse
+                     : most_pairs < keys.size() * 4 ? count_dense<1>
+                                                    : count_dense<kTableCopies>;
+  return harvest(hit, count(line_, listed, directions, keys, table, hit));
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -1,8 +1,9 @@
-// The 22 statistics, from a summary of the pairs. Whole regions and sliding windows arrive at that
+// The statistics, from a summary of the pairs. Whole regions and sliding windows arrive at that
 // summary by different routes, and share everything here. Each lane is one matrix.
 #pragma once
 
 #include "glcm.h"
+#include "kernels/simd/entropy.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
@@ -29,6 +30,13 @@ enum GlcmStatistic {
   kInformationCorrelation2,
   kInverseDifferenceNormalized,
   kInverseDifferenceMomentNormalized,
+  kJointAverage,
+  kDifferenceAverage,
+  kClusterTendency,
+  kSummaryStatistics,
+  // These come from the matrix itself, so a window cannot slide them.
+  kInverseVariance = kSummaryStatistics,
+  kMaximalCorrelation,
   kGlcmStatistics
 };
 
@@ -71,7 +79,7 @@ struct Summary {
   Doubles cell_entropy, entropy_i, entropy_j, sum_entropy, difference_entropy;
 };
 
-// 1 - exp(-x), for x up to 16, to full precision near 0.
+// 1 - exp(-x), for x up to 24, to full precision near 0.
 TEXFEAT_INLINE Doubles one_minus_exp(Doubles x) {
   constexpr int kHalvings = 8;
   const Doubles small = x / (1 << kHalvings);
@@ -93,21 +101,25 @@ TEXFEAT_INLINE void write_statistics(const Summary& s, const GlcmSettings& setti
   out[kCorrelationProduct] = out[kCorrelation];
   out[kVariance] = s.variance_i;
   out[kSumAverage] = s.mean_i + s.mean_j + 2;
-  out[kSumVariance] = s.sum_moments[0];
+  out[kJointAverage] = s.mean_i + 1;
+  out[kSumVariance] = out[kClusterTendency] = s.sum_moments[0];
   out[kClusterShade] = s.sum_moments[1];
   out[kClusterProminence] = s.sum_moments[2];
 
   for (int k = 0; k < 6; ++k) out[kDifferenceMeans[k]] = s.difference_means[k];
   out[kDifferenceVariance] = s.difference_variance;
-  out[kSumEntropy] = s.sum_entropy;
-  out[kDifferenceEntropy] = s.difference_entropy;
+  out[kDifferenceAverage] = out[kDissimilarity];
+  const double unit = settings.in_bits ? kBitsPerNat : 1;
+  out[kSumEntropy] = unit * s.sum_entropy;
+  out[kDifferenceEntropy] = unit * s.difference_entropy;
 
   // Splitting a cell evenly with its mirror image adds one bit.
   const double bit = settings.symmetric ? 0.6931471805599453 : 0;
-  out[kEntropy] = s.cell_entropy + bit * (1 - s.diagonal_pairs / s.pairs);
-  const Doubles information = max(s.entropy_i + s.entropy_j - out[kEntropy], Doubles{});
+  const Doubles entropy = s.cell_entropy + bit * (1 - s.diagonal_pairs / s.pairs);
+  out[kEntropy] = unit * entropy;
+  const Doubles information = max(s.entropy_i + s.entropy_j - entropy, Doubles{});
   out[kInformationCorrelation1] = keep_where(varies, -information / max(s.entropy_i, s.entropy_j));
-  out[kInformationCorrelation2] = keep_where(varies, sqrt(one_minus_exp(2 * information)));
+  out[kInformationCorrelation2] = keep_where(varies, sqrt(one_minus_exp(2 * unit * information)));
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

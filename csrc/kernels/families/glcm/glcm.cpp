@@ -1,6 +1,6 @@
 // The family: counting in bands, and averaging the statistics over the directions.
 #include "formulas.h"
-#include "kernels/families/family.h"
+#include "kernels/families/aggregation.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
@@ -29,93 +29,163 @@ constexpr Statistic kStatistics[] = {
     {kInformationCorrelation2, "information_correlation_2"},
     {kInverseDifferenceNormalized, "inverse_difference_normalized"},
     {kInverseDifferenceMomentNormalized, "inverse_difference_moment_normalized"},
+    {kJointAverage, "joint_average"},
+    {kDifferenceAverage, "difference_average"},
+    {kClusterTendency, "cluster_tendency"},
+    {kInverseVariance, "inverse_variance"},
+    {kMaximalCorrelation, "maximal_correlation"},
 };
-constexpr NanReasons kNoPairs = 1;
+constexpr NanReasons kNoPairs = 1, kTooManyPairs = 2;
 
 struct GlcmCall {
   GlcmSettings settings;
-  DirectionSets directions;
+  Aggregation aggregation;
 };
 
 Call configure(const Options& options, uint64_t wanted, Settings* stored) {
-  const GlcmCall call{{.levels = int(option(options, "levels", 2, kMaxLevels)),
+  const Binning binning = binning_option(options);
+  const GlcmCall call{{.levels = binning.count,
                        .distance = option(options, "distance", 1, kMaxPixels),
                        .symmetric = option(options, "symmetric", 0, 1) == 1,
-                       .wanted = uint32_t(wanted)},
-                      direction_sets(options)};
+                       .wanted = uint32_t(wanted),
+                       .in_bits = option(options, "in_bits", 0, 1) == 1},
+                      aggregation_option(options)};
   store_settings(call, stored);
-  return {Input::levels, call.directions.count, kGlcmStatistics};
+  const Aggregation& aggregation = call.aggregation;
+  const bool is_plain = binning.rule == Binning::kImageRange && binning.count <= kByteLevels;
+  const bool is_merged = aggregation.group_count < __builtin_popcount(aggregation.all);
+  return {.input = Input::intensities,
+          .sets = aggregation.sets,
+          .per_set = kGlcmStatistics,
+          .binning = binning,
+          .reach = call.settings.distance,
+          .quantises_images = is_plain,
+          .can_slide = is_plain && !is_merged && aggregation.all <= kInPlane &&
+                       wanted >> kSummaryStatistics == 0};
 }
 
-// Calls visit(direction, matrix) for each direction, in order.
-template <class Visit>
-void for_each_matrix(const Region& region, const GlcmSettings& settings, Directions directions,
-                     Scratch& scratch, Visit visit) {
-  if (!has_bands(region.pixels)) {
-    PairCounter counter(region, region.pixels.rows, settings, scratch);
-    return for_each_direction(directions, [&](Direction d) { visit(d, counter.count(d)); });
+// Where the levels come from: a line that is made already, or an image, a band at a time.
+struct Source {
+  const Region& region;
+  const LevelLine* line;
+  const GlcmSettings& settings;
+
+  Index rows() const { return line ? line->size / line->stride : region.pixels.rows; }
+
+  // Calls use(counter) for the pairs whose earlier pixel is in `band`.
+  template <class Use> void with_counter(Band band, Scratch& scratch, Use use) const {
+    Workspace work(scratch);
+    const LevelLine part =
+        line ? part_of_line(band)
+             : quantise(rows_of(region, band, settings.distance),
+                        {settings.levels, region.intensity.levels, false}, settings.distance, work);
+    PairCounter counter(part, (band.end - band.first) * part.stride, settings, scratch);
+    use(counter);
   }
+
+  LevelLine part_of_line(Band band) const {
+    LevelLine part = *line;
+    const Index first = band.first * part.stride;
+    part.level += first;
+    part.inside += first;
+    if (part.high) part.high += first;
+    const Index reach = settings.distance * furthest_neighbour(part);
+    part.size = min(part.size, band.end * part.stride + reach) - first;
+    return part;
+  }
+};
+
+// Calls visit(k, matrix, scratch) for the kth group of directions, perhaps at the same time.
+template <class Visit>
+void for_each_matrix(const Source& source, const Aggregation& aggregation, Scratch& scratch,
+                     Visit visit) {
+  const Group* groups = aggregation.groups;
+  const Index count = aggregation.group_count, rows = source.rows();
+  const Index levels = source.settings.levels, area = levels * levels;
+  const Index least = band_rows(source.region.pixels);
+  if (rows <= least)
+    return source.with_counter({0, rows}, scratch, [&](PairCounter& counter) {
+      for (Index k = 0; k < count; ++k) visit(k, counter.count(groups[k].directions), scratch);
+    });
+  // Totals of so many levels would cost more than the counting, so the groups are shared out.
+  if (levels > kByteLevels)
+    return for_each_part(scratch, count, [&](Index k, Scratch& own) {
+      source.with_counter({0, rows}, own, [&](PairCounter& counter) {
+        visit(k, counter.count(groups[k].directions), own);
+      });
+    });
   Workspace work(scratch);
-  const Index levels = settings.levels, area = levels * levels;
-  uint32_t* totals = work.take_zeroed<uint32_t>(4 * area);
+  uint32_t* totals = work.take_zeroed<uint32_t>(count * area);
   // Counts do not depend on the cut. Each band adds all its cells to the totals, so few is best.
-  const Index threads = thread_count(scratch), least = band_rows(region.pixels);
-  const Index height =
-      min(max(least, (region.pixels.rows - 1) / threads + 1), (levels > 64 ? 16 : 1) * least);
-  for_each_part(scratch, (region.pixels.rows - 1) / height + 1, [&](Index k, Scratch& own) {
-    const Band band{k * height, (k + 1) * height};
-    PairCounter counter(rows_of(region, band, settings.distance), height, settings, own);
-    for_each_direction(directions, [&](Direction d) {
-      const Matrix matrix = counter.count(d);
-      for (const Cell* cell = matrix.cells; cell < matrix.cells + matrix.size; ++cell)
-        add_count(totals[int(d) * area + cell->i * levels + cell->j], cell->count, threads > 1);
+  const Index threads = thread_count(scratch);
+  const Index height = min(max(least, (rows - 1) / threads + 1), (levels > 64 ? 16 : 1) * least);
+  for_each_part(scratch, (rows - 1) / height + 1, [&](Index band, Scratch& own) {
+    const Band part{band * height, min(rows, (band + 1) * height)};
+    source.with_counter(part, own, [&](PairCounter& counter) {
+      for (Index k = 0; k < count; ++k) {
+        const Matrix matrix = counter.count(groups[k].directions);
+        for (const Cell* cell = matrix.cells; cell < matrix.cells + matrix.size; ++cell)
+          add_count(totals[k * area + cell->i * levels + cell->j], cell->count, threads > 1);
+      }
     });
   });
   Cell* cells = work.take<Cell>(area + 1);
-  for_each_direction(directions, [&](Direction d) {
+  for (Index k = 0; k < count; ++k) {
     Index size = 0;
     for (uint16_t i = 0; i < levels; ++i)
-      for (uint16_t j = settings.symmetric ? i : 0; j < levels; ++j) {
-        cells[size] = {i, j, totals[int(d) * area + i * levels + j]};
+      for (uint16_t j = source.settings.symmetric ? i : 0; j < levels; ++j) {
+        cells[size] = {i, j, totals[k * area + i * levels + j]};
         size += cells[size].count != 0;
       }
-    visit(d, Matrix{cells, size});
+    visit(k, Matrix{cells, size}, scratch);
+  }
+}
+
+Means<kGlcmStatistics> measure_source(const Source& source, const Aggregation& aggregation,
+                                      Scratch& scratch) {
+  double found[kDirections][kGlcmStatistics];
+  bool has_pairs[kDirections];
+  for_each_matrix(source, aggregation, scratch, [&](Index k, Matrix matrix, Scratch& own) {
+    has_pairs[k] = matrix.size > 0;
+    found[k][kInverseVariance] = found[k][kMaximalCorrelation] = 0;
+    if (has_pairs[k]) write_statistics(matrix, source.settings, own, found[k]);
   });
+  Means<kGlcmStatistics> means;
+  for (int k = 0; k < aggregation.group_count; ++k)
+    if (has_pairs[k]) means.add(aggregation.groups[k].set, found[k]);
+  return means;
 }
 
 NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
-  const GlcmSettings& settings = settings_as<GlcmCall>(stored).settings;
-  const auto& [directions, sets] = settings_as<GlcmCall>(stored).directions;
-  Directions all = 0, counted = 0;
-  for (int set = 0; set < sets; ++set) all |= directions[set];
-  double by_direction[4][kGlcmStatistics] = {};
-  for_each_matrix(region, settings, all, scratch, [&](Direction direction, Matrix matrix) {
-    if (matrix.size == 0) return;
-    add_statistics(matrix, settings, by_direction[int(direction)]);
-    counted |= 1u << int(direction);
-  });
-  NanReasons reasons = 0;
-  for (int set = 0; set < sets; ++set, out += kGlcmStatistics) {
-    const Directions used = directions[set] & counted;
-    for (int k = 0; k < kGlcmStatistics; ++k) out[k] = used ? 0 : kNaN;
-    for_each_bit(used, [&](int d) {
-      for (int k = 0; k < kGlcmStatistics; ++k) out[k] += by_direction[d][k];
-    });
-    for (int k = 0; k < kGlcmStatistics; ++k) out[k] /= __builtin_popcount(used);
-    if (!used) reasons |= kNoPairs;
-  }
-  return reasons;
+  const Aggregation& aggregation = settings_as<GlcmCall>(stored).aggregation;
+  GlcmSettings settings = settings_as<GlcmCall>(stored).settings;
+  Means<kGlcmStatistics> means;
+  const Index merged = __builtin_popcount(aggregation.all) - aggregation.group_count + 1;
+  const bool has_too_many = merged * region.count > kMaxPixels;
+  if (region.levels) settings.levels = region.levels->levels;
+  const auto measure_line = [&](const LevelLine& line, Index, Scratch& own) {
+    return measure_source({region, &line, settings}, aggregation, own);
+  };
+  if (!has_too_many)
+    means = region.levels ? aggregate(*region.levels, aggregation, scratch, measure_line)
+                          : measure_source({region, nullptr, settings}, aggregation, scratch);
+  const bool any_empty = means.write(aggregation.sets, out);
+  return has_too_many ? kTooManyPairs : any_empty ? kNoPairs : 0;
 }
 
 void map(const Region& region, const Settings& stored, const Windows& windows, Scratch& scratch,
          float* const* planes) {
-  const auto& [settings, directions] = settings_as<GlcmCall>(stored);
-  for (int set = 0; set < directions.count; ++set, planes += kGlcmStatistics)
-    slide_windows(region, settings, directions.sets[set], windows, scratch, planes);
+  const auto& [settings, aggregation] = settings_as<GlcmCall>(stored);
+  Directions sets[kMaxSets] = {};
+  for (int k = 0; k < aggregation.group_count; ++k)
+    sets[aggregation.groups[k].set] |= aggregation.groups[k].directions;
+  for (int set = 0; set < aggregation.sets; ++set, planes += kGlcmStatistics)
+    slide_windows(region, settings, sets[set], windows, scratch, planes);
 }
 
 MatrixShape matrix_shape(const Settings& stored, Index, Index) {
   const Index levels = settings_as<GlcmCall>(stored).settings.levels;
+  require(levels, "a matrix needs a number of levels");
   return {levels, levels, PixelType::i64};
 }
 
@@ -123,14 +193,14 @@ void write_matrix(const Region& region, const Settings& stored, Scratch& scratch
   const GlcmCall& call = settings_as<GlcmCall>(stored);
   const GlcmSettings& settings = call.settings;
   int64_t* out = static_cast<int64_t*>(counts);
-  for_each_matrix(region, settings, call.directions.sets[0], scratch,
-                  [&](Direction, Matrix matrix) {
-                    for (Index k = 0; k < matrix.size; ++k) {
-                      const auto [i, j, count] = matrix.cells[k];
-                      out[i * settings.levels + j] += count;
-                      if (settings.symmetric) out[j * settings.levels + i] += count;
-                    }
-                  });
+  const auto add = [&](Index group, Matrix matrix, Scratch&) {
+    for (Index k = 0; group == 0 && k < matrix.size; ++k) {
+      const auto [i, j, count] = matrix.cells[k];
+      out[i * settings.levels + j] += count;
+      if (settings.symmetric) out[j * settings.levels + i] += count;
+    }
+  };
+  for_each_matrix({region, region.levels, settings}, call.aggregation, scratch, add);
 }
 
 } // namespace
@@ -139,7 +209,8 @@ extern constinit const Family kGlcm{
     .name = "glcm",
     .statistics = kStatistics,
     .statistic_count = length_of(kStatistics),
-    .nan_reasons = {"GLCM has no pair of pixels to count"},
+    .nan_reasons = {"GLCM has no pair of pixels to count",
+                    "GLCM has too many pairs to merge its directions"},
     .configure = configure,
     .measure = measure,
     .map = map,

@@ -10,6 +10,7 @@ struct GlcmSettings {
   Index distance;
   bool symmetric;
   uint32_t wanted; // Bit k asks for statistic k.
+  bool in_bits;    // The unit of the entropies.
 };
 
 // A matrix is the list of its non-zero cells, so small regions pay nothing for many levels. For a
@@ -24,31 +25,35 @@ struct Matrix {
   Index size;
 };
 
-// Counts the pairs whose upper pixel is in the first `rows` of a region, one direction at a time.
+// Counts the pairs whose earlier pixel is among the first `starts` of a line.
 class PairCounter {
 public:
-  PairCounter(const Region&, Index rows, const GlcmSettings&, Scratch&);
-  // Valid until the next call.
-  Matrix count(Direction);
+  PairCounter(const LevelLine&, Index starts, const GlcmSettings&, Scratch&);
+  // The directions are merged. It is valid until the next call.
+  Matrix count(Directions);
+
+  // A pair's first pixel, counted along the line, and where its two are from there.
+  struct Pairs {
+    Index starts, first, second;
+  };
 
 private:
   void split_into_planes();
-  Index count_by_planes(Index offset, Index starts);
-  Index count_by_table(Index offset, Index starts);
+  void add_by_planes(Pairs, uint32_t* counts);
+  Index count_by_planes(const Pairs*, int directions);
+  Index count_by_table(const Pairs*, int directions);
 
-  const Region region_;
-  const Index rows_;
-  const GlcmSettings settings_;
-  Scratch& scratch_;
-  Workspace work_;
   const LevelLine line_;
+  const Index starts_;
+  const GlcmSettings settings_;
+  Workspace work_;
   Cell* const cells_;
   uint64_t* planes_ = nullptr;
   Index plane_stride_ = 0;
 };
 
-// Adds the wanted statistics of a matrix that is not empty to `sums`.
-void add_statistics(Matrix, const GlcmSettings&, double* sums);
+// Writes the wanted statistics of a matrix that is not empty.
+void write_statistics(Matrix, const GlcmSettings&, Scratch&, double* out);
 
 // Fills a plane for each wanted statistic.
 void slide_windows(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,

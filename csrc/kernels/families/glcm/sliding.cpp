@@ -213,7 +213,7 @@ TEXFEAT_INLINE Summary summarise(const Batch& batch, const Tables& tables, bool 
 
 // The statistics of kBatch windows, summed over the directions that have a pair.
 struct Totals {
-  Doubles directions, statistics[kGlcmStatistics];
+  Doubles directions, statistics[kSummaryStatistics];
 };
 
 // The positions within a window's extent whose neighbour, `step` on, is in it too.
@@ -226,10 +226,11 @@ Band pair_starts(Index centre, Index half, Index length, Index step) {
                                        const LevelLine& line, const Pixels& pixels,
                                        const GlcmSettings& settings, const Windows& windows,
                                        Index centre_row, Direction direction, Totals* totals) {
-  const auto [down, right] = step_of(direction, settings.distance);
+  const Step step = kSteps[int(direction)];
+  const Index down = settings.distance * step.down, right = settings.distance * step.right;
   const Band rows = pair_starts(centre_row, windows.half, pixels.rows, down);
   const Index top = rows.first * line.stride, height = rows.end - rows.first;
-  const Index offset = line.offset(direction, settings.distance);
+  const Index offset = settings.distance * offset_of(line, direction);
   Sums sums{};
   Batch batch{};
   Band held{0, 0};
@@ -247,11 +248,11 @@ Band pair_starts(Index centre, Index half, Index length, Index step) {
       window.record(sums, batch, lane);
     }
     const Summary summary = summarise(batch, tables, settings.symmetric);
-    Doubles found[kGlcmStatistics];
+    Doubles found[kSummaryStatistics];
     write_statistics(summary, settings, found);
     const Flags<double> counted = summary.pairs > 0;
     totals->directions += keep_where(counted, splat(1.0));
-    for (int k = 0; k < kGlcmStatistics; ++k)
+    for (int k = 0; k < kSummaryStatistics; ++k)
       totals->statistics[k] += keep_where(counted, found[k]);
   }
   // This leaves every count at zero for the next row.

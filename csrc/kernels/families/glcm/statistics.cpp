@@ -2,7 +2,6 @@
 // i + j and |i - j|, so little is done for each cell.
 #include "formulas.h"
 #include "glcm.h"
-#include "kernels/simd/entropy.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
@@ -10,7 +9,9 @@ namespace {
 // Counts of the values 0..size-1.
 class Distribution {
 public:
-  explicit Distribution(int size) : end_(int(round_up(size, kStep))) {
+  Distribution(int size, Workspace& work)
+      : end_(int(round_up(size, kStep))), weights_(work.take<double>(end_ + end_ / 2)),
+        counts_(reinterpret_cast<uint32_t*>(weights_ + end_)) {
     for (int k = 0; k < end_; k += kStep) store(counts_ + k, Vec<uint32_t>{});
   }
 
@@ -58,19 +59,45 @@ private:
   static constexpr int kStep = kLanes<uint32_t>;
   int begin_ = 0, end_;
   uint64_t total_ = 0;
-  alignas(kVectorBytes) uint32_t counts_[2 * kMaxLevels];
-  alignas(kVectorBytes) double weights_[2 * kMaxLevels];
+  double* const weights_;
+  uint32_t* const counts_;
 };
+
+// The second singular value of p(i, j) / sqrt(p(i) p(j)), which is the root of the second
+// eigenvalue of Haralick's Q.
+double maximal_correlation(Matrix matrix, Distribution& first, Distribution& second,
+                           const GlcmSettings& settings, Scratch& scratch) {
+  Workspace work(scratch);
+  int* place = work.take<int>(settings.levels); // Among the levels that occur.
+  int side = 0;
+  for (int i = 0; i < settings.levels; ++i) {
+    place[i] = side;
+    side += first[i] || second[i];
+  }
+  if (side == 1) return 1;
+  double* scaled = work.take_zeroed<double>(Index{side} * side);
+  for (const Cell* cell = matrix.cells; cell < matrix.cells + matrix.size; ++cell) {
+    const double value = cell->count / __builtin_sqrt(double(first[cell->i]) * second[cell->j]);
+    scaled[place[cell->i] * side + place[cell->j]] += value;
+    if (settings.symmetric) scaled[place[cell->j] * side + place[cell->i]] += value;
+  }
+  double* values = work.take<double>(side);
+  singular_values(scaled, side, values, scratch);
+  return values[1];
+}
 
 } // namespace
 
-void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* sums) {
+void write_statistics(const Matrix matrix, const GlcmSettings& settings, Scratch& scratch,
+                      double* out) {
   const auto wanted = [&](auto... statistic) {
     return (settings.wanted & bits_of(statistic...)) != 0;
   };
   const int levels = settings.levels, symmetric = settings.symmetric;
 
-  Distribution first(levels), second(levels), level_sum(2 * levels - 1), difference(levels);
+  Workspace work(scratch);
+  Distribution first(levels, work), second(levels, work);
+  Distribution level_sum(2 * levels - 1, work), difference(levels, work);
   const auto distribute = [&](const Cell& cell) TEXFEAT_LAMBDA {
     const Index i = cell.i, j = cell.j;
     const uint32_t count = cell.count;
@@ -117,7 +144,7 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
   if (wanted(kClusterShade)) s.sum_moments[1] += level_sum.central_moment<3>(sum_mean);
   if (wanted(kClusterProminence)) s.sum_moments[2] += level_sum.central_moment<4>(sum_mean);
   unrolled<6>([&]<int k>() TEXFEAT_LAMBDA {
-    if (wanted(kDifferenceMeans[k]))
+    if (wanted(kDifferenceMeans[k]) || (k == 0 && wanted(kDifferenceAverage)))
       s.difference_means[k] += difference.expect(
           [&](Doubles d) { return difference_weight(kDifferenceMeans[k], d, levels); });
   });
@@ -135,9 +162,15 @@ void add_statistics(const Matrix matrix, const GlcmSettings& settings, double* s
     s.cell_entropy += of_cells.nats();
   }
 
-  Doubles found[kGlcmStatistics];
+  Doubles found[kSummaryStatistics];
   write_statistics(s, settings, found);
-  for (int k = 0; k < kGlcmStatistics; ++k) sums[k] += found[k][0];
+  for (int k = 0; k < kSummaryStatistics; ++k) out[k] = found[k][0];
+  if (wanted(kInverseVariance))
+    out[kInverseVariance] =
+        difference.expect([](Doubles d) { return keep_where(d > 0, 1 / (d * d)); });
+  if (wanted(kMaximalCorrelation))
+    out[kMaximalCorrelation] =
+        maximal_correlation(matrix, first, symmetric ? first : second, settings, scratch);
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

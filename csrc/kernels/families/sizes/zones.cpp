@@ -1,0 +1,311 @@
+// Zones, the connected pieces of one grey level: by size (GLSZM, Thibault et al. 2009) and by
+// distance from the region's edge (GLDZM, Thibault et al. 2014).
+//
+//     3 3 5 5 5 3      The runs along the line are the nodes of a union-find. Most links between
+//     3 3 3 5 2 3      them follow from others, and logic on bits drops those before any is used.
+#include "kernels/families/aggregation.h"
+#include "size_matrix.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+constexpr int kBySize = 0, kByDistance = kSizeStatistics, kZoneStatistics = 2 * kSizeStatistics;
+constexpr Statistic kStatistics[] = {TEXFEAT_SIZE_STATISTICS(kBySize, "size_"),
+                                     TEXFEAT_SIZE_STATISTICS(kByDistance, "distance_")};
+
+struct ZoneSettings {
+  Aggregation aggregation;
+  bool by_size, by_distance;
+};
+
+Call configure(const Options& options, uint64_t wanted, Settings* stored) {
+  const ZoneSettings settings{aggregation_option(options), (wanted & low_bits(kByDistance)) != 0,
+                              wanted >> kByDistance != 0};
+  require(settings.aggregation.sets == 1, "zones have one set of directions");
+  store_settings(settings, stored);
+  return {Input::intensities, 1, kZoneStatistics, binning_option(options)};
+}
+
+// The steps to the neighbours that come before a pixel on the line, after the one to its left.
+constexpr int kEarlier = kDirections - 1, kEarlierInPlane = 3;
+constexpr Step earlier_step(int k) { return kSteps[k + 1]; }
+
+// Which of 64 pixels equal each of their neighbours.
+struct Equalities {
+  uint64_t bits[2][3][3];
+
+  TEXFEAT_INLINE uint64_t& at(Step step) {
+    return bits[step.deeper + 1][step.down + 1][step.right + 1];
+  }
+
+  // The links by `step` that no other links imply.
+  TEXFEAT_INLINE uint64_t needed(Step step) {
+    const auto [deeper, down, right] = step;
+    uint64_t implied = 0;
+    // An equal pixel part of the way there is linked to both ends, by shorter steps.
+    unrolled<6>([&]<int k>() TEXFEAT_LAMBDA {
+      constexpr int axes = k + 1;
+      const Step part{axes & 4 ? deeper : 0, axes & 2 ? down : 0, axes & 1 ? right : 0};
+      const bool is_still = !part.deeper && !part.down && !part.right;
+      const bool is_whole = part.deeper == deeper && part.down == down && part.right == right;
+      if (!is_still && !is_whole) implied |= at(part);
+    });
+    // Or the pixel to the left, or the one above, has the same link beside this one.
+    if (!right) implied |= at({0, 0, -1}) & at({deeper, down, -1});
+    if (!down) implied |= at({0, -1, 0}) & at({deeper, -1, right});
+    return at(step) & ~implied;
+  }
+};
+
+class Zones {
+public:
+  Zones(const LevelLine& line, bool in_space, Workspace& work)
+      : line_(line), words_((line.size + 63) / 64), starts_(work.take<uint64_t>(words_)),
+        runs_before_(work.take<uint32_t>(words_)), runs_(find_runs()),
+        parent_(work.take<uint32_t>(runs_)) {
+    for (uint32_t run = 0; run < runs_; ++run) parent_[run] = run;
+    const auto join = in_space ? &Zones::join_part<kEarlier> : &Zones::join_part<kEarlierInPlane>;
+    // A part keeps to its own runs, so links that may reach the part before are left to the end.
+    const Index seam = round_up(furthest_neighbour(line) + line.stride, 64);
+    for_each_part_of(line, work.scratch(), [&](Index first, Index end, Scratch&) {
+      (this->*join)(first ? first + seam : 0, end);
+    });
+    const Index length = part_length(line, work.scratch());
+    for (Index first = length; first < line.size; first += length)
+      (this->*join)(first, min(line.size, first + min(seam, length)));
+  }
+
+  uint32_t* lengths(Workspace& work) const {
+    uint32_t* lengths = work.take<uint32_t>(runs_);
+    for_each_run_backwards(
+        [&](uint32_t run, Index first, Index end) { lengths[run] = uint32_t(end - first); });
+    return lengths;
+  }
+
+  // The least of `values` in each run.
+  uint32_t* minima(const int16_t* values, Workspace& work) const {
+    uint32_t* minima = work.take<uint32_t>(runs_);
+    uint32_t least = 0;
+    for (Index w = 0, run = -1; w < words_; ++w) {
+      const uint64_t starts = starts_[w];
+      if (!starts && !line_.inside[64 * w]) continue;
+      for (int k = 0; k < 64; ++k) {
+        const uint32_t is_start = starts >> k & 1;
+        run += is_start;
+        minima[run] = least = min<uint32_t>(least | -is_start, values[64 * w + k]);
+      }
+    }
+    return minima;
+  }
+
+  // Combines the runs' values over each zone, and adds the zone with that as its size.
+  template <class Combine>
+  void add_to(SizeMatrix& matrix, uint32_t* values, Combine combine) const {
+    const LevelLine line = line_;
+    constexpr int kBatch = 256;
+    uint32_t firsts[kBatch], totals[kBatch];
+    int count = 0;
+    const auto flush = [&] {
+      for (int k = 0; k < count; ++k) matrix.add(level_at(line, firsts[k]), totals[k]);
+      count = 0;
+    };
+    // A parent comes before its children, so a run's value is whole by the time that it is met.
+    for_each_run_backwards([&](uint32_t run, Index first, Index) {
+      const uint32_t parent = parent_[run], total = values[run];
+      values[parent] = combine(values[parent], total);
+      firsts[count] = uint32_t(first);
+      totals[count] = total;
+      count += (parent == run) & line.inside[first];
+      if (count == kBatch) flush();
+    });
+    flush();
+  }
+
+private:
+  // Stretches of outside pixels are runs too, so that each run ends where the next starts.
+  uint32_t find_runs() {
+    const LevelLine line = line_;
+    uint32_t runs = 0;
+    for (Index w = 0; w < words_; ++w) {
+      const Index p = 64 * w;
+      const uint64_t goes_on = gather_bits<uint8_t>([&](int k) TEXFEAT_LAMBDA {
+        const Bytes inside = load(line.inside + p + k), before = load(line.inside + p + k - 1);
+        return bits_equal((same_level(line, p + k, p + k - 1) & inside) | ~(inside | before),
+                          ~Bytes{});
+      });
+      starts_[w] = ~goes_on | (w == 0);
+      runs_before_[w] = runs;
+      runs += __builtin_popcountll(starts_[w]);
+    }
+    return runs;
+  }
+
+  TEXFEAT_INLINE uint32_t run_at(Index p) const {
+    return runs_before_[p >> 6] + __builtin_popcountll(starts_[p >> 6] << (~p & 63)) - 1;
+  }
+
+  template <class Visit> TEXFEAT_INLINE void for_each_run_backwards(Visit visit) const {
+    uint32_t run = runs_;
+    Index end = line_.size;
+    for (Index last = words_; last > 0; last -= kChunkWords) {
+      const Index first = max<Index>(0, last - kChunkWords);
+      uint16_t starts[64 * kChunkWords];
+      Index count = 0;
+      for (Index w = first; w < last; ++w)
+        count += list_bits(starts_[w], uint16_t(64 * (w - first)), starts + count);
+      while (count--) {
+        const Index start = 64 * first + starts[count];
+        visit(--run, start, end);
+        end = start;
+      }
+    }
+  }
+
+  // Rem's method, with splicing. A run's parent is never after it.
+  TEXFEAT_INLINE static void unite(uint32_t* parent, uint32_t a, uint32_t b) {
+    for (uint32_t above_a = parent[a], above_b = parent[b]; above_a != above_b;) {
+      const bool a_is_later = above_a > above_b;
+      const uint32_t later = a_is_later ? a : b, next = max(above_a, above_b);
+      b = a_is_later ? b : a;
+      parent[later] = above_b = min(above_a, above_b);
+      if (next == later) return;
+      above_a = parent[a = next];
+    }
+  }
+
+  template <int kCount> void join_part(Index begin, Index end) {
+    const LevelLine line = line_;
+    for (Index first = begin; first < end; first += 64 * kChunkWords) {
+      const Index words = min(kChunkWords, (end - first + 63) / 64);
+      uint64_t links[kCount][kChunkWords] = {};
+      for (Index w = 0; w < words; ++w) {
+        const Index p = first + 64 * w;
+        const uint64_t inside = inside_bits(line.inside + p);
+        if (!inside) continue;
+        Equalities equal{};
+        unrolled<18>([&]<int n>() TEXFEAT_LAMBDA {
+          constexpr Step step{n / 9 - 1, n / 3 % 3 - 1, n % 3 - 1};
+          if (kCount == kEarlierInPlane && (step.deeper || step.down > 0)) return;
+          const Index q = p + offset_of(line, step);
+          equal.at(step) = gather_bits<uint8_t>([&](int k) TEXFEAT_LAMBDA {
+            return bits_equal(same_level(line, p + k, q + k), ~Bytes{});
+          });
+        });
+        unrolled<kCount>(
+            [&]<int k>() TEXFEAT_LAMBDA { links[k][w] = equal.needed(earlier_step(k)) & inside; });
+      }
+      for (int k = 0; k < kCount; ++k)
+        join_links(links[k], words, first, offset_of(line, earlier_step(k)));
+    }
+  }
+
+  void join_links(const uint64_t* links, Index words, Index first, Index offset) {
+    uint16_t places[64 * kChunkWords];
+    Index count = 0;
+    for (Index w = 0; w < words; ++w)
+      count += list_bits(links[w], uint16_t(64 * w), places + count);
+    uint32_t* const parent = parent_;
+    for (Index k = 0; k < count; ++k)
+      unite(parent, run_at(first + places[k]), run_at(first + places[k] + offset));
+  }
+
+  static constexpr Index kChunkWords = 32;
+  const LevelLine line_;
+  const Index words_;
+  uint64_t* const starts_;
+  uint32_t* const runs_before_;
+  const uint32_t runs_;
+  uint32_t* const parent_;
+};
+
+// Lowers each of `count` distances to one more than its neighbour's.
+void relax(int16_t* __restrict distances, const int16_t* __restrict neighbours, Index count) {
+  for (Index k = 0; k < count; ++k) distances[k] = min(distances[k], int16_t(neighbours[k] + 1));
+}
+
+// For each pixel on the line, the fewest steps along the axes that leave the region's outline.
+const int16_t* distances_to_edge(const Region& region, bool in_space, Workspace& work) {
+  const Line line = outline_of(region, work.scratch());
+  int16_t* distances = take_line<int16_t>(line, work.scratch());
+  // More than half of any box's shortest side.
+  constexpr Index kFar = 32'000;
+  for_each_task(line, work.scratch(), line.slices, [&](Index z, Scratch&) {
+    const Index first = z * line.slice_stride;
+    int16_t* slice = distances + first;
+    __builtin_memset(slice, 0, line.slice_stride * sizeof(int16_t));
+    for (Index r = 0; r < line.rows; ++r) {
+      int16_t* row = slice + r * line.stride;
+      const bool is_outermost = r == 0 || r == line.rows - 1;
+      const int most = is_outermost ? 1 : kFar;
+      for_each_run(line.inside + first + r * line.stride, line.cols, [&](Index start, Index end) {
+        const int length = int(end - start);
+        for (int k = 0; k < length; ++k)
+          row[start + k] = int16_t(min(min(k + 1, length - k), most));
+      });
+      if (r) relax(row, row - line.stride, line.cols);
+    }
+    for (Index r = line.rows - 2; r >= 0; --r)
+      relax(slice + r * line.stride, slice + (r + 1) * line.stride, line.cols);
+  });
+  if (!in_space) return distances;
+  const Index step = line.slice_stride, last = line.size - step;
+  for (Index p = 0; p < step; ++p) {
+    distances[p] = min<int16_t>(distances[p], 1);
+    distances[last + p] = min<int16_t>(distances[last + p], 1);
+  }
+  for (Index p = step; p < last; p += step) relax(distances + p, distances + p - step, step);
+  for (Index p = last - step; p > 0; p -= step) relax(distances + p, distances + p + step, step);
+  return distances;
+}
+
+Index count_inside(const Line& line) {
+  Index count = 0;
+  for (Index p = 0; p < line.size; p += 64)
+    count += __builtin_popcountll(inside_bits(line.inside + p));
+  return count;
+}
+
+NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
+  const auto& settings = settings_as<ZoneSettings>(stored);
+  const bool in_space = settings.aggregation.all == kInSpace;
+  Workspace outer(scratch);
+  const int16_t* distances =
+      settings.by_distance ? distances_to_edge(region, in_space, outer) : nullptr;
+  const auto measure_line = [&](const LevelLine& line, Index start, Scratch& own) {
+    Means<kZoneStatistics> means;
+    const Index pixels = count_inside(line);
+    if (!pixels) return means;
+    Workspace work(own);
+    const Zones zones(line, in_space && line.slices > 1, work);
+    double found[kZoneStatistics] = {};
+    if (settings.by_size) {
+      Workspace sizes(own);
+      SizeMatrix matrix(line.levels, pixels, pixels, pixels, sizes);
+      zones.add_to(matrix, zones.lengths(sizes), [](uint32_t a, uint32_t b) { return a + b; });
+      matrix.write_statistics(double(pixels), own, found + kBySize);
+    }
+    if (settings.by_distance) {
+      const Index furthest = (min(line.rows, line.cols) + 1) / 2;
+      SizeMatrix matrix(line.levels, furthest, furthest * pixels, pixels, work);
+      zones.add_to(matrix, zones.minima(distances + start, work),
+                   [](uint32_t a, uint32_t b) { return min(a, b); });
+      matrix.write_statistics(double(pixels), own, found + kByDistance);
+    }
+    means.add(0, found);
+    return means;
+  };
+  aggregate(*region.levels, settings.aggregation, scratch, measure_line).write(1, out);
+  return 0;
+}
+
+} // namespace
+
+extern constinit const Family kZones{
+    .name = "zones",
+    .statistics = kStatistics,
+    .statistic_count = length_of(kStatistics),
+    .configure = configure,
+    .measure = measure,
+};
+
+} // namespace texfeat::TEXFEAT_TARGET

@@ -1,0 +1,73 @@
+"""Measuring one region of a volume."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from ..array_type import Array
+from ..errors import ImageError
+from ..images.arrays import kernel_pixels
+from ..images.prepare.planes import ValueRange
+from .plans import Planned
+
+
+class VolumeRegion(NamedTuple):
+    """The arrays are slices × rows × columns, cut to the bounding box of `outline`."""
+
+    voxels: Array
+    inside: Array
+    """Whose intensities count. It lies within `outline`."""
+    outline: Array
+    """Its shape."""
+    spacing: tuple[float, float, float]
+    corner: tuple[int, int] = (0, 0)
+    """For one slice that is an image: the row and column at which the arrays start in it."""
+    image_shape: tuple[int, int] | None = None
+    """And that image's rows and columns."""
+
+
+class Measured(NamedTuple):
+    values: Array
+    """One row, in the plan's order."""
+    nan_reasons: int
+    levels: int
+    """The most grey levels that a family made."""
+    clipped: int = 0
+    """The voxels that a given range cut off."""
+
+
+def measure_volume(
+    planned: Planned, region: VolumeRegion, value_range: ValueRange, threads: int
+) -> Measured:
+    slices, rows, cols = region.voxels.shape
+
+    def stacked(array: Array) -> Array:
+        return np.ascontiguousarray(array).reshape(-1, cols)
+
+    has_outline = region.outline is not region.inside
+    volume = _core.Volume(
+        stacked(kernel_pixels(region.voxels, has_range=value_range is not None)),
+        stacked(region.inside),
+        stacked(region.outline) if has_outline else None,
+        slices,
+        region.spacing,
+        region.corner,
+        region.image_shape or (rows, cols),
+    )
+    (values,), (info,) = _core.measure_volume(planned.plan, volume, value_range, threads)
+    reasons = int(info["nan_reasons"])
+    if lacking := reasons & _core.NO_LEVELS:
+        counted = region.voxels[region.inside.astype(bool)]
+        raise ImageError(
+            f"its values run from {counted.min():g} to {counted.max():g}, and"
+            f" {_core.NAN_REASONS[(lacking & -lacking).bit_length() - 1]}"
+        )
+    if planned.solid:
+        from .solid import measure_solid  # SciPy's geometry is slow to load.
+
+        shape = measure_solid(volume, np.array(region.spacing, float), planned.solid)
+        values = np.concatenate([values, shape])
+        if np.isnan(shape).any() and not reasons & _core.NO_PIXELS:
+            reasons |= _core.NO_SHAPE
+    return Measured(values, reasons, int(info["levels"]), int(info["clipped"]))
