@@ -50,7 +50,7 @@ def _table() -> Table:
     normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]) / 2
     normals *= np.array(weights)[:, np.newaxis]
     # The divergence theorem, for the field (z, 0, 0): the flux through the triangles, and through
-    # the part of the face z = 1 that is inside. All that goes in at z = 0 comes out somewhere.
+    # the part of the face z = 1 that is inside.
     flux = np.bincount(patterns, normals[:, 0] * points[:, :, 0].mean(axis=1), 256)
     return Table(flux + _FACE_AREAS[np.arange(256) >> 4], normals, np.array(patterns))
 
@@ -87,13 +87,10 @@ def _midpoint(a: Point, b: Point) -> Point:
 
 
 def _best_fillings(loop: Sequence[Point]) -> list[list[Triangle]]:
+    """Those of the largest area, which is what the classic table has for the common patterns."""
     ways = list(_fillings(loop))
     areas = [round(sum(map(_area, way)), 9) for way in ways]
-    best = CHOOSE(areas)
-    return [way for way, area in zip(ways, areas, strict=True) if area == best]
-
-
-CHOOSE = min
+    return [way for way, area in zip(ways, areas, strict=True) if area == max(areas)]
 
 
 def _fillings(loop: Sequence[Point]) -> Iterator[list[Triangle]]:
