@@ -35,7 +35,7 @@ def evaluate(*arguments, **options):
 
 def dataset(source, target=None, groups=None, **options):
     reading = {k: options.pop(k) for k in ("test", "columns", "decimal", "sheet") if k in options}
-    return Study(source, target, groups, ["nb"], Recipe(), options, 1, False, **reading).data
+    return Study(source, target, groups, {"nb": None}, Recipe(), options, 1, False, **reading).data
 
 
 def texture(seed, sigma=1.0, side=48):

@@ -88,7 +88,7 @@ def test_neighbours_that_tie_share_the_last_places():
     np.testing.assert_allclose(found, [[(2 + 1) / 5, 2 / 5]])
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", ["ridge", *CLASSIFIERS])
 def test_evaluate_scores_what_a_model_of_the_fold_predicts(name):
     features, labels = classes(0, 3)
     evaluation = evaluate(features, labels, classifiers=name, folds=2, n_jobs=1)
@@ -98,7 +98,7 @@ def test_evaluate_scores_what_a_model_of_the_fold_predicts(name):
     np.testing.assert_allclose(found.probabilities, expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", ["ridge", *CLASSIFIERS])
 def test_a_rows_prediction_depends_on_that_row_alone(name, monkeypatch):
     features, labels = classes(0, 3)
     model, new = train(features.round(), labels, classifier=name), classes(1, 3, 20)[0].round()
@@ -111,7 +111,7 @@ def test_a_rows_prediction_depends_on_that_row_alone(name, monkeypatch):
         np.testing.assert_allclose(np.hstack([each.novelty for each in found]), together.novelty)
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", ["ridge", *CLASSIFIERS])
 def test_a_wild_value_gives_probabilities_or_no_class(name):
     found = train(*classes(0, 3), classifier=name).predict(np.full((2, 5), [[1e308], [-1e200]]))
     assert (found.novelty > 1).all()

@@ -48,7 +48,9 @@ def learning_options(command: Command) -> Command:
         ),
         option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark."),
         option("--sheet", metavar="NAME", help="A workbook's sheet.  [default: the first]"),
-        option("--balance/--no-balance", default=True, help="SMOTE.  [default: on]"),
+        option(
+            "--balance/--no-balance", default=True, help="Count the classes equally.  [default: on]"
+        ),
         option("--select/--no-select", help="LASSO selection.  [default: off]"),
         option(
             "--outliers", type=float, metavar="SHARE", help="Drop training rows by the mode rule."
@@ -73,8 +75,8 @@ def learning_options(command: Command) -> Command:
     "--classifiers",
     type=Values(words=_classifiers),
     metavar="NAMES",
-    help="Of svm, rf, knn, nb, dt, logistic (the default six); xgboost; fusion, fusion-subspace,"
-    " fusion-rotation; network, vote, vote-max; stacking.",
+    help="Of ridge, svm, rf, knn, nb, dt, logistic (the default seven); xgboost; fusion,"
+    " fusion-subspace, fusion-rotation; network, vote, vote-max; stacking.",
 )
 @click.option(
     "--test",

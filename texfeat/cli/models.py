@@ -36,7 +36,7 @@ new_data_options = combine(
 @click.option(
     "--classifier",
     metavar="NAME",
-    help="Any that evaluate takes.  [default: svm for images, logistic for a plain table]",
+    help="Any that evaluate takes.  [default: ridge]",
 )
 @learning_options
 def train(source: str, output: str, overwrite: bool, **options: Any) -> None:

@@ -1,6 +1,7 @@
 """From features to classifiers, scored on groups of rows that training never saw."""
 
 from .estimators.fusion import EntropySelector, HaarFusion
+from .estimators.ridge import KernelRidgeClassifier
 from .estimators.samplers import ModeOutlierSampler
 from .estimators.selection import LassoSelector
 from .estimators.svm import TunedSVC
@@ -19,6 +20,7 @@ __all__ = [
     "Evaluation",
     "Explanations",
     "HaarFusion",
+    "KernelRidgeClassifier",
     "LassoSelector",
     "ModeOutlierSampler",
     "Model",

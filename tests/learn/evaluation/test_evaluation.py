@@ -10,6 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression
+from sklearn.multiclass import OutputCodeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 import texfeat
 from texfeat.learn import folds, train
@@ -30,6 +37,7 @@ def test_selection_does_not_leak():
     def make(rng):
         return rng.normal(size=(100, 500)), [0, 1] * 50
 
+    assert mean_auc(make, classifiers="ridge") == pytest.approx(0.5, abs=0.1)
     assert mean_auc(make, select=True) == pytest.approx(0.5, abs=0.1)
 
 
@@ -61,6 +69,38 @@ def test_groups_reach_every_inner_loop(monkeypatch):
         assert not any(set(groups[a]) & set(groups[b]) for a, b in splits)
 
 
+def test_the_callers_own_classifiers_get_the_recipe_and_stay_unfitted():
+    labels = np.arange(90) % 5 // 2
+    features = 50 * (RNG(0).normal(size=(90, 4)) + 2 * np.eye(4)[labels])
+    features[::7, 3] = np.nan
+    own = [GaussianNB(), GaussianNB(var_smoothing=1), make_pipeline(PCA(3), LinearSVC())]
+    own.append(OutputCodeClassifier(GaussianNB(), code_size=4, random_state=0))
+    run = evaluate(features, labels, classifiers=["nb", *own])
+    names = ["nb", "GaussianNB", "GaussianNB-2", "LinearSVC", "OutputCodeClassifier"]
+    assert [result.classifier for result in run.results] == names
+    np.testing.assert_allclose(run.results[1].probabilities, run.results[0].probabilities)
+    for result in run.results:
+        assert result["accuracy"] > 0.7
+        np.testing.assert_allclose(result.probabilities.sum(1), 1)
+    assert not any(hasattr(each, "classes_") for each in own)
+    run.save("report")
+
+
+@pytest.mark.parametrize("own", [make_pipeline(LinearSVC()), RandomForestClassifier(9)])
+def test_a_lone_classifier_of_two_classes_may_itself_be_a_sequence(own):
+    labels = np.arange(40) % 2
+    run = evaluate(RNG(0).normal(size=(40, 2)) + 4 * labels[:, None], labels, classifiers=own)
+    assert [result["auc"] > 0.95 for result in run.results] == [True]
+
+
+@pytest.mark.parametrize("own", [GaussianNB, PCA(), LinearRegression()])
+def test_what_is_no_classifier_is_refused(own):
+    with pytest.raises(texfeat.OptionError, match="not a scikit-learn classifier"):
+        evaluate("no such folder", classifiers=own)
+    with pytest.raises(texfeat.OptionError, match="only texfeat's classifiers"):
+        train("no such folder", classifier=own)
+
+
 def test_a_small_class_runs():
     features = RNG(0).normal(size=(46, 5)) + np.repeat([[0], [5]], [40, 6], axis=0)
     run = evaluate(features, [0] * 40 + [1] * 6, folds=5, classifiers=["svm", "rf", "xgboost"])
@@ -75,7 +115,9 @@ def test_features_that_never_vary_run():
 def test_results_depend_on_the_seed_and_not_on_the_jobs():
     features, labels = RNG(0).normal(size=(120, 40)), np.arange(120) % 2
     runs = [
-        evaluate(features, labels, classifiers=["svm", "rf"], select=True, **options).to_dict()
+        evaluate(
+            features, labels, classifiers=["ridge", "svm", "rf"], select=True, **options
+        ).to_dict()
         for options in ({}, {"n_jobs": 2}, {"seed": 1})
     ]
     assert runs[0] == runs[1]

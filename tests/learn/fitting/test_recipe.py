@@ -13,10 +13,10 @@ from ..studies import RNG
 def accuracy(draw, **options):
     features, labels = draw(RNG(1))
     found = train(*draw(RNG(0)), **options).predict(features).labels
-    return np.mean(np.array(found) == labels.astype(str))
+    return np.mean(np.array(found) == labels)
 
 
-@pytest.mark.parametrize("classifier", ["logistic", "svm", "knn"])
+@pytest.mark.parametrize("classifier", ["ridge", "logistic", "svm", "knn"])
 def test_balancing_finds_a_rare_class(classifier):
     labels = np.arange(400) < 20
     features = RNG(0).normal(size=(400, 2)) + labels[:, np.newaxis]
@@ -24,7 +24,7 @@ def test_balancing_finds_a_rare_class(classifier):
 
     def sensitivity(**options):
         model = train(features, labels.astype(int), classifier=classifier, **options)
-        return model.predict(rare).labels.count("1") / len(rare)
+        return model.predict(rare).labels.count(1) / len(rare)
 
     assert sensitivity() > sensitivity(balance=False) + 0.25
 
@@ -54,37 +54,40 @@ def test_an_svm_is_as_sure_as_held_out_groups_allow(shift, most_loss):
 
 def test_a_gap_takes_the_median_of_the_training_rows():
     features = np.c_[np.exp(2 * RNG(0).normal(size=100)) + 5, RNG(1).normal(size=100)]
-    model = train(features, features[:, 0] > 7)
+    model = train(features, features[:, 0] > 7, classifier="logistic")
     fills = np.nan, np.median(features[:, 0]), features[:, 0].mean(), 0
     gap, median, *others = model.predict(np.c_[fills, np.zeros(4)]).probabilities[:, 0]
     assert gap == pytest.approx(median) and min(abs(gap - others)) > 0.01
 
 
-def test_a_feature_that_training_never_had_changes_nothing():
+@pytest.mark.parametrize("classifier", ["ridge", "svm"])
+def test_a_feature_that_training_never_had_changes_nothing(classifier):
     features = np.c_[RNG(0).normal(size=40), np.full(40, np.nan)]
-    model = train(features, features[:, 0] > 0, classifier="svm")
+    model = train(features, features[:, 0] > 0, classifier=classifier)
     without, given = model.predict(np.array([[1, np.nan], [1, 500]])).probabilities
     np.testing.assert_allclose(given, without)
 
 
-def test_scaling_makes_units_irrelevant():
+@pytest.mark.parametrize("classifier", ["ridge", "logistic"])
+def test_scaling_makes_units_irrelevant(classifier):
     labels = np.arange(100) % 2
     features = RNG(0).normal(size=(100, 2)) + labels[:, np.newaxis]
     plain, converted = (
-        train(each, labels).predict(each).probabilities
+        train(each, labels, classifier=classifier).predict(each).probabilities
         for each in (features, features * [1e-3, 50] + [0, 273])
     )
     np.testing.assert_allclose(converted, plain, atol=1e-6)
 
 
-def test_selection_finds_one_feature_among_many():
+@pytest.mark.parametrize(("classifier", "gain"), [("knn", 0.1), ("ridge", 0.02)])
+def test_selection_finds_one_feature_among_many(classifier, gain):
     def draw(rng):
         features, labels = rng.normal(size=(100, 300)), np.arange(100) % 2
-        features[:, 7] += 4 * labels
+        features[:, 7] += 3 * labels
         return features, labels
 
-    without = accuracy(draw, classifier="knn")
-    assert accuracy(draw, classifier="knn", select=True) > without + 0.1
+    without = accuracy(draw, classifier=classifier)
+    assert accuracy(draw, classifier=classifier, select=True) > without + gain
 
 
 def fused(features, blocks, labels):

@@ -83,7 +83,7 @@ def test_a_nearly_silent_feature_of_a_network_does_not_drown_the_rest():
     names = [f"deep_net_{k:04}" for k in range(4)]
     table = texfeat.FeatureTable(values, names, [{}] * 60, families=["deep_net"] * 4)
     model = train(table, labels, classifier="svm")
-    assert model.predict(np.array([[0, 0, 0, 0.1], [4, 4, 4, 0.1]])).labels == ["0", "1"]
+    assert model.predict(np.array([[0, 0, 0, 0.1], [4, 4, 4, 0.1]])).labels == [0, 1]
 
 
 def test_the_two_ways_of_voting():

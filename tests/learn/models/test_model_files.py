@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
-from texfeat.learn import load_model, train
+from texfeat.learn import KernelRidgeClassifier, load_model, train
 from texfeat.learn.fitting.classifiers import CLASSIFIERS
+from texfeat.learn.steps import Chain
 
 from ...support import STORED
 from ..studies import IMAGES, LABELS, RNG, members
@@ -68,10 +70,34 @@ def test_a_model_of_a_table_does_not_hold_its_rows(classifier):
     assert len(set(sizes)) == 1
 
 
-def test_a_table_gets_logistic_and_images_get_svm():
-    assert train(patients(30)).classifier == "logistic"
-    assert train(RNG(0).normal(size=(12, 2)), LABELS).classifier == "logistic"
-    assert train(IMAGES, LABELS).classifier == "svm"
+def test_ridge_is_the_default_and_holds_the_rows_of_images_alone():
+    sources = patients(12).drop(columns="label"), RNG(0).normal(size=(12, 2)), IMAGES
+    models = [train(source, LABELS) for source in sources]
+    assert [model.classifier for model in models] == ["ridge"] * 3
+    assert [model.pipeline.held_rows for model in models] == [0, 0, 12]
+    assert any("ridge holds the features of 12 training rows" in note for note in models[2].notes)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(12, 40), (60, 159), (5000, 20)])
+def test_no_array_of_a_tables_ridge_is_near_a_row_in_any_steps_units(rows, columns):
+    features = RNG(0).normal(size=(rows, columns)) + np.arange(rows)[:, np.newaxis] % 2
+
+    def nearest(model):
+        """In units of the rows' own spread."""
+        standard, scoring, _ = model.pipeline.steps[0].steps
+        weighting = scoring.steps[0]
+        forms = [features, standard.apply(features), weighting.apply(standard.apply(features))]
+        arrays = [np.atleast_2d(each) for each in arrays_of(saved(model)).values()]
+        stored = np.vstack([each for each in arrays if each.shape[1:] == (columns,)]).clip(-99, 99)
+        return min(cdist(form, stored).min() / np.sqrt(form.var(0).sum()) for form in forms)
+
+    labels = np.arange(rows) % 2
+    model = train(features, labels)
+    assert nearest(model) > 0.25
+    model.pipeline = Chain(
+        [KernelRidgeClassifier(max_exact_rows=rows).fit(features, labels).steps_]
+    )
+    assert nearest(model) < 1e-9
 
 
 @pytest.mark.parametrize("classifier", ["svm", "knn"])
@@ -94,7 +120,9 @@ def test_a_damaged_or_foreign_file_is_refused():
             load_model("bad.texfeat")
 
 
-@pytest.mark.parametrize("classifier", ["svm", "rf", "knn", "nb", "xgboost", "fusion-rotation"])
+@pytest.mark.parametrize(
+    "classifier", ["ridge", "svm", "rf", "knn", "nb", "xgboost", "fusion-rotation"]
+)
 def test_every_array_is_checked(classifier):
     good = saved(train(patients(30), classifier=classifier, select=True))
     assert all(name.endswith((".json", ".npy")) for name in good)
@@ -110,7 +138,7 @@ def test_every_array_is_checked(classifier):
                 load(good | {name: fault})
 
 
-@pytest.mark.parametrize("classifier", CLASSIFIERS)
+@pytest.mark.parametrize("classifier", ["ridge", *CLASSIFIERS])
 def test_a_model_with_a_short_array_is_refused_or_still_predicts(classifier):
     good = saved(train(patients(30), classifier=classifier))
     by_kind = {name.rpartition("/")[2]: (name, array) for name, array in arrays_of(good).items()}

@@ -144,8 +144,9 @@ def test_area_is_not_a_signal_in_a_table(form):
     assert evaluation.results[0]["accuracy"] < CHANCE
 
 
-def test_a_model_of_a_data_frame_normalises_new_rows_as_it_did_its_own(model):
+def test_a_model_of_a_data_frame_normalises_new_rows_as_it_did_its_own():
     (images, labels), (new, truth) = grains(0), grains(100, 90, each=5)
+    model = train(images, labels, features="paper", classifier="svm")
     of_frame = train(texfeat.extract(images).to_pandas(), labels, classifier="svm")
     table, expected = texfeat.extract(new), model.predict(new)
     table.to_pandas().to_csv("new.csv", sep=";", decimal=",")

@@ -90,17 +90,17 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
     every_row = (row for side in sides for row in row_names(side))
     rows = [row for row, is_kept in zip(every_row, kept, strict=True) if is_kept]
     about = {
-        name: column[kept]
+        name: _kept(column, kept)
         for name, column in _columns_of(sides).items()
         if name not in (labels.column, labels.split_column)
     }
     is_test = is_test[kept]
     classes, numbers = _classes(labels._replace(cells=cells[kept]), rows, is_test)
     of_images = [_values(side.table, extracted) for side in sides if side.table is not None]
-    parts = [np.vstack(of_images)[kept]] if of_images else []
+    parts = [_kept(_joined(of_images, axis=0), kept)] if of_images else []
 
     def features_of(schema: Schema) -> Array:
-        return np.hstack([*parts, feature_matrix(about, schema)[0]] if schema else parts)
+        return _joined([*parts, feature_matrix(about, schema)[0]] if schema else parts, axis=1)
 
     cases = Cases(
         features=features_of(measured.schema),
@@ -229,11 +229,12 @@ def _columns_of(sides: list[Inputs]) -> dict[str, Array]:
     tables = [{**side.about, **side.unnamed_indices} for side in sides]
     blanks = [np.full(len(failed_rows(side)), None) for side in sides]
     return {
-        name: np.concatenate(
+        name: _joined(
             [
                 as_cells(table.get(column_named(table, name) or "", blank))
                 for table, blank in zip(tables, blanks, strict=True)
-            ]
+            ],
+            axis=0,
         )
         for name in tables[0]
     }
@@ -241,8 +242,19 @@ def _columns_of(sides: list[Inputs]) -> dict[str, Array]:
 
 def _values(table: FeatureTable, names: dict[str, str]) -> Array:
     places = {name: k for k, name in enumerate(table.names)}
-    values = table.values.take([places[find_column(places, n, "a feature")] for n in names], axis=1)
-    return np.where(np.isinf(values), np.nan, values)
+    chosen, values = [places[find_column(places, n, "a feature")] for n in names], table.values
+    if chosen != list(range(len(table.names))):
+        values = values.take(chosen, axis=1)
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+
+def _joined(arrays: list[Array], axis: int) -> Array:
+    """A lone array is not copied, since it may fill half of the memory."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis)
+
+
+def _kept(rows: Array, is_kept: Array) -> Array:
+    return rows if is_kept.all() else rows[is_kept]
 
 
 def _classes(labels: Labels, rows: list[Row], is_test: Array) -> tuple[list[str], Array]:

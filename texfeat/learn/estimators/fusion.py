@@ -60,9 +60,7 @@ class HaarFusion(TransformerMixin, Supervised):
         """Rows with the same value in `groups` stay in one fold."""
         X, y = self._checked(X, y)
         inner = _inner_machines(y, groups, self.random_state)
-        blocks = np.zeros(X.shape[1], int) if self.blocks is None else np.asarray(self.blocks)
-        if blocks.shape != X.shape[1:]:
-            raise ValueError(f"there are {blocks.size} blocks for {X.shape[1]} columns")
+        blocks = self._blocks(self.blocks)
         members = {name: np.flatnonzero(blocks == name) for name in dict.fromkeys(blocks.tolist())}
         self.ranking_ = sorted(members, key=lambda name: inner.linear_loss(X[:, members[name]]))
         self.chosen_: list[Hashable] = []

@@ -12,10 +12,17 @@ from ...array_type import Array
 
 
 class Supervised(BaseEstimator):
-    def _checked(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-        features, labels = validate_data(self, X, y, dtype=np.float64)
+    def _checked(self, X: ArrayLike, y: ArrayLike, **rules: object) -> tuple[Array, Array]:
+        features, labels = validate_data(self, X, y, **{"dtype": np.float64} | rules)
         check_classification_targets(labels)
         return features, labels
+
+    def _blocks(self, given: ArrayLike | None) -> Array:
+        """One for each column."""
+        blocks = np.zeros(self.n_features_in_, int) if given is None else np.asarray(given)
+        if blocks.shape != (self.n_features_in_,):
+            raise ValueError(f"there are {blocks.size} blocks for {self.n_features_in_} columns")
+        return blocks
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

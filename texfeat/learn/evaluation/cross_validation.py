@@ -75,7 +75,8 @@ def cross_validate(
         rows = rows if groups is None else rows._replace(groups=groups)
         rows, (train, test) = rows.of_columns(entries[group[0]]), splits[fold]
         fitter = Fitter(recipe, rows.of_rows(train))
-        found = [fitter.fit(entry.classifier).predict_proba(rows.features[test]) for entry in group]
+        fitted = (fitter.fit(name, study.classifiers[name]) for name, _ in group)
+        found = [steps.predict_proba(rows.features[test]) for steps in fitted]
         return _Fold(found, _selection(fitter), fitter.choices)
 
     shape = len(study.data.labels), len(study.data.classes)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal, Unpack
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from ...array_type import Array
 from ...errors import checking_options, several, whole_number
@@ -41,7 +42,7 @@ def evaluate(
     columns: str | Sequence[str | int] | None = None,
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
-    classifiers: str | Sequence[str] = DEFAULT_CLASSIFIERS,
+    classifiers: str | BaseEstimator | Sequence[str | BaseEstimator] = DEFAULT_CLASSIFIERS,
     folds: int | None = None,
     positive: str | None = None,
     by_family: bool = False,
@@ -76,11 +77,12 @@ def evaluate(
         The decimal mark, for a table whose numbers do not show it.
     sheet : str, optional
         A workbook's sheet. By default the first that is visible and not empty.
-    classifiers : sequence of str
-        From ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``; ``fusion``,
-        ``fusion-subspace`` and ``fusion-rotation``, which fuse families of features; ``network``,
-        ``vote`` and ``vote-max``, which fine-tune the networks among the features; and
-        ``stacking``, which adds a manifest's other columns.
+    classifiers : str, scikit-learn classifier, or a sequence of them
+        From ``ridge``, ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``;
+        ``fusion``, ``fusion-subspace`` and ``fusion-rotation``, which fuse families of features;
+        ``network``, ``vote`` and ``vote-max``, which fine-tune the networks among the features; and
+        ``stacking``, which adds a manifest's other columns. Your own classifier is cloned for each
+        fold, and gets the same filled, scaled and balanced rows as ``svm``.
     folds : int, optional
         By default 10, or the number of groups in the smallest class if that is less.
     positive : str, optional
@@ -103,14 +105,16 @@ def evaluate(
     """
     with checking_options():
         recipe, extraction = split_options(options)
-        names = checked_classifiers(several("classifiers", classifiers), recipe)
+        # A pipeline or a forest is itself a sequence.
+        listed = [classifiers] if hasattr(classifiers, "fit") else classifiers
+        chosen = checked_classifiers(several("classifiers", listed), recipe)
         if folds is not None:
             folds = whole_number("folds", folds, 2, MAX_FOLDS)
     study = Study(
         source,
         target,
         groups,
-        classifiers=names,
+        classifiers=chosen,
         recipe=recipe,
         extraction=extraction | {"features": features, "masks": masks, "objects": objects},
         n_jobs=n_jobs,
@@ -134,8 +138,8 @@ def evaluate(
             notes.append(f"training had no {unknown}, so those test rows count as mistakes")
     else:
         splits = outer_folds(data, data.groups, folds, recipe.seed)
-    chosen = positive_class(data.classes, data.labels, positive)
-    entries = list_entries(data.blocks, names, by_family)
+    positive_label = positive_class(data.classes, data.labels, positive)
+    entries = list_entries(data.blocks, list(chosen), by_family)
     outcome = cross_validate(study, entries, splits)
 
     fold_of_row = np.full(len(data.labels), -1)
@@ -149,8 +153,10 @@ def evaluate(
         return Result(
             classifier=entry.classifier,
             features=entry.features,
-            scores=scores(scored.labels, shares[tested], chosen),
-            intervals=intervals(scored.labels, shares[tested], chosen, scored.groups, recipe.seed),
+            scores=scores(scored.labels, shares[tested], positive_label),
+            intervals=intervals(
+                scored.labels, shares[tested], positive_label, scored.groups, recipe.seed
+            ),
             fold_accuracies=[float(is_right[rows].mean()) for _, rows in splits],
             probabilities=shares[tested],
         )
@@ -160,7 +166,7 @@ def evaluate(
         dataset=scored,
         recipe=recipe,
         folds=fold_of_row[tested],
-        positive=chosen,
+        positive=positive_label,
         selections=outcome.selections,
         choices=outcome.choices,
         notes=notes + size_shortcut(data, splits),

@@ -12,10 +12,23 @@ from sklearn.tree import DecisionTreeClassifier
 from ...array_type import Array
 from ...errors import import_extra
 from ..estimators.ensembles import bagging, random_subspace, rotation_forest
+from ..estimators.ridge import KernelRidgeClassifier
 from ..estimators.svm import TunedSVC
 from ..steps import Neighbours, Step
+from .recipe import Recipe
 
+RIDGE = "ridge"
 NEIGHBOURS = 5
+
+
+def ridge(recipe: Recipe, blocks: Array, is_private: bool) -> KernelRidgeClassifier:
+    estimator = KernelRidgeClassifier(
+        balance=recipe.balance, blocks=blocks, random_state=recipe.seed
+    )
+    if is_private:
+        # A table has fewer columns than an image has features, and its classes overlap more.
+        estimator.set_params(max_exact_rows=0, max_landmarks=512, gamma=0.5, penalty=0.1)
+    return estimator
 
 
 def boosted_trees(seed: int, **options: float) -> BaseEstimator:
@@ -47,4 +60,4 @@ CLASSIFIERS: dict[str, Callable[[int], BaseEstimator]] = {
     "xgboost": boosted_trees,
     **FUSIONS,
 }
-DEFAULT_CLASSIFIERS = ("svm", "rf", "knn", "nb", "dt", "logistic")
+DEFAULT_CLASSIFIERS = (RIDGE, "svm", "rf", "knn", "nb", "dt", "logistic")

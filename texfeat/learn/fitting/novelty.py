@@ -25,7 +25,7 @@ ROWS_PER_AXIS = 3
 # exact functions of each other, and without it their rounding would decide.
 RIDGE = 0.03
 # More rows would hardly change the summaries.
-MAX_ROWS = 20_000
+MIN_ROWS, MAX_ROWS, MAX_CELLS = 1000, 20_000, 5_000_000
 # Only these powers are unbounded both ways, so that no wild value is squeezed into a usual one.
 POWERS = np.linspace(0, 2, 5)
 # A feature that never varied is given this spread, relative to its value.
@@ -99,7 +99,7 @@ def fit_novelty(features: Array, groups: Array, seed: int) -> Novelty:
     usable = np.flatnonzero(np.isfinite(features).any(1))
     if not len(usable):
         raise ValueError("there is no row with features to learn from")
-    rows = np.sort(np.random.default_rng(seed).permutation(usable)[:MAX_ROWS])
+    rows = usable[summarised_rows(len(usable), features.shape[1], seed)]
     features, groups = np.asarray(features[rows], np.float64), np.asarray(groups)[rows]
     whole = _summarise(features, None, seed)
     if len(np.unique(groups)) < 2:
@@ -114,6 +114,12 @@ def fit_novelty(features: Array, groups: Array, seed: int) -> Novelty:
     distances = distances[~np.isnan(distances)]
     usual = np.quantile(distances, USUAL_SHARE, method="inverted_cdf") if len(distances) else 0
     return replace(whole, usual_distance=float(usual * (1 + 1e-9) or 1))
+
+
+def summarised_rows(count: int, width: int, seed: int) -> Array:
+    """All the rows of a small table, and a sample of a large one."""
+    most = np.clip(MAX_CELLS // width, MIN_ROWS, MAX_ROWS)
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])
 
 
 def _summarise(features: Array, whole: Novelty | None, seed: int) -> Novelty:

@@ -1,9 +1,10 @@
 """The fitted steps, in order: outliers, imputation, scaling, selection, SMOTE, a classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
@@ -15,11 +16,9 @@ from ..networks.embeddings import fit_scaler
 from ..networks.heads import Head
 from ..steps import Chain, Fill, Scale, Step
 from ..steps.freezing import freeze
-from .classifiers import CLASSIFIERS
+from ..steps.maps import SILENCING_SPREAD
+from .classifiers import ridge
 from .recipe import Recipe
-
-# Divided by this, a feature that training never had stays as silent as it was then.
-SILENCING_SPREAD = 1e300
 
 
 class Training(NamedTuple):
@@ -32,6 +31,8 @@ class Training(NamedTuple):
     """For each column, the texture family or the network that it came from."""
     heads: Mapping[str, Head] = {}
     """By block, if the networks were fine-tuned on these rows."""
+    is_private: bool = False
+    """Whether the rows are a plain table's, which are often people's records."""
 
     def of_rows(self, rows: Array) -> "Training":
         return self._replace(
@@ -39,6 +40,9 @@ class Training(NamedTuple):
         )
 
     def of_columns(self, columns: Array) -> "Training":
+        """`columns` is a mask."""
+        if columns.all():
+            return self
         blocks = self.blocks[columns]
         heads = {block: head for block, head in self.heads.items() if block in blocks}
         return self._replace(features=self.features[:, columns], blocks=blocks, heads=heads)
@@ -48,62 +52,78 @@ class Prepared:
     """A recipe's steps, fitted to some training rows once and shared by all the classifiers."""
 
     def __init__(self, recipe: Recipe, training: Training, fused: bool = False) -> None:
-        seed = self._seed = recipe.seed
-        features, labels, groups, blocks, _ = training
+        self._recipe, self._fused = recipe, fused
         if recipe.outliers is not None:
             sampler = ModeOutlierSampler(threshold=recipe.outliers)
-            features, labels = sampler.fit_resample(features, labels)
-            groups = groups[sampler.sample_indices_]
-
-        self.steps: list[tuple[str, Step]] = []
-        is_empty = np.asarray(np.isnan(features).all(0))
-        features = self._use("impute", Fill(_medians(features)), features)
-        scaler = fit_scaler(features, blocks)
-        spreads = np.where(is_empty, SILENCING_SPREAD, scaler.scale_)
-        features = self._use("scale", Scale(scaler.mean_, spreads), features)
-
+            sampler.fit_resample(training.features, training.labels)
+            training = training.of_rows(sampler.sample_indices_)
+        self._training = training
+        self._steps: list[Step] = []
         self.fused_blocks: list[str] = []
         self.selector: LassoSelector | None = None
-        if fused:
+        self._scaled: Array | None = None
+        self._balanced: tuple[Array, Array] | None = None
+
+    def fit_ridge(self) -> Chain:
+        """It fills, scales and balances for itself, and so needs no copy of a large table."""
+        features, labels, groups, blocks, _, is_private = self._training
+        steps = []
+        if self._recipe.select:
+            features, steps = self._scaled_features(), self._steps
+            blocks = blocks[self.selector.support_] if self.selector else blocks
+        estimator = ridge(self._recipe, blocks, is_private)
+        return Chain([*steps, freeze(estimator.fit(features, labels, groups))])
+
+    def fit(self, estimator: BaseEstimator, as_step: Callable[[object], Step] = freeze) -> Chain:
+        """The fitted steps that apply to new rows, ending in the classifier."""
+        (features, labels), groups = self._balanced_rows(), self._training.groups
+        if not np.ptp(features, axis=0).any():
+            estimator = DummyClassifier()
+        known = {
+            "groups": np.pad(groups, (0, len(labels) - len(groups)), constant_values=-1),
+            "synthetic": np.arange(len(labels)) >= len(groups),
+        }
+        taken = {name: each for name, each in known.items() if has_fit_parameter(estimator, name)}
+        return Chain([*self._steps, as_step(estimator.fit(features, labels, **taken))])
+
+    def _scaled_features(self) -> Array:
+        if self._scaled is not None:
+            return self._scaled
+        features, labels, groups, blocks, *_ = self._training
+        seed, is_empty = self._recipe.seed, np.asarray(np.isnan(features).all(0))
+        features = np.asarray(features, np.float64)
+        features = self._use(Fill(_medians(features)), features)
+        scaler = fit_scaler(features, blocks)
+        spreads = np.where(is_empty, SILENCING_SPREAD, scaler.scale_)
+        features = self._use(Scale(scaler.mean_, spreads), features)
+        if self._fused:
             fusion = HaarFusion(blocks.tolist(), random_state=seed).fit(features, labels, groups)
             self.fused_blocks = list(map(str, fusion.chosen_))
-            features = self._use("fuse", fusion, features)
+            features = self._use(fusion, features)
             entropy = EntropySelector(random_state=seed).fit(features, labels, groups)
-            features = self._use("entropy", entropy, features)
-        if recipe.select:
+            features = self._use(entropy, features)
+        if self._recipe.select:
             self.selector = LassoSelector(random_state=seed).fit(features, labels, groups)
-            features = self._use("select", self.selector, features)
+            features = self._use(self.selector, features)
+        self._scaled = features
+        return features
 
-        # SMOTE comes last, since its rows have no group and so cannot take part in any folds.
-        real = len(labels)
-        self._features, self._labels = (
-            smote(features, labels, seed) if recipe.balance else (features, labels)
-        )
-        self._groups = np.pad(groups, (0, len(self._labels) - real))
-        self._synthetic = np.arange(len(self._labels)) >= real
+    def _balanced_rows(self) -> tuple[Array, Array]:
+        """SMOTE comes last, since its rows have no group and so cannot take part in any folds."""
+        if self._balanced is None:
+            rows, recipe = (self._scaled_features(), self._training.labels), self._recipe
+            self._balanced = smote(*rows, recipe.seed) if recipe.balance else rows
+        return self._balanced
 
-    def fit(self, classifier: str) -> Chain:
-        """The fitted steps that apply to new rows, ending in the classifier."""
-        estimator = CLASSIFIERS[classifier](self._seed)
-        if not np.ptp(self._features, axis=0).any():
-            estimator = DummyClassifier()
-        extra = {"groups": self._groups, "synthetic": self._synthetic}
-        extra = extra if has_fit_parameter(estimator, "groups") else {}
-        fitted = estimator.fit(self._features, self._labels, **extra)
-        return Chain([*(step for _, step in self.steps), freeze(fitted)])
-
-    def _use(self, name: str, fitted: object, features: Array) -> Array:
-        step = freeze(fitted)
-        self.steps.append((name, step))
-        return step.apply(features)
+    def _use(self, fitted: object, features: Array) -> Array:
+        self._steps.append(freeze(fitted))
+        return self._steps[-1].apply(features)
 
 
 def _medians(features: Array) -> Array:
     """The mean of each column's middle two or three values, which is no one row's own value."""
-    medians = np.zeros(features.shape[1])
-    for k, column in enumerate(features.T):
-        values = np.sort(column[~np.isnan(column)])
-        if len(values):
-            trimmed = max(len(values) // 2 - 1, 0)
-            medians[k] = values[trimmed : len(values) - trimmed].mean()
-    return medians
+    ordered, counts = np.sort(features, axis=0), (~np.isnan(features)).sum(0)
+    trimmed = np.maximum(counts // 2 - 1, 0)
+    places = np.arange(len(features))[:, np.newaxis]
+    is_middle = (trimmed <= places) & (places < counts - trimmed)
+    return np.asarray(ordered.sum(0, where=is_middle) / np.maximum(counts - 2 * trimmed, 1))

@@ -37,7 +37,7 @@ class RecipeOptions(TypedDict, total=False):
     balance: Annotated[
         bool,
         Option(
-            "Bring the classes of the training rows to one size with SMOTE.",
+            "Count the classes equally in training: ``ridge`` by weights, and the others by SMOTE.",
             partial(flag, "balance"),
             metavar="",
             default=Recipe.balance,

@@ -7,7 +7,7 @@ from ..data.blocks import COLUMNS
 from ..folds import inner_folds
 from ..steps import Chain, Step
 from ..steps.freezing import freeze, joined_log_odds
-from .classifiers import boosted_trees
+from .classifiers import CLASSIFIERS, boosted_trees
 from .preparing import Prepared, Training
 from .recipe import Recipe
 
@@ -38,7 +38,7 @@ def _fit_both_sides(recipe: Recipe, training: Training) -> Step:
 def fit_side(recipe: Recipe, training: Training) -> Step:
     """The model of the images, or else of the columns."""
     if COLUMNS not in training.blocks:
-        return Prepared(recipe, training).fit(IMAGE_CLASSIFIER)
+        return Prepared(recipe, training).fit(CLASSIFIERS[IMAGE_CLASSIFIER](recipe.seed))
     # Shallow trees, because a study with images seldom has more than a few hundred rows.
     trees = boosted_trees(recipe.seed, max_depth=3, learning_rate=0.1)
     return freeze(trees.fit(training.features, training.labels))

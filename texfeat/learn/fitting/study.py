@@ -14,7 +14,7 @@ from ..networks.heads import Schedule
 from ..networks.tuner import Tuner
 from .preparing import Training
 from .recipe import Recipe
-from .systems import STACKING, is_tuned
+from .systems import STACKING, Chosen, is_tuned
 
 NO_TEST = "none"
 
@@ -27,7 +27,7 @@ class Study:
         source: DataSource,
         target: RowValues,
         groups: RowValues,
-        classifiers: Sequence[str],
+        classifiers: Chosen,
         recipe: Recipe,
         extraction: Mapping[str, object],
         n_jobs: int | None,
@@ -38,7 +38,7 @@ class Study:
         decimal: str | None = None,
         sheet: str | None = None,
     ) -> None:
-        self.recipe = recipe
+        self.recipe, self.classifiers = recipe, classifiers
         self.run = check_run(n_jobs, executor=None, on_error="nan", progress=progress)
         pools = isinstance(test, str) and test.lower() == NO_TEST
         with checking_options():
@@ -51,7 +51,9 @@ class Study:
             self._tuner = Tuner(self.families, schedule, self.run.threads)
             self.run = self.run._replace(on_crop=self._tuner.on_crop)
         data = self.data = reader.dataset(source, None if pools else test, self.run, recipe.seed)
-        self.frozen = Training(data.features, data.labels, data.groups, data.blocks)
+        self.frozen = Training(
+            data.features, data.labels, data.groups, data.blocks, is_private=data.settings is None
+        )
 
     def tuned_on(self, rows: Array) -> tuple[Training, Sequence[Family]]:
         """All the rows, as networks see them that were fine-tuned on `rows` alone, and those."""

@@ -1,25 +1,35 @@
 """Every classifier that can be asked for by name, and fitting several to the same rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from sklearn.base import BaseEstimator, clone
 
 from ...errors import one_of
 from ..data.blocks import COLUMNS
 from ..estimators.fusion import import_wavelets
 from ..networks.voting import VOTES, hold_vote
 from ..steps import Step
-from .classifiers import CLASSIFIERS, FUSIONS, boosted_trees
+from .classifiers import CLASSIFIERS, FUSIONS, RIDGE, boosted_trees
+from .own import OwnEstimator, name_of
 from .preparing import Prepared, Training
 from .recipe import Recipe
 from .stacking import fit_side, fit_stack
 
 STACKING = "stacking"
-NAMES = (*CLASSIFIERS, *VOTES, STACKING)
+NAMES = (RIDGE, *CLASSIFIERS, *VOTES, STACKING)
+# By name. Those that are texfeat's own have no estimator yet.
+Chosen: TypeAlias = Mapping[str, BaseEstimator | None]
 
 
-def checked_classifiers(names: Iterable[str], recipe: Recipe) -> list[str]:
+def checked_classifiers(given: Iterable[object], recipe: Recipe) -> Chosen:
     """Each name once. A missing extra shows now, and not after the extraction."""
-    spelt = (str(name).replace("_", "-") for name in names)
-    checked = list(dict.fromkeys(one_of("classifier", name, NAMES) for name in spelt))
+    checked: dict[str, BaseEstimator | None] = {}
+    for each in given:
+        if hasattr(each, "fit"):
+            checked[name_of(each, taken=checked)] = each
+        else:
+            checked[one_of("classifier", str(each).replace("_", "-"), NAMES)] = None
     if {"xgboost", STACKING} & set(checked):
         boosted_trees(recipe.seed)
     if FUSIONS.keys() & checked:
@@ -51,8 +61,11 @@ class Fitter:
         """The steps before the plain classifiers, if one was fitted."""
         return self._prepared.get(False)
 
-    def fit(self, name: str) -> Step:
-        """The steps from features to probabilities, just as a saved model holds them."""
+    def fit(self, name: str, own: BaseEstimator | None = None) -> Step:
+        """The steps from features to probabilities, just as a saved model holds them.
+
+        `own` is the caller's estimator of that name, which no model can hold.
+        """
         recipe, training = self._recipe, self._training
         if name == STACKING:
             has_both = 0 < (training.blocks == COLUMNS).sum() < len(training.blocks)
@@ -64,6 +77,12 @@ class Fitter:
         fused = name in FUSIONS
         if fused not in self._prepared:
             self._prepared[fused] = Prepared(recipe, training, fused)
+        prepared = self._prepared[fused]
+        if own is not None:
+            return prepared.fit(clone(own), as_step=OwnEstimator)
+        if name == RIDGE:
+            return prepared.fit_ridge()
+        fitted = prepared.fit(CLASSIFIERS[name](recipe.seed))
         if fused:
-            self.choices["Fused"] = " + ".join(sorted(self._prepared[fused].fused_blocks))
-        return self._prepared[fused].fit(name)
+            self.choices["Fused"] = " + ".join(sorted(prepared.fused_blocks))
+        return fitted

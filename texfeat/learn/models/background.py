@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...array_type import Array
+from ..fitting.novelty import summarised_rows
 
 BACKGROUND_ROWS = 24
 # No fewer rows than this go into a mean, so that none of them can be read from it.
@@ -11,6 +12,8 @@ BUNCH_ROWS = 5
 
 def background_of(features: Array, labels: Array, seed: int) -> Array:
     """Means of equal bunches of like rows. A few rows make few bunches, which are then repeated."""
+    rows = summarised_rows(len(features), features.shape[1], seed)
+    features, labels = features[rows].astype(np.float64), labels[rows]
     missing = np.isnan(features)
     centres = features.sum(0, where=~missing) / np.maximum((~missing).sum(0), 1)
     filled = np.where(missing, centres, features)

@@ -180,7 +180,7 @@ class Model(ModelParts):
         return inputs
 
     def _features(self, inputs: Inputs) -> Array:
-        features = self._columns(inputs)
+        features = np.asarray(self._columns(inputs), np.float64)
         features = np.where(np.isinf(features), np.nan, features)
         if columns := [self.names.index(name) for name in self.per_pixel]:
             if PIXELS not in inputs.about and is_extracted(features[:, columns]).any():

@@ -97,7 +97,7 @@ def _places(fingerprints: Array) -> Array:
 def _safe_bits(features: Array, rows: Array) -> int:
     """From how seldom two of these rows agree in each column, which understates what it holds."""
     bits = float(-SPARE_BITS)
-    for column in whole_columns(features[rows]):
+    for column in whole_columns(features, rows):
         counts = np.bincount(codes_of(column))
         bits += math.log2((math.comb(len(rows), 2) + 1) / (counts @ (counts - 1) / 2 + 1))
         if bits >= MAX_BITS:

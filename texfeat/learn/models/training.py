@@ -14,6 +14,7 @@ from ..data.labels import RowValues
 from ..data.per_pixel import area_columns, is_extracted
 from ..data.reading import DataSource
 from ..data.size_shortcut import size_shortcut
+from ..fitting.classifiers import RIDGE
 from ..fitting.novelty import fit_novelty
 from ..fitting.recipe import LearningOptions, split_options
 from ..fitting.study import Study
@@ -25,9 +26,6 @@ from .background import background_of
 from .model import Model
 from .trained_rows import fingerprints_of
 
-IMAGE_CLASSIFIER = "svm"
-# A table's rows are often people's records, and this classifier holds none of them.
-TABLE_CLASSIFIER = "logistic"
 NOVELTY_ALONE = "novelty"
 
 
@@ -50,8 +48,8 @@ def train(
 ) -> Model:
     """Fit one classifier to all the rows. The options are those of `evaluate`.
 
-    The classifier is by default ``svm`` for images and their saved features, and ``logistic`` for
-    any other table. Rows that are all of one class give a model that scores only novelty.
+    The classifier is by default ``ridge``. Rows that are all of one class give a model that scores
+    only novelty.
 
     Examples
     --------
@@ -61,12 +59,17 @@ def train(
     """
     with checking_options():
         recipe, extraction = split_options(options)
-        (name,) = checked_classifiers([classifier or IMAGE_CLASSIFIER], recipe)
+        if not isinstance(classifier, str | None):
+            raise ValueError(
+                "a model file can hold only texfeat's classifiers, so give a name: for your own,"
+                " use TextureFeatures in a scikit-learn pipeline"
+            )
+        (name,) = chosen = checked_classifiers([classifier or RIDGE], recipe)
     study = Study(
         source,
         target,
         groups,
-        classifiers=[name],
+        classifiers=chosen,
         recipe=recipe,
         extraction=extraction | {"features": features, "masks": masks, "objects": objects},
         n_jobs=n_jobs,
@@ -85,7 +88,6 @@ def train(
             )
         name = NOVELTY_ALONE
     else:
-        name = TABLE_CLASSIFIER if not classifier and data.settings is None else name
         splits = inner_folds(data.labels, data.groups, recipe.seed)
         if sum(len(test) for _, test in splits) == len(data.labels):
             notes += size_shortcut(data, splits)
@@ -99,7 +101,7 @@ def train(
     if pipeline and pipeline.held_rows:
         notes.append(
             f"{name} holds the features of {pipeline.held_rows:,} training rows, which anyone with"
-            f" the model can read ({TABLE_CLASSIFIER} holds none)"
+            " the model can read (logistic holds none)"
         )
     settings, held_networks = hold(data.settings, families)
     return Model(

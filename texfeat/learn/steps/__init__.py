@@ -6,7 +6,7 @@ kind's name, its fields and what it computes are part of the model format: add k
 
 from .base import Chain, Combine, Step
 from .maps import Choose, Clip, Fill, Linear, Mix, Power, Scale
-from .rows import Kernel, Neighbours
+from .rows import Kernel, Landmarks, Neighbours
 from .scores import Contests, LogOdds, Quadratic, Shares, Softmax
 from .trees import Trees
 
@@ -18,6 +18,7 @@ __all__ = [
     "Contests",
     "Fill",
     "Kernel",
+    "Landmarks",
     "Linear",
     "LogOdds",
     "Mix",
@@ -47,6 +48,7 @@ KINDS: dict[str, type[Step]] = {
     "shares": Shares,
     "log_odds": LogOdds,
     "kernel": Kernel,
+    "landmarks": Landmarks,
     "neighbours": Neighbours,
     "trees": Trees,
 }

@@ -32,7 +32,9 @@ class Step:
     def predict_proba(self, features: Array) -> Array:
         """`apply`, for the steps from features to classes. A row that overflows them gets NaN."""
         with np.errstate(all="ignore"):
-            return self.apply(np.asarray(features, np.float64))
+            return in_parts(
+                lambda part: self.apply(np.asarray(part, np.float64)), features, features.shape[1]
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,5 +84,10 @@ class Combine(Step):
 
 def in_parts(function: Callable[[Array], Array], rows: Array, cells_per_row: int) -> Array:
     """For a function that needs much memory for each row."""
+    return np.concatenate([function(rows[part]) for part in row_parts(len(rows), cells_per_row)])
+
+
+def row_parts(count: int, cells_per_row: int) -> list[slice]:
+    """At least one, even of no rows."""
     step = max(1, CELLS_AT_ONCE // cells_per_row)
-    return np.concatenate([function(rows[k : k + step]) for k in range(0, len(rows) or 1, step)])
+    return [slice(start, start + step) for start in range(0, count or 1, step)]

@@ -261,6 +261,7 @@ FREEZERS: dict[str, Callable[[Any], Step]] = {
     "DummyClassifier": lambda fitted: _constant(fitted.class_prior_, fitted.n_features_in_),
     "DecisionTreeClassifier": lambda fitted: _forest([fitted]),
     "RandomForestClassifier": lambda fitted: _forest(fitted.estimators_),
+    "KernelRidgeClassifier": lambda fitted: fitted.steps_,
     "TunedSVC": _rbf_svm,
     "BaggingClassifier": _bagging,
     "XGBClassifier": lambda fitted: xgboost_steps(

@@ -8,6 +8,9 @@ from ...array_type import Array
 from .base import Step, in_parts
 from .checks import check_indices, check_number, check_reals
 
+# Divided by this, a feature that training never had stays as silent as it was then.
+SILENCING_SPREAD = 1e300
+
 
 @dataclass(frozen=True, eq=False)
 class Fill(Step):

@@ -1,4 +1,4 @@
-"""The steps that hold training rows."""
+"""The steps that compare a row with stored ones."""
 
 import itertools
 from dataclasses import dataclass
@@ -28,11 +28,10 @@ class Kernel(Step):
     starts: Array
 
     def apply(self, rows: Array) -> Array:
-        lengths = (self.rows**2).sum(1)
         runs = [slice(*ends) for ends in itertools.pairwise([*self.starts, len(self.rows)])]
 
         def sums(part: Array) -> Array:
-            kernel = np.exp(-self.gamma * _squared_distances(part, self.rows, lengths))
+            kernel = gaussian_kernel(part, self.rows, self.gamma)
             return np.hstack([kernel[:, run] @ self.weights[run] for run in runs])
 
         return in_parts(sums, rows, len(self.rows))
@@ -51,6 +50,15 @@ class Kernel(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class Landmarks(Kernel):
+    """The same sums, over made-up rows."""
+
+    @property
+    def held_rows(self) -> int:
+        return 0
+
+
+@dataclass(frozen=True, eq=False)
 class Neighbours(Step):
     """Each class's share of the `count` nearest stored rows."""
 
@@ -65,8 +73,7 @@ class Neighbours(Step):
 
     def apply(self, rows: Array) -> Array:
         if self.share_ties:
-            lengths = (self.rows**2).sum(1)
-            return in_parts(lambda part: self._shares(part, lengths), rows, len(self.rows))
+            return in_parts(self._shares, rows, len(self.rows))
         search = NearestNeighbors(n_neighbors=self.count, algorithm="brute").fit(self.rows)
         nearest = search.kneighbors(np.nan_to_num(rows), return_distance=False)
         return self._tally(np.indices(nearest.shape)[0], nearest, len(rows)) / self.count
@@ -85,8 +92,8 @@ class Neighbours(Step):
     def _class_count(self) -> int:
         return int(self.labels.max()) + 1
 
-    def _shares(self, rows: Array, lengths: Array) -> Array:
-        squares = _squared_distances(rows, self.rows, lengths)
+    def _shares(self, rows: Array) -> Array:
+        squares = _squared_distances(rows, self.rows)
         last = np.partition(squares, self.count - 1, axis=1)[:, self.count - 1]
         slack = ROUNDING * (last + (rows**2).sum(1))
         within = np.flatnonzero(squares <= (last + slack)[:, np.newaxis])
@@ -104,8 +111,14 @@ class Neighbours(Step):
         return counts
 
 
-def _squared_distances(rows: Array, others: Array, others_lengths: Array) -> Array:
+def gaussian_kernel(rows: Array, others: Array, gamma: float) -> Array:
+    squares = _squared_distances(rows, others)
+    squares *= -gamma
+    return np.asarray(np.exp(squares, out=squares))
+
+
+def _squared_distances(rows: Array, others: Array) -> Array:
     squares = (-2 * rows) @ others.T
-    squares += others_lengths
-    squares += (rows**2).sum(1, keepdims=True)
+    squares += np.vecdot(others, others)
+    squares += np.vecdot(rows, rows)[:, np.newaxis]
     return np.asarray(np.maximum(squares, 0, out=squares))

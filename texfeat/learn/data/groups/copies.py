@@ -1,5 +1,6 @@
 """Copies: images that are the same picture, and rows that repeat more than chance allows."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from ....array_type import Array
 from ....images.picture import Picture
 from ....images.prepare.thumbnails import for_display
 from ....tables.rows import Row
+from ...steps.base import row_parts
 from .codes import codes_of, components, connect
 from .overlaps import overlapping
 from .search import leaves
@@ -154,17 +156,19 @@ def _row_codes(features: Array) -> Array:
     return codes_of([xxhash.xxh3_64_digest(row.tobytes()) for row in features])
 
 
-def whole_columns(features: Array) -> Iterator[Array]:
+def whole_columns(features: Array, rows: Array | slice = slice(None)) -> Iterator[Array]:
     """The columns, with each run of 0-or-1 columns that exclude each other as one category."""
-    category = np.zeros(len(features))
-    for place, column in enumerate(np.asfortranarray(features).T, 1):
+    category = np.zeros(len(features))[rows]
+    # A few columns are copied at a time, so that a large table never is.
+    strips = (features[rows, part].T.copy() for part in row_parts(*features.shape[::-1]))
+    for place, column in enumerate(itertools.chain.from_iterable(strips), 1):
         is_one = column == 1
         if not (is_one | (column == 0) | np.isnan(column)).all():
             yield column
             continue
         if category[is_one].any():
             yield category
-            category = np.zeros(len(features))
+            category = np.zeros(len(column))
         category[is_one] = place
     yield category
 

@@ -43,10 +43,14 @@ class KeyTester:
         self._features, self._origins = features, origins
         self._labels, self._is_test = labels, is_test
         self._columns = set(origins.tolist())
-        self.points = standardised(features)
         self._search_without: dict[str | None, int] = {}
         """For each feature that is also a key, the search that leaves it out."""
         self._neighbours = functools.cache(self._search)
+
+    @functools.cached_property
+    def points(self) -> Array:
+        """Made only if there is a key to test, since they are half the size of the features."""
+        return standardised(self._features)
 
     def distinct(self, keys: Iterable[Key]) -> list[Key]:
         """Those that repeat, once each, with a code for every row."""

@@ -1,0 +1,68 @@
+"""Ctrl-C and SIGTERM end training at once, even within a library's native code."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from texfeat.learn.workers import on_threads
+
+# The fit says that it has begun, and then stays in one native call for many minutes.
+PROGRAM = """
+import hashlib, os, signal, sys
+import numpy as np
+import texfeat.learn
+from texfeat.cli import main
+
+def fit(*arguments, **options):
+    os.write(1, b"fitting\\n")
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+texfeat.learn.KernelRidgeClassifier.fit = fit
+np.savetxt("t.csv", np.c_[np.random.rand(40, 2), np.arange(40) % 2], delimiter=",")
+"""
+CALLS = {
+    "train": "main(['train', 't.csv', '--target', 'last', '-o', 'm.texfeat'])",
+    "evaluate": "main(['evaluate', 't.csv', '--target', 'last', '-j', '2', '-o', 'report'])",
+    "in Python": "texfeat.learn.evaluate('t.csv', 'last', n_jobs=1)",
+}
+
+
+@pytest.mark.parametrize(
+    ("call", "number", "status"),
+    [
+        ("train", signal.SIGINT, 130),
+        ("evaluate", signal.SIGINT, 130),
+        ("evaluate", signal.SIGTERM, -signal.SIGTERM),
+        ("in Python", signal.SIGINT, -signal.SIGINT),
+    ],
+)
+def test_a_signal_does_not_wait_for_a_fit_and_leaves_nothing(call, number, status):
+    command = [sys.executable, "-c", PROGRAM + CALLS[call]]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"fitting\n"
+            process.send_signal(number)
+            process.communicate(timeout=60)  # The pipe stays open while any worker lives.
+        finally:
+            process.kill()
+    assert process.returncode == status
+    assert os.listdir() == ["t.csv"]
+
+
+def test_an_error_reaches_the_caller_and_the_tasks_after_it_are_dropped():
+    started = []
+
+    def task(number):
+        started.append(number)
+        time.sleep(0.05 * number)
+        return 1 / number
+
+    with pytest.raises(ZeroDivisionError):
+        list(on_threads(task, range(50), 1))
+    time.sleep(0.5)
+    assert len(started) < 4
