@@ -40,9 +40,8 @@ DATE_NAME = re.compile(
     r"(.* )?(\w*(datum|timestamp)|(birth|start|end|visit)?date|datetime|fecha|dob|birthday|born)"
     r"( (of|de) .*| \w+)?"
 )
-EVENT_NAME = re.compile(r"(.* )?(\w{3,}[^e]ed|on|at|day|when|visit|admission|onset|start|end|dt)")
-# The years 1910, and 1990 to 2040.
-FIRST_DAY, RECENT_DAYS = 3654, (32874, 51136)
+# The years 1910, and 2010 to 2035.
+FIRST_DAY, RECENT_DAYS = 3654, (40179, 49674)
 
 
 class Measurements(NamedTuple):
@@ -188,7 +187,7 @@ def _fault(
         if not np.isfinite(numbers).any():
             return "empty"
         if _are_serial_dates(name, numbers[np.isfinite(numbers)]):
-            return "a date"
+            return "a date in days since 1900 (if it is not, name it in --columns)"
         is_counter = counts_rows(name, numbers) and not read_numbers(cells).stray.any()
         return "a row number" if is_counter else None
     texts = [text for text in categories or () if text not in {*MISSING_NUMBER, BLANK}]
@@ -200,11 +199,11 @@ def _fault(
 
 
 def _are_serial_dates(name: str, values: Array) -> bool:
-    """Only a name can tell days since 1900 from a salary. A weaker name needs recent days."""
+    """By its name, or else by whole days that are all recent, as few quantities would be."""
     if is_named(DATE_NAME, name):
         return bool(values.min() >= FIRST_DAY)
     is_recent = values.min() >= RECENT_DAYS[0] and values.max() <= RECENT_DAYS[1]
-    return bool(is_recent and is_named(EVENT_NAME, name))
+    return bool(is_recent and not (values % 1).any())
 
 
 def _describes_a_case(
