@@ -1,14 +1,13 @@
 """Evaluation.
 
-`evaluate` on MSLD's 3,192 files and all the cores, from a cold start, against the same study as
-plain imbalanced-learn pipelines, one classifier after another.
+`evaluate` on MSLD's 3,192 files and all the cores, with the 116 features and six classifiers,
+against the same study as plain imbalanced-learn pipelines, one classifier after another.
 """
 
 import numpy as np
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
-from joblib.externals.loky import get_reusable_executor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectFromModel
@@ -24,9 +23,10 @@ from sklearn.tree import DecisionTreeClassifier
 import texfeat
 from tests.support import shared
 
+SIX = "svm", "rf", "knn", "nb", "dt", "logistic"
+
 
 def plain_study(folder, select):
-    """On these data the default recipe runs LASSO and then keeps every feature, so "auto" does."""
     table = texfeat.extract(folder)
     classes, files = zip(*(row["source"].split("/") for row in table.rows), strict=True)
     x, y = table.values, np.unique(classes, return_inverse=True)[1]
@@ -44,9 +44,10 @@ def plain_study(folder, select):
         for train, test in StratifiedGroupKFold(10, shuffle=True, random_state=0).split(
             x, y, patients
         ):
-            inner = list(StratifiedGroupKFold(5).split(x[train], y[train], patients[train]))
-            search = LassoCV(alphas=np.geomspace(0.5, 0.0001, 25), cv=inner)
-            lasso = SelectFromModel(search, threshold=-np.inf if select == "auto" else None)
+            lasso = "passthrough"
+            if select:
+                inner = list(StratifiedGroupKFold(5).split(x[train], y[train], patients[train]))
+                lasso = SelectFromModel(LassoCV(alphas=np.geomspace(0.5, 0.0001, 25), cv=inner))
             steps = SimpleImputer(), StandardScaler(), lasso, SMOTE(random_state=0), classifier
             fitted = make_pipeline(*steps).fit(x[train], y[train])
             right += (fitted.predict_proba(x[test]).argmax(1) == y[test]).sum()
@@ -55,18 +56,14 @@ def plain_study(folder, select):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("select", [True, "auto"])
+@pytest.mark.parametrize("select", [True, False])
 def test_evaluate(race, select):
     folder = shared("data", "msld", "augmented")
 
     def ours():
-        get_reusable_executor(
-            reuse=True
-        ).shutdown()  # A user's first call has to start its workers.
-        return [
-            result["accuracy"] for result in texfeat.learn.evaluate(folder, select=select).results
-        ]
+        run = texfeat.learn.evaluate(folder, features="paper", classifiers=SIX, select=select)
+        return [result["accuracy"] for result in run.results]
 
     # The folds are drawn apart, so the accuracies agree only as far as two draws do.
-    row = "With LASSO" if select is True else "By default, which here keeps all the features"
+    row = "With LASSO" if select else "Without LASSO"
     race(row, "Result", ours, lambda: plain_study(folder, select), atol=0.06, rounds=1)

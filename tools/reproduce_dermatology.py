@@ -49,7 +49,7 @@ def main() -> None:
     print("|---" * 7 + "|")
     for (number, threshold), published in PUBLISHED.items():
         x, y = ModeOutlierSampler(threshold=threshold).fit_resample(features, labels)
-        steps = {"outliers": threshold, "balance": False, "select": False}
+        steps = {"outliers": threshold, "balance": False}
         honest = evaluate(features, labels, classifiers=list(CLASSIFIERS), folds=5, **steps)
         for result, theirs in zip(honest.results, published, strict=True):
             classifier = CLASSIFIERS[result.classifier]
