@@ -1,8 +1,9 @@
 """From features to classifiers, scored on groups of rows that training never saw."""
 
+from typing import TYPE_CHECKING
+
 from .estimators.fusion import EntropySelector, HaarFusion
 from .estimators.ridge import KernelRidgeClassifier
-from .estimators.samplers import ModeOutlierSampler
 from .estimators.selection import LassoSelector
 from .estimators.svm import TunedSVC
 from .evaluation.evaluate import evaluate
@@ -13,6 +14,9 @@ from .fitting.systems import NAMES as CLASSIFIERS
 from .models.model import Model, load_model
 from .models.predictions import Predictions
 from .models.training import train
+
+if TYPE_CHECKING:
+    from .estimators.samplers import ModeOutlierSampler
 
 __all__ = [
     "CLASSIFIERS",
@@ -31,3 +35,11 @@ __all__ = [
     "load_model",
     "train",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name != "ModeOutlierSampler":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .estimators.samplers import ModeOutlierSampler  # imbalanced-learn is slow to import.
+
+    return ModeOutlierSampler

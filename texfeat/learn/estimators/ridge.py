@@ -28,7 +28,7 @@ ROUNDING = 1e-12
 LEAST_VARIANCE = 1e-3
 LEAST_RELEVANCE = 1e-4
 # One temperature needs no more held-out rows and groups than these.
-ENOUGH_ROWS, ENOUGH_GROUPS = 500, 50
+ENOUGH_ROWS, ENOUGH_GROUPS, ENOUGH_OF_A_CLASS = 250, 50, 25
 # For want of groups to hold out. On photos, calibration finds about this.
 USUAL_TEMPERATURE = 0.2
 MAX_LANDMARKS = 20_000
@@ -108,7 +108,7 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
         for train, test in inner_folds(labels, groups, self.random_state):
             fitted, held = fit(train), np.append(held, test)
             scores += [fitted.apply(read(test[part])) for part in row_parts(len(test), X.shape[1])]
-            if len(held) >= ENOUGH_ROWS and len(np.unique(groups[held])) >= ENOUGH_GROUPS:
+            if _are_enough(labels[held], groups[held]):
                 break
         self.temperature_ = USUAL_TEMPERATURE
         if scores:
@@ -153,6 +153,12 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
             return Chain([weighting, fit_exactly(problem)])
         rng = np.random.default_rng(self.random_state)
         return Chain([weighting, fit_by_landmarks(problem, self.max_landmarks, rng)])
+
+
+def _are_enough(labels: Array, groups: Array) -> bool:
+    has_groups = len(np.unique(groups)) >= ENOUGH_GROUPS
+    has_classes = np.unique(labels, return_counts=True)[1].min() >= ENOUGH_OF_A_CLASS
+    return bool(len(labels) >= ENOUGH_ROWS and has_groups and has_classes)
 
 
 def _standardising(features: Array) -> Step:

@@ -10,7 +10,6 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ...array_type import Array
 from ..estimators.fusion import EntropySelector, HaarFusion
-from ..estimators.samplers import ModeOutlierSampler, smote
 from ..estimators.selection import LassoSelector
 from ..networks.embeddings import fit_scaler
 from ..networks.heads import Head
@@ -54,6 +53,8 @@ class Prepared:
     def __init__(self, recipe: Recipe, training: Training, fused: bool = False) -> None:
         self._recipe, self._fused = recipe, fused
         if recipe.outliers is not None:
+            from ..estimators.samplers import ModeOutlierSampler
+
             sampler = ModeOutlierSampler(threshold=recipe.outliers)
             sampler.fit_resample(training.features, training.labels)
             training = training.of_rows(sampler.sample_indices_)
@@ -110,6 +111,8 @@ class Prepared:
 
     def _balanced_rows(self) -> tuple[Array, Array]:
         """SMOTE comes last, since its rows have no group and so cannot take part in any folds."""
+        from ..estimators.samplers import smote  # imbalanced-learn is slow to import.
+
         if self._balanced is None:
             rows, recipe = (self._scaled_features(), self._training.labels), self._recipe
             self._balanced = smote(*rows, recipe.seed) if recipe.balance else rows
