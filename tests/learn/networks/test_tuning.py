@@ -140,7 +140,8 @@ def test_features_are_classified_without_pytorch(convolutional):
     code = """
 import sys, texfeat
 model = texfeat.learn.load_model("m.texfeat")
-assert model.predict("t.npy").scores["accuracy"] == 1
+found = model.predict("t.npy")
+assert found.labels == found.true_labels and found.was_trained_on.all()
 model.save("again.texfeat")
 assert "torch" not in sys.modules
 """
