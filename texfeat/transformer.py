@@ -14,7 +14,6 @@ from .extraction.options import ImageOptions, declared, refuse_unknown, takes
 from .extraction.settings import Settings, check_settings
 from .extraction.starting import OnError
 from .families.base import Family
-from .families.catalogue import DEFAULT_FEATURES
 from .families.choosing import Features, resolve_features
 from .images.arrays import MAX_AMBIGUOUS_AXIS, has_named_axes, split_batch, with_holes_masked
 from .tables.table import FeatureTable
@@ -41,7 +40,7 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
     @takes(ImageOptions)
     def __init__(
         self,
-        features: Features = DEFAULT_FEATURES,
+        features: Features = None,
         *,
         n_jobs: int | None = -1,
         on_error: OnError = "raise",
@@ -83,6 +82,8 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
         batch = as_image_batch(X)
         table = self._extract(batch)
         check_one_row_each(batch, table)
+        if table.settings["volumes"] and not self._settings().processing.volumes:
+            raise OptionError("these are volumes: pass volumes=True, so that the columns are known")
         if self._settings().each_channel and table.names != getattr(self, "names_", table.names):
             raise ImageError("these images have another number of channels than those of fit")
         return table.values

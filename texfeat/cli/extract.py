@@ -30,18 +30,18 @@ CLUSTER_WAIT_SECONDS = 15
 @click.option(
     "-o", "--output", required=True, metavar="FILE", help="A .npy, .csv or .parquet file."
 )
-@family_options("paper, the 116")
+@family_options("paper, the 116; for volumes, ibsi")
 @region_options
 @extraction_options()
 @jobs_option
 @overwrite_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def extract(paths: Sequence[str], output: str, scheduler: str | None, **options: Any) -> None:
-    """Compute features for images, and save them as a table.
+    """Compute features for images or volumes, and save them as a table.
 
-    A SOURCE is an image, a folder (searched at any depth) or a manifest: a CSV or Excel table of
-    paths. A file that cannot be read keeps a row of NaN, and makes the exit status 1. A run that
-    was stopped continues when the same command is given again.
+    A SOURCE is an image, a volume, a folder (searched at any depth), a glob, or a manifest: a CSV
+    or Excel table of paths. A file that cannot be read keeps a row of NaN, and makes the exit
+    status 1. A run that was stopped continues when the same command is given again.
     """
     from .. import extract_to_file
 

@@ -29,7 +29,8 @@ class Values(click.ParamType[tuple[Value, ...]]):
     def continues(self, values: Sequence[Value], word: Value) -> bool:
         if isinstance(word, str):
             return word.lower().replace("_", "-") in self._words()
-        return len(values) < self._numbers and not any(isinstance(each, str) for each in values)
+        words = (each.lower() for each in values if isinstance(each, str))
+        return len(values) < self._numbers and all(each in self._words() for each in words)
 
     def convert(self, value: str, param: object = None, ctx: object = None) -> tuple[Value, ...]:
         return tuple(_number(word) for word in self.split(value) if word)

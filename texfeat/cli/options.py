@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import glob
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
@@ -10,7 +11,17 @@ from .lists import FeatureList, Values
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-EXISTING = click.Path(exists=True, readable=False)
+
+class Existing(click.Path):
+    """A path, or a glob that the shell has left as it is."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if next(glob.iglob(value, recursive=True), None):
+            return value
+        return super().convert(value, param, ctx)
+
+
+EXISTING = Existing(exists=True, readable=False)
 ANY_NUMBER = float("inf")
 # Short ways to give a setting to every family that has it.
 FAMILY_FLAGS: dict[str, dict[str, Any]] = {
@@ -58,6 +69,8 @@ def extraction_options(names: Iterable[str] = OPTIONS) -> Callable[[Command], Co
 
     def flag_for(name: str) -> Callable[[Command], Command]:
         option = OPTIONS[name]
+        if option.default is False:
+            return click.option(_flag(name), is_flag=True, default=None, help=option.meaning)
         default = "" if option.default is None else f"  [default: {option.default}]"
 
         def words() -> Collection[str]:
@@ -75,8 +88,8 @@ def extraction_options(names: Iterable[str] = OPTIONS) -> Callable[[Command], Co
 
 
 region_options = combine(
-    click.option("--masks", type=EXISTING, metavar="DIR", help="Masks, named like the images."),
-    click.option("--objects", type=EXISTING, metavar="DIR", help="Label images: a row per label."),
+    click.option("--masks", type=EXISTING, metavar="PATH", help="Masks, named like the images."),
+    click.option("--objects", type=EXISTING, metavar="PATH", help="Label images: a row per label."),
 )
 jobs_option = click.option(
     "-j", "--jobs", "n_jobs", default=-1, help="Threads.  [default: all cores]"
@@ -90,7 +103,7 @@ def as_arguments(options: dict[str, Any], default_features: str | None = None) -
     """The options that were given, as the library's keywords."""
     given = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() & OPTIONS.keys():
-        if len(given[name]) == 1:
+        if isinstance(given[name], tuple) and len(given[name]) == 1:
             given[name] = given[name][0]
     settings = {name: given.pop(name) for name in FAMILY_FLAGS if name in given}
     if settings:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sized
 from typing import Unpack
 
-from ..families.catalogue import DEFAULT_FEATURES
 from ..families.choosing import Features
 from ..images.sources.search import describe_passed_over
 from ..images.sources.source import ImageSource, Source
@@ -11,7 +10,7 @@ from ..tables.table import FeatureTable
 from .measuring import Executor, Run, as_stack
 from .options import OPTIONS, Options, refuse_unknown, takes
 from .settings import Settings, check_settings
-from .starting import OnError, check_run, find_sources, with_channel_count
+from .starting import OnError, check_run, find_sources, fit_to_sources
 from .summary import RowBatch, Tally
 from .workers import measure_in_order, measure_stack_in_order, with_progress
 
@@ -19,7 +18,7 @@ from .workers import measure_in_order, measure_stack_in_order, with_progress
 @takes(Options)
 def extract(
     images: ImageSource,
-    features: Features = DEFAULT_FEATURES,
+    features: Features = None,
     *,
     masks: "ImageSource | None" = None,
     objects: "ImageSource | None" = None,
@@ -29,15 +28,17 @@ def extract(
     progress: bool = False,
     **options: Unpack[Options],
 ) -> FeatureTable:
-    """Compute texture features: one row per image, page, object or tile.
+    """Compute texture features: one row per image, volume, page, object or tile.
 
     Parameters
     ----------
     images : array, Pillow image, path, or iterable of them
         A 2-D array is one image, a last axis of 3 is colour, and a further leading axis is the
-        batch. A path is an image file, a folder (searched at any depth) or a manifest.
-    features : str, family, or sequence of them
-        A named set (``"paper"``, the 116), a family (``"glcm"``, ``"glrlm"``, ``"lbp"``,
+        batch. A path is an image or volume file, a folder (searched at any depth), a glob or a
+        manifest.
+    features : str, family, or sequence of them, optional
+        By default ``"paper"`` (the 116) for images, and ``"ibsi"`` for volumes. A named set (those
+        two, ``"pyradiomics"``), a family (``"glcm"``, ``"glrlm"``, ``"lbp"``,
         ``"focus"``), one with settings (``"glcm(levels=32)"``), any column (``"lbp_57"``), or a
         `GLCM`, `GLRLM`, `LBP` or `Focus` object. With the ``deep`` extra, also a network:
         ``"deep:resnet50"``, or a `texfeat.deep.Deep`.
@@ -96,7 +97,7 @@ def extract(
 def extract_sources(sources: Iterable[Source], settings: Settings, run: Run) -> FeatureTable:
     """`extract` for callers that look at the sources first."""
     total = len(sources) if isinstance(sources, Sized) else None
-    sources, settings = with_channel_count(sources, settings)
+    sources, settings = fit_to_sources(sources, settings)
     return _assemble(measure_in_order(sources, settings, run), settings, total, run.progress)
 
 

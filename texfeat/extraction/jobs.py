@@ -79,7 +79,7 @@ def jobs_of(
             is_region = bool(masks or objects or settings.tile)
             colour = Crop(colour_pixels(picture, preparation, in_objects), is_region)
         if picture.page is None and (masks or objects):
-            _check_used_up(masks, objects)
+            check_used_up(masks, objects)
         if (pixel_type := type_name(picture.pixels)) not in tally.pixel_types:
             tally.pixel_types.append(pixel_type)
         tally.has_scale |= picture.is_scaled
@@ -87,7 +87,7 @@ def jobs_of(
             on_picture(source.name, picture)
         yield Job(
             tally=tally,
-            head=_page_head(head, picture, digest),
+            head=page_head(head, picture, digest),
             planes=planes,
             shape=shape,
             size=max(picture.pixels.size, shape[0] * shape[1]),
@@ -95,7 +95,7 @@ def jobs_of(
             lost_labels=lost_labels,
             colour=colour,
         )
-    _check_used_up(masks, objects)
+    check_used_up(masks, objects)
 
 
 def type_name(pixels: Array) -> str:
@@ -103,7 +103,7 @@ def type_name(pixels: Array) -> str:
     return name
 
 
-def _page_head(head: Row, picture: Picture, digest: str | None) -> Row:
+def page_head(head: Row, picture: Picture, digest: str | None) -> Row:
     if picture.page is not None:
         head = head | {"page": picture.page}
     if digest:
@@ -112,20 +112,24 @@ def _page_head(head: Row, picture: Picture, digest: str | None) -> Row:
     return head
 
 
-def _check_fit(picture: Picture, shape: tuple[int, int], settings: Settings) -> None:
+def check_channels(count: int, settings: Settings) -> None:
     expected = len(settings.preparation.channel_numbers)
-    if settings.each_channel and picture.channel_count != expected:
+    if settings.each_channel and count != expected:
         raise ImageError(
-            f"it has {picture.channel_count} channels, and the first image has {expected}: measure"
-            " them apart, or choose channel numbers"
+            f"it has {count} channels, and the first image has {expected}: measure them apart, or"
+            " choose channel numbers"
         )
+
+
+def _check_fit(picture: Picture, shape: tuple[int, int], settings: Settings) -> None:
+    check_channels(picture.channel_count, settings)
     if tile := settings.tile:
         count = -(-shape[0] // tile[0]) * -(-shape[1] // tile[1])
         if count > MAX_TILES:
             raise ImageError(f"it would give {count:,} tiles, past {MAX_TILES:,}: use larger tiles")
 
 
-def _check_used_up(*readers: MaskReader | None) -> None:
+def check_used_up(*readers: MaskReader | None) -> None:
     for reader in readers:
         if reader:
             reader.check_used_up()

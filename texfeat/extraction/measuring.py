@@ -1,5 +1,6 @@
 """Measuring a group of sources in one thread's turn: call the kernels, and make rows."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -14,7 +15,7 @@ from ..images.prepare.crops import Crop
 from ..images.prepare.planes import Plane, ValueRange
 from ..images.regions import are_plain_masks
 from ..images.sources.source import Source
-from ..tables.rows import CLIPPED_SHARE, Row, carried, clipping_note, note_for
+from ..tables.rows import Row, carried
 from .jobs import Job, jobs_of, type_name
 from .jobs import OnPicture as OnPicture
 from .settings import Settings
@@ -71,6 +72,19 @@ def measure_sources(
         if source.metadata:
             head |= carried(source.metadata, settings.names)
         try:
+            if settings.processing.is_needed:
+                from .by_region import measure_by_region
+
+                measure_by_region(
+                    source,
+                    settings,
+                    batch,
+                    head=head,
+                    folder=folder,
+                    threads=threads,
+                    on_picture=run.on_picture,
+                )
+                continue
             for job in jobs_of(
                 source,
                 settings,
@@ -112,6 +126,8 @@ class Stack(NamedTuple):
 def as_stack(images: object, masks: object, settings: Settings) -> Stack | None:
     """If the images need nothing done to each, and give one row each."""
     if type(images) is not np.ndarray or images.dtype.kind not in "buif":
+        return None
+    if settings.processing.is_needed or isinstance(masks, str | os.PathLike):
         return None
     stack, _ = as_batch(images, settings.channel_axis)
     check_size(stack.shape[1:])
@@ -224,17 +240,7 @@ def _complete(rows: list[Row], info: Array, tallies: list[Tally]) -> None:
     """Add what the kernels say of each row, and count it."""
     facts = _fields(info, "pixels", "nan_reasons", "clipped")
     for row, tally, pixels, reasons, clipped in zip(rows, tallies, *facts, strict=True):
-        row["pixels"] = pixels
-        tally.rows += 1
-        tally.measured_rows += pixels > 0
-        if reasons:
-            row["note"] = note_for(reasons)
-            tally.rows_with_nan += 1
-        if clipped > CLIPPED_SHARE * pixels:
-            share = clipped / pixels
-            row["note"] = "; ".join(filter(None, [row.get("note"), clipping_note(share)]))
-            tally.clipped_rows += 1
-            tally.most_clipped = max(tally.most_clipped, share)
+        tally.add_row(row, pixels, reasons, clipped)
 
 
 def _fields(info: Array, *names: str) -> list[list[Any]]:

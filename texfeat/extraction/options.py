@@ -8,10 +8,12 @@ import inspect
 import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, get_type_hints
 
 from .. import _core
-from ..errors import OptionError, one_of, several, whole_number
+from ..errors import OptionError, flag, one_of, several, whole_number
+from ..families.bins import Bins
 from ..images.prepare.planes import STEPS, ValueRange
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,6 +21,7 @@ Sides: TypeAlias = int | tuple[int, int]
 
 MAX_CHANNEL = 65_535
 MAX_SIDE = math.isqrt(_core.MAX_PIXELS)
+SHORTEST_MM = 1e-9
 
 
 class Option(NamedTuple):
@@ -89,6 +92,44 @@ def _check_steps(preprocess: Any) -> tuple[str, ...]:
     return tuple(steps)
 
 
+def _number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
+def _positive(name: str, value: Any) -> float:
+    if not 0 < (number := _number(name, value)) < math.inf:
+        raise ValueError(f"{name} must be above 0, not {value!r}")
+    return number
+
+
+def _is_none(value: Any) -> bool:
+    return str(value).lower() == "none"
+
+
+def _check_lengths(name: str, value: Any, may_keep: bool) -> tuple[float | None, ...]:
+    lengths = tuple(
+        None if may_keep and (_is_none(each) or each == 0) else _positive(name, each)
+        for each in several(name, value)
+    )
+    if len(lengths) > 3 or not any(lengths):
+        raise ValueError(f"{name} must be one length, (z, y, x) or (y, x), not {value!r}")
+    if not all(SHORTEST_MM <= each <= 1 / SHORTEST_MM for each in lengths if each):
+        raise ValueError(f"{name} must be from {SHORTEST_MM:g} to {1 / SHORTEST_MM:g} mm")
+    return lengths
+
+
+def _check_include(include: Any) -> tuple[float | None, ...]:
+    """An open end is None, since JSON has no infinity."""
+    ends = [
+        None if _is_none(end) else _number("include", end) for end in several("include", include)
+    ]
+    if len(ends) != 2 or (ends[0] is not None and ends[1] is not None and ends[0] > ends[1]):
+        raise ValueError(f"include must be two values, low then high, not {include!r}")
+    return tuple(None if end is None or math.isinf(end) else end for end in ends)
+
+
 class PixelOptions(TypedDict, total=False):
     """Those that a map takes too."""
 
@@ -146,6 +187,93 @@ class ImageOptions(PixelOptions, total=False):
             _check_steps,
             metavar="STEPS",
             words=("paper", *STEPS),
+        ),
+    ]
+    volumes: Annotated[
+        bool,
+        Option(
+            "A DICOM series, a file's pages or a (z, y, x) array is one volume. NIfTI and NRRD"
+            " always are.",
+            lambda volumes: flag("volumes", volumes),
+            metavar="",
+            default=False,
+        ),
+    ]
+    spacing: Annotated[
+        float | Sequence[float] | None,
+        Option(
+            "The millimetres between voxels, as (z, y, x) or (y, x), where the input has none.",
+            lambda spacing: _check_lengths("spacing", spacing, may_keep=False),
+            metavar="Z Y X",
+            numbers=3,
+        ),
+    ]
+    resample: Annotated[
+        float | Sequence[float | None] | None,
+        Option(
+            "Resample to this spacing in millimetres: one for all axes, or (z, y, x) with None or 0"
+            " for an axis to keep.",
+            lambda spacing: _check_lengths("resample", spacing, may_keep=True),
+            metavar="MM|Z Y X",
+            numbers=3,
+            words=("none",),
+        ),
+    ]
+    interpolation: Annotated[
+        str,
+        Option(
+            "How values are resampled: 'linear', or by a 'cubic' spline. Masks are always linear.",
+            lambda name: one_of("interpolation", name, ("linear", "cubic")),
+            metavar="linear|cubic",
+            default="linear",
+        ),
+    ]
+    normalize: Annotated[
+        float | None,
+        Option(
+            "Replace each value by its z-score over the whole image, times this, such as 100.",
+            lambda scale: _positive("normalize", scale),
+            metavar="SCALE",
+            numbers=1,
+        ),
+    ]
+    include: Annotated[
+        tuple[float | None, float | None] | None,
+        Option(
+            "Leave values outside this range out of the region, but not out of its shape. An end"
+            " that is None is open.",
+            _check_include,
+            metavar="LO HI",
+            numbers=2,
+            words=("none",),
+        ),
+    ]
+    include_sigma: Annotated[
+        float | None,
+        Option(
+            "Then leave out values beyond this many standard deviations from the region's mean.",
+            lambda count: _positive("include_sigma", count),
+            metavar="N",
+            numbers=1,
+        ),
+    ]
+    bin_count: Annotated[
+        int | None,
+        Option(
+            "Make this many grey levels over each region's own range, in every family that has"
+            " levels.",
+            lambda count: Bins(count=count).count,
+            metavar="N",
+            numbers=1,
+        ),
+    ]
+    bin_width: Annotated[
+        float | None,
+        Option(
+            "Make grey levels of this width, in the image's units, in every family that has any.",
+            lambda width: _positive("bin_width", width),
+            metavar="WIDTH",
+            numbers=1,
         ),
     ]
 

@@ -11,21 +11,27 @@ from .. import _core
 from ..array_type import Array
 from ..errors import OptionError, checking_options, several
 from ..families.base import ColourFamily, Family, TextureFamily
+from ..families.bins import Bins, Rule
 from ..families.catalogue import DEFAULT_FEATURES, family_from_options, stored_options
 from ..families.choosing import CHANNEL_SUFFIX, Features, choose, column_names
 from ..families.plans import Planned, plan_for
 from ..images.picture import Reading
 from ..images.prepare.planes import ObjectRange, Preparation
+from ..images.prepare.processing import Processing
+from ..images.sources.source import Source
 from .options import DEFAULTS, checked
 
 MOST_REMEMBERED = 64
+VOLUME_FEATURES = "ibsi"
+PROCESSING_OPTIONS = ("volumes", "spacing", "resample", "normalize", "include", "include_sigma")
 # The keys of stored settings that say what an extraction met, and not what it was told.
 FOUND_KEYS = ("masks", "objects", "had_scale")
 
 
 @dataclass(frozen=True)
 class Settings:
-    families: tuple[Family, ...]
+    chosen: tuple[Family, ...]
+    """As they were asked for. See `families`."""
     options: Mapping[str, Any]
     """Each of OPTIONS."""
     columns: tuple[str, ...] = ()
@@ -39,10 +45,34 @@ class Settings:
     """Likewise, the most pixels that are measured of each region."""
     applies_scale: bool = True
     """See `Reading`."""
+    has_default_features: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached plan is native, and is built again where it is needed.
         return Settings, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    @functools.cached_property
+    def families(self) -> tuple[Family, ...]:
+        """With the bins of the options, and with all that follows from the kind of input."""
+        processing, families = self.processing, self.chosen
+        count, width = self.options["bin_count"], self.options["bin_width"]
+        with checking_options():
+            if count or width:
+                bins = Bins(count=count) if count else Bins(width=width)
+                families = tuple(family.with_bins(bins) for family in families)
+            lowest = processing.include[0] if processing.include else None
+            dimensions = 3 if processing.volumes else 2
+            return tuple(each.settled(dimensions=dimensions, lowest=lowest) for each in families)
+
+    @functools.cached_property
+    def processing(self) -> Processing:
+        return Processing(**self._options_of(Processing))
+
+    @functools.cached_property
+    def uses_range(self) -> bool:
+        """Whether grey levels may span the range of a type or an image, as bins do not."""
+        rules = (call.options.get("binning") for f in self.texture_families for call in f.calls())
+        return not self.processing.volumes or Rule.IMAGE_RANGE in rules
 
     @functools.cached_property
     def tile(self) -> tuple[int, int] | None:
@@ -60,9 +90,7 @@ class Settings:
 
     @functools.cached_property
     def preparation(self) -> Preparation:
-        """It takes the options for which it has a field."""
-        fields = {field.name for field in dataclasses.fields(Preparation)}
-        options = {name: value for name, value in self.options.items() if name in fields}
+        options = self._options_of(Preparation)
         return Preparation(**options, object_range=self.object_range, window=self.window)
 
     @functools.cached_property
@@ -71,7 +99,7 @@ class Settings:
 
     @functools.cached_property
     def colour_families(self) -> list[ColourFamily]:
-        return [family for family in self.families if isinstance(family, ColourFamily)]
+        return [family for family in self.chosen if isinstance(family, ColourFamily)]
 
     @functools.cached_property
     def names(self) -> list[str]:
@@ -85,8 +113,12 @@ class Settings:
         return [self._measured[name] for name in self.names]
 
     @functools.cached_property
+    def planned(self) -> Planned:
+        return plan_for(self.texture_families)
+
+    @functools.cached_property
     def plan(self) -> _core.Plan:
-        return self._planned.plan
+        return self.planned.plan
 
     def in_order(self, measured: Array, axis: int = 1) -> Array:
         """From the plan's columns for each plane, and then the colour families', to `names`."""
@@ -95,6 +127,37 @@ class Settings:
     def check_objects(self, objects: object) -> None:
         if objects is not None and self.tile:
             raise OptionError("objects and tiles cannot be combined: a row is one or the other")
+
+    def for_sources(self, sources: Sequence[Source]) -> "Settings":
+        """Files can turn out to be volumes."""
+        are_volumes = bool(sources) and sources[0].is_volume
+        settings = self
+        if are_volumes and not self.processing.volumes:
+            chosen = choose(VOLUME_FEATURES).families if self.has_default_features else self.chosen
+            options = {**self.options, "volumes": True}
+            settings = dataclasses.replace(self, chosen=chosen, options=options)
+        settings.check_fit_to_input()
+        return settings
+
+    def check_fit_to_input(self) -> None:
+        """For when it is known whether the input is of volumes."""
+        processing, options = self.processing, self.options
+        if not processing.is_needed:
+            return
+        axes = "(z, y, x)" if processing.volumes else "(y, x)"
+        for name in ("spacing", "resample"):
+            if len(options[name] or [1]) not in (1, 3 if processing.volumes else 2):
+                raise OptionError(
+                    f"{name} must be one length or {axes} for"
+                    f" {'volumes' if processing.volumes else 'images: for volumes, give --volumes'}"
+                )
+        refused = ["tile"]
+        refused += ["size"] if processing.needs_lengths else []
+        refused += ["preprocess"] if processing.volumes else []
+        used = ["a network"] if self.colour_families else [n for n in refused if options[n]]
+        if used:
+            cause = next(name for name in PROCESSING_OPTIONS if options[name])
+            raise OptionError(f"{used[0]} cannot be combined with {cause}")
 
     def with_channel_count(self, count: int) -> "Settings":
         return dataclasses.replace(self, options={**self.options, "channels": tuple(range(count))})
@@ -114,16 +177,20 @@ class Settings:
             stored["columns"] = list(self.columns)
         return pickle.dumps(stored)
 
-    @functools.cached_property
-    def _planned(self) -> Planned:
-        return plan_for(self.texture_families)
+    def _options_of(self, kind: type[Preparation | Processing]) -> dict[str, Any]:
+        """Each takes the options for which it has a field."""
+        fields = {field.name for field in dataclasses.fields(kind)}
+        return {name: value for name, value in self.options.items() if name in fields}
 
     @functools.cached_property
     def _measured(self) -> dict[str, str]:
         """The name of each column that is computed, with its family."""
 
         def labelled(families: Sequence[Family], suffix: str) -> dict[str, str]:
-            return {c.name + suffix: family.label for family in families for c in family.columns()}
+            pairs = (
+                p for each in families for p in zip(each.columns(), each.labels(), strict=True)
+            )
+            return {column.name + suffix: label for column, label in pairs}
 
         measured: dict[str, str] = {}
         for suffix in self.preparation.suffixes:
@@ -132,7 +199,7 @@ class Settings:
 
     @functools.cached_property
     def _order(self) -> list[int] | None:
-        places, planes = self._planned.places, len(self.preparation.suffixes)
+        places, planes = self.planned.places, len(self.preparation.suffixes)
         columns = [plane * len(places) + place for plane in range(planes) for place in places]
         columns += range(len(columns), len(self._measured))
         column_of = dict(zip(self._measured, columns, strict=True))
@@ -168,22 +235,31 @@ _remembered: dict[object, Settings] = {}
 
 
 def check_settings(
-    features: Features = DEFAULT_FEATURES,
+    features: Features = None,
     *,
+    default_features: Features = DEFAULT_FEATURES,
     columns: Sequence[str] = (),
     object_range: ObjectRange = "objects",
     applies_scale: bool = True,
     **given: Any,
 ) -> Settings:
-    """`given` are of OPTIONS, and the other keywords are for stored settings."""
+    """`given` are of OPTIONS, and `default_features` are those of images.
+
+    The other keywords are for stored settings.
+    """
     with checking_options():
-        listed = several("features", DEFAULT_FEATURES if features is None else features)
         options = checked(given)
+        default = VOLUME_FEATURES if options["volumes"] else default_features
+        listed = several("features", default if features is None else features)
         # So that a call on one small image does not pay for names and a plan.
-        key = listed, tuple(options.values()), tuple(columns), object_range, applies_scale
+        found: dict[str, Any] = {
+            "applies_scale": applies_scale,
+            "has_default_features": features is None,
+        }
+        key = listed, tuple(options.values()), tuple(columns), object_range, *found.values()
         if (settings := _remembered.get(key)) is None:
             settings = _settings(listed, options, tuple(columns), object_range)
-            settings = dataclasses.replace(settings, applies_scale=applies_scale)
+            settings = dataclasses.replace(settings, **found)
             # A colour family can hold a network, which is large and whose files can change.
             if not settings.colour_families:
                 if len(_remembered) >= MOST_REMEMBERED:
@@ -195,12 +271,17 @@ def check_settings(
 def _settings(
     features: Features, options: dict[str, Any], columns: tuple[str, ...], object_range: ObjectRange
 ) -> Settings:
+    if options["bin_count"] and options["bin_width"]:
+        raise OptionError("give bin_count or bin_width, and not both")
     families, channel_columns = choose(features)
     column_names(families)
     if channel_columns:
         columns = tuple(str(name).strip().lower() for name in several("features", features))
         options = options | {"channels": _channels_in(channel_columns, options["channels"])}
     each_channel = options["channels"] == "each"
+    for name in ("bin_count", "bin_width"):
+        if options[name] and all(each.with_bins(Bins(count=2)) is each for each in families):
+            raise OptionError(f"{name} applies to none of the chosen features")
     settings = Settings(families, options, columns, object_range, each_channel)
     if columns and (len(set(columns)) < len(columns) or set(columns) - settings._measured.keys()):
         raise OptionError("if one feature names a channel, each must be one column of one channel")

@@ -30,25 +30,40 @@ def find_sources(
 ) -> tuple[list[Source] | Iterator[Source], Counter[str]]:
     """With a count of the other files in any folders, which is whole once they are all read."""
     passed_over = Counter[str]()
-    sources = collect_sources(images, masks, objects, settings.channel_axis, passed_over)
+    volumes = settings.processing.volumes
+    sources = collect_sources(images, masks, objects, settings.channel_axis, passed_over, volumes)
     for source in sources if isinstance(sources, list) and not run.keep_going else ():
         if isinstance(source.image, ImageError):  # Known already, so there is no need to wait.
             raise failure_of(source, source.image)
     return sources, passed_over
 
 
-def with_channel_count(
+def fit_to_sources(
     sources: Iterable[Source], settings: Settings
 ) -> tuple[Iterable[Source], Settings]:
-    """For channels="each", take their number from the first image that can be read."""
+    """Settle what depends on them. For channels="each", that is the first that can be read."""
+    if isinstance(sources, list):
+        settings = settings.for_sources(sources)
+    else:
+        sources = iter(sources)
+        first = list(itertools.islice(sources, 1))
+        sources, settings = itertools.chain(first, sources), settings.for_sources(first)
     if not settings.each_channel:
         return sources, settings
     stream, seen, count = iter(sources), [], 1
     for source in stream:
         seen.append(source)
         try:
-            count = next(iter(pictures_of(source, settings.reading)))[0].channel_count
+            count = _channel_count(source, settings)
             break
         except ImageError:
             continue
     return itertools.chain(seen, stream), settings.with_channel_count(count)
+
+
+def _channel_count(source: Source, settings: Settings) -> int:
+    if not source.is_volume:
+        return next(iter(pictures_of(source, settings.reading)))[0].channel_count
+    from ..images.volumes.opening import read_volumes
+
+    return read_volumes(source.image, settings.reading, slices=source.slices)[0].channel_count

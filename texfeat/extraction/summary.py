@@ -1,13 +1,22 @@
 """Rows on their way from the kernels to a table, and what is counted about them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..array_type import Array
-from ..tables.rows import CLIPPED_SHARE, Row
+from ..tables.rows import CLIPPED_SHARE, Row, clipping_note, note_for
 from .settings import Settings
+
+SPACINGS_SHOWN = 3
+BYTE_TYPES = ("uint8", "bool")
+
+
+def alike_types(pixel_types: Iterable[str], volumes: bool) -> list[str]:
+    """A scan has one unit, whether it is stored as integers or floats. In 8 bits it has lost it."""
+    return ["float64" if volumes and name not in BYTE_TYPES else name for name in pixel_types]
 
 
 @dataclass(slots=True)
@@ -28,6 +37,12 @@ class Tally:
     has_objects: bool = False
     has_scale: bool = False
     failures: list[Row] = field(default_factory=list)
+    rows_with_one_level: int = 0
+    spacings: list[str] = field(default_factory=list)
+    """A few of those at which regions were measured."""
+    without_spacing: int = 0
+    with_own_spacing: int = 0
+    """The volumes or images for which a spacing was given in vain."""
 
     def add(self, other: "Tally") -> None:
         self.sources += other.sources
@@ -43,6 +58,28 @@ class Tally:
         self.has_masks |= other.has_masks
         self.has_objects |= other.has_objects
         self.has_scale |= other.has_scale
+        self.rows_with_one_level += other.rows_with_one_level
+        self.without_spacing += other.without_spacing
+        self.with_own_spacing += other.with_own_spacing
+        if other.spacings:
+            self.add_spacings(other.spacings)
+
+    def add_row(self, row: Row, pixels: int, nan_reasons: int, clipped: int) -> None:
+        """Count it, and add to it what the kernels say."""
+        row["pixels"] = pixels
+        self.rows += 1
+        self.measured_rows += pixels > 0
+        if nan_reasons:
+            row["note"] = note_for(nan_reasons)
+            self.rows_with_nan += 1
+        if clipped > CLIPPED_SHARE * pixels:
+            share = clipped / pixels
+            row["note"] = "; ".join(filter(None, [row.get("note"), clipping_note(share)]))
+            self.clipped_rows += 1
+            self.most_clipped = max(self.most_clipped, share)
+
+    def add_spacings(self, spacings: list[str]) -> None:
+        self.spacings = sorted({*self.spacings, *spacings})[:SPACINGS_SHOWN]
 
     def describe(self, settings: Settings) -> dict[str, Any]:
         """The fields of a table, other than its values and rows."""
@@ -66,7 +103,7 @@ class Tally:
         deep = self._deep_types()
         if value_range == "image":
             notes.append("the value range came from each image's own minimum and maximum")
-        elif deep and value_range is None:
+        elif deep and value_range is None and settings.uses_range:
             whose = "'s objects" if self._took_range_from_objects(settings) else " itself"
             notes.append(
                 f"the range of grey levels came from each {' or '.join(deep)} image{whose}:"
@@ -78,7 +115,7 @@ class Tally:
                 f" of {self.rows:,} rows, and {self.most_clipped:.1%} at most: give a wider one"
                 " (--range, value_range=) to keep their texture"
             )
-        if len(self.pixel_types) > 1:
+        if len(set(alike_types(self.pixel_types, settings.processing.volumes))) > 1:
             notes.append(
                 f"the images mix pixel types ({', '.join(self.pixel_types)}),"
                 " so their features may be on different scales"
@@ -88,12 +125,38 @@ class Tally:
         if self.without_objects:
             many = "image has" if self.without_objects == 1 else "images have"
             notes.append(f"{self.without_objects:,} label {many} no objects, and so no rows")
+        return notes + self._region_notes()
+
+    def _region_notes(self) -> list[str]:
+        notes = []
+        if len(self.spacings) > 1:
+            notes.append(
+                f"the spacings differ (such as {', '.join(self.spacings)} mm), and texture depends"
+                " on the size of a voxel: bring them to one (--resample, resample=)"
+            )
+        if self.without_spacing:
+            notes.append(
+                f"{self.without_spacing:,} of the volumes had no spacing, so lengths are in voxels:"
+                " give one (--spacing, spacing=) for millimetres"
+            )
+        if self.with_own_spacing:
+            notes.append(
+                f"{self.with_own_spacing:,} of the files had a spacing of their own, which was used"
+                " in place of the one given"
+            )
+        if self.rows_with_one_level:
+            notes.append(
+                f"{self.rows_with_one_level:,} of {self.rows:,} regions had one grey level, and so"
+                " no texture: give narrower bins (--bin-width, bin_width=)"
+            )
         return notes
 
     def _deep_types(self) -> list[str]:
-        return [name for name in self.pixel_types if name not in ("uint8", "bool")]
+        return [name for name in self.pixel_types if name not in BYTE_TYPES]
 
     def _took_range_from_objects(self, settings: Settings) -> bool:
+        if settings.processing.is_needed:  # Each region is measured by itself.
+            return False
         has_deep_objects = self.has_objects and bool(self._deep_types())
         return has_deep_objects and settings.preparation.objects_decide_range
 

@@ -10,13 +10,13 @@ from typing import Unpack
 import xxhash
 
 from ..errors import checking_options
-from ..families.catalogue import DEFAULT_FEATURES
 from ..families.choosing import Features
 from ..hardware import simd_target
 from ..images.formats.opening import files_behind
 from ..images.picture import Picture
 from ..images.sources.search import describe_passed_over
 from ..images.sources.source import ImageSource, Source, is_path
+from ..images.volumes.series import files_in
 from ..tables.formats import Contents
 from ..tables.rows import Row
 from ..tables.saving import output_files, write_table
@@ -26,7 +26,7 @@ from .measuring import Executor, Run
 from .options import OPTIONS, Options, refuse_unknown, takes
 from .ownership import check_outputs
 from .settings import Settings, check_settings
-from .starting import OnError, check_run, find_sources, with_channel_count
+from .starting import OnError, check_run, find_sources, fit_to_sources
 from .workers import measure_in_order, with_progress
 
 
@@ -60,7 +60,7 @@ class Summary:
 def extract_to_file(
     images: ImageSource,
     path: str | os.PathLike[str],
-    features: Features = DEFAULT_FEATURES,
+    features: Features = None,
     *,
     masks: "ImageSource | None" = None,
     objects: "ImageSource | None" = None,
@@ -103,7 +103,7 @@ def extract_to_file(
         files = output_files(path)
     sources, passed_over = find_sources(images, masks, objects, settings, run)
     check_outputs(files, _input_paths(images, sources), overwrite=overwrite)
-    stream, settings = with_channel_count(sources, settings)
+    stream, settings = fit_to_sources(sources, settings)
 
     identity = json.dumps([__version__, simd_target(), settings.to_dict(), settings.each_channel])
     with open_journal(files[0], identity, len(settings.names)) as journal:
@@ -178,7 +178,9 @@ def _key(source: Source) -> bytes:
     regions = (part for part in (source.mask, source.objects) if isinstance(part, str))
     files = [file for region in regions for file in files_behind(region)]
     if isinstance(source.image, str):
-        files += files_behind(source.image, source.may_have_sidecars)
+        files += source.slices or files_behind(source.image, source.may_have_sidecars)
+    if source.is_volume:
+        files = [f for path in files for f in (files_in(path) if os.path.isdir(path) else [path])]
     return xxhash.xxh3_128_digest(ascii((source, [_stamp(file) for file in files])).encode())
 
 

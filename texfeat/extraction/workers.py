@@ -45,7 +45,8 @@ def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) ->
     ahead = list(itertools.islice(stream, 2))
     stream = itertools.chain(ahead, stream)
     has_files = any(isinstance(part, str) for s in ahead for part in (s.image, s.mask, s.objects))
-    in_python = has_files or settings.preparation.reshapes or settings.colour_families
+    is_prepared = settings.preparation.reshapes or settings.processing.is_needed
+    in_python = has_files or is_prepared or settings.colour_families
     size = NETWORK_GROUP if settings.colour_families else THREAD_GROUP
     if len(ahead) == 2 and run.threads > 1 and in_python:
         yield from _on_threads(_groups(stream, size), settings, run)
@@ -156,7 +157,9 @@ def _groups(sources: Iterable[Source], size: GroupSize) -> Iterator[list[Source]
     fullness = 0.0
     for source in sources:
         group.append(source)
-        if isinstance(source.image, Picture):
+        if source.is_volume:
+            fullness = 1
+        elif isinstance(source.image, Picture):
             fullness += max(source.image.pixels.size / size.pixels, 1 / MAX_BATCH_IMAGES)
         else:
             fullness += max(_file_bytes(source) / size.file_bytes, 1 / size.files)

@@ -81,6 +81,50 @@ def from_array(value: Any, channel_axis: int | None = None) -> Picture:
     return Picture(np.ma.getdata(array, subok=False), ~np.ma.getmaskarray(array), is_rgb=is_rgb)
 
 
+def split_volumes(value: Any, channel_axis: int | None) -> list[Picture]:
+    """The volumes of an array. Each one's `pixels` are (z, y, x), with any channels last."""
+    names = {str(name).lower(): name for name in getattr(value, "dims", ())}
+    if {"z", "y", "x"} <= names.keys() and channel_axis is None:
+        channels = [names[name] for name in ("c", "channel") if name in names][:1]
+        value = value.transpose(..., names["z"], names["y"], names["x"], *channels)
+        channel_axis = -1 if channels else None
+    array, is_rgb = with_holes_masked(value), False
+    if channel_axis is not None:
+        if array.ndim not in (4, 5) or not -array.ndim <= channel_axis < array.ndim:
+            raise ImageError(
+                f"channel_axis={channel_axis} does not fit volumes of shape {array.shape}"
+            )
+        array = np.moveaxis(array, channel_axis, -1)
+        is_rgb = array.shape[-1] == 3
+    elif array.ndim > 3 and array.shape[-1] <= MAX_AMBIGUOUS_AXIS < min(array.shape[-3:-1]):
+        is_rgb = array.shape[-1] == 3
+        if not is_rgb:
+            raise ImageError(
+                f"the last axis of an array of shape {array.shape} could be channels or columns:"
+                " pass channel_axis=-1 for channels, or the volumes as a list"
+            )
+    axes = 4 if channel_axis is not None or is_rgb else 3
+    if array.ndim not in (axes, axes + 1):
+        raise ImageError(f"a volume is (z, y, x), and this array's shape is {array.shape}")
+    return [
+        Picture(
+            np.ma.getdata(each, subok=False),
+            None if type(each) is np.ndarray else ~np.ma.getmaskarray(each),
+            is_rgb=is_rgb,
+        )
+        for each in ([array] if array.ndim == axes else array)
+    ]
+
+
+def one_volume(value: Any, channel_axis: int | None) -> Picture:
+    if isinstance(value, Picture):
+        return value
+    volumes = split_volumes(value, channel_axis)
+    if len(volumes) != 1:
+        raise ImageError(f"a volume is (z, y, x), and this array's shape is {np.shape(value)}")
+    return volumes[0]
+
+
 def kernel_pixels(array: Array, has_range: bool) -> Array:
     """The same values in a type that the kernels read, without a copy where there can be none."""
     dtype = array.dtype

@@ -11,7 +11,7 @@ from .. import _core
 from ..array_type import Array
 from ..errors import ImageError
 from .budget import claim
-from .places import Place
+from .places import Numbers, Place
 
 # All the bands of an image together may be as large as the largest colour image.
 MAX_SAMPLES = 4 * _core.MAX_PIXELS
@@ -65,6 +65,8 @@ class Picture(NamedTuple):
     place: Place | None = None
     is_scaled: bool = False
     """Whether a raster's scale or offset has changed its pixels."""
+    spacing: Numbers = ()
+    """Millimetres between its rows and between its columns, if the file says."""
 
     @property
     def channel_count(self) -> int:

@@ -16,6 +16,7 @@ from .rows import FIELDS, Row, in_order
 Header: TypeAlias = dict[str, Any]
 
 PARQUET_KEY = b"texfeat"
+LATER_FIELDS = ("spacing", "levels")
 NO_IMAGE = "it describes no image: take out any totals or units"
 
 
@@ -61,7 +62,7 @@ def _read_npy(file: Path, header: Header) -> tuple[Array, list[Row]]:
     values = np.load(file)
     if xxhash.xxh3_64_hexdigest(_as_bytes(values)) != header["values_hash"]:
         raise ValueError("its values are not the ones that the .json beside it describes")
-    return values, header["rows"]
+    return values, [_with_later_fields_free(row, header) for row in header["rows"]]
 
 
 def _write_csv(header: Header, contents: Contents, file: Path, sidecar: Path) -> None:
@@ -154,11 +155,20 @@ def _as_bytes(values: Array) -> memoryview:
 
 def _typed(record: Row, header: Header) -> Row:
     row = {key: value for key, value in record.items() if value not in (None, "")}
+    row = _with_later_fields_free(row, header)
     if header["numbered_sources"] and str(row.get("source")).isdecimal():
         row["source"] = int(row["source"])
     # pandas writes 7.0 for 7 in a column that has gaps.
     whole = {k: int(str(v).removesuffix(".0")) for k, v in row.items() if FIELDS.get(k) is int}
     return row | whole
+
+
+def _with_later_fields_free(row: Row, header: Header) -> Row:
+    """In a table from before there were volumes, columns of these names are a manifest's."""
+    settings = header["settings"]
+    if not settings or "volumes" in settings or row.keys().isdisjoint(LATER_FIELDS):
+        return row
+    return {f"manifest_{key}" if key in LATER_FIELDS else key: cell for key, cell in row.items()}
 
 
 WRITERS: dict[str, Callable[..., None]] = {

@@ -16,6 +16,8 @@ FIELDS = {
     "tile_row": int,
     "tile_col": int,
     "pixels": int,
+    "spacing": str,
+    "levels": int,
     "height": int,
     "width": int,
     "hash": str,

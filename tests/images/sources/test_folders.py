@@ -34,8 +34,8 @@ def test_nothing_is_skipped_unseen(run):
 
 
 def test_a_folder_without_images_says_what_it_has():
-    os.mkdir("in"), Path("in/a.nii.gz").write_text("x")
-    with pytest.raises(ValueError, match=r"no images in in.*1 \.nii\.gz"):
+    os.mkdir("in"), Path("in/a.tar.gz").write_text("x")
+    with pytest.raises(ValueError, match=r"no images in in.*1 \.tar\.gz"):
         texfeat.extract("in")
 
 

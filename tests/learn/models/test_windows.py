@@ -84,7 +84,7 @@ SHAPES = st.tuples(st.integers(8, 60), st.integers(8, 60))
 @given(SHAPES, SHAPES)
 def test_a_window_is_the_centre_of_the_image(shape, window):
     image = noise(shape)
-    images = find_images([image], masks=None, objects=None, channel_axis=None)
+    images = find_images([image], {}, masks=None, objects=None)
     found = measure_images(
         images, check_settings(), Run(1, False), sizing=Sizing(), cut=Cut(window)
     )

@@ -1,5 +1,6 @@
 """DICOM files."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
@@ -26,24 +27,27 @@ LOSSY_JPEG_SYNTAXES = ("1.2.840.10008.1.2.4.50", "1.2.840.10008.1.2.4.51")
 def read_dicom(file: OpenFile) -> Iterator[Picture]:
     """One picture per frame, in the modality's units, with higher values brighter."""
     import_extra("pydicom", "dicom", "reading DICOM")
-    header = _read(file.stream, stop_before_pixels=True)
+    header = read_data_set(file.stream, stop_before_pixels=True)
     if "Rows" not in header:
         raise ImageError("this DICOM file holds no image")
     check_size((header.Rows, header.Columns))
-    data = _read(file.stream, stop_before_pixels=False)
+    data = read_data_set(file.stream, stop_before_pixels=False)
     count = int(data.get("NumberOfFrames") or 1)
     frames = _frames(data, count)
     is_image = file.reading.role == "image"
     pictures = (
         (_as_image if is_image else _as_region)(stored, data, number)._replace(
-            valid=_not_padding(stored, data), loss=_loss_of(data), place=_place_of(data, number)
+            valid=_not_padding(stored, data),
+            loss=_loss_of(data),
+            place=place_of(data, number),
+            spacing=numbers_of(data, number, "PixelMeasuresSequence", "PixelSpacing", 2),
         )
         for number, stored in enumerate(frames)
     )
     return as_pages(pictures, count)
 
 
-def _read(stream: BinaryIO, stop_before_pixels: bool) -> "Dataset":
+def read_data_set(stream: BinaryIO, stop_before_pixels: bool) -> "Dataset":
     import pydicom
 
     stream.seek(0)
@@ -124,11 +128,14 @@ def _segment_of(data: "Dataset", frame: int) -> int:
     return int(group.get("ReferencedSegmentNumber") or 0)
 
 
-def _place_of(data: "Dataset", frame: int) -> PatientPlace | None:
-    def numbers(sequence: str, tag: str, count: int) -> Numbers:
-        values = np.ravel(_group_of(data, frame, sequence).get(tag) or ())
-        return tuple(map(float, values)) if len(values) == count else ()
+def numbers_of(data: "Dataset", frame: int, sequence: str, tag: str, count: int) -> Numbers:
+    """None of them, unless the tag has just so many."""
+    values = np.ravel(_group_of(data, frame, sequence).get(tag) or ())
+    return tuple(map(float, values)) if len(values) == count else ()
 
+
+def place_of(data: "Dataset", frame: int) -> PatientPlace | None:
+    numbers = functools.partial(numbers_of, data, frame)
     if not (position := numbers("PlanePositionSequence", "ImagePositionPatient", 3)):
         return None
     return PatientPlace(

@@ -13,7 +13,7 @@ import xxhash
 from ...errors import ImageError
 from ..picture import OpenFile, Picture, Reading
 from .georeferenced import gdal_driver, sidecars_of
-from .table import START_BYTES, VRT, Format, format_of
+from .table import NIFTI, NRRD, START_BYTES, VRT, Format, format_of
 from .table import has_image_suffix as has_image_suffix
 
 # Smaller files are read in one call. Larger ones are not read before their header is checked.
@@ -31,6 +31,11 @@ def read_pictures(
             small = opened.read() if is_small else None
             stream: BinaryIO = opened if small is None else io.BytesIO(small)
             kind = format_in(stream)
+            if kind in (NIFTI, NRRD) or path.lower().endswith(".nii.gz"):
+                raise ImageError(
+                    "it is a volume, and these are taken as 2-D images: measure it apart from"
+                    " them, or as one of volumes (--volumes, volumes=True)"
+                )
             if driver := gdal_driver(kind, path, stream, may_have_sidecars):
                 from .gdal import read_raster
 

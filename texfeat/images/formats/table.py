@@ -49,6 +49,11 @@ JPEG_2000 = Format(
     "JP2OpenJPEG",
 )
 VRT = Format(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<VRTDataset", "", "vrt", "VRT")
+NPY = Format(rb"\x93NUMPY", "npy.read_npy", "npy")
+# These are always volumes, whose readers are not in this package. NIfTI starts with its own size.
+NIFTI = Format(rb"(\x5c\x01|\x1c\x02)\0\0|\0\0(\x01\x5c|\x02\x1c)", "", "nii nii.gz")
+NRRD = Format(rb"NRRD000\d", "", "nrrd nhdr")
+VOLUME_SUFFIXES = tuple(f".{each}" for kind in (NIFTI, NRRD) for each in kind.suffixes.split())
 # DICOM is first because its preamble may look like a TIFF, and AVIF is a kind of HEIF.
 FORMATS = [
     DICOM,
@@ -59,7 +64,7 @@ FORMATS = [
     VRT,
     Format(rb"EHFA_HEADER_TAG", "", "", "HFA"),
     Format(rb"(?i:ncols)\s+\d+\s", "", "", "AAIGrid"),
-    Format(rb"\x93NUMPY", "npy.read_npy", "npy"),
+    NPY,
     Format(rb"BM.{13}\0\0\0", "pillow.read_bmp", "bmp", "BMP"),
     Format(rb"GIF8", "pillow.read_gif", "gif", "GIF"),
     Format(rb"RIFF....WEBP", "pillow.read_webp", "webp", "WEBP"),
@@ -69,6 +74,8 @@ FORMATS = [
     Format(rb"\xff\x0a|\0\0\0\x0cJXL ", "codecs.read_jpeg_xl", "jxl"),
     Format(rb"II\xbc\x01", "codecs.read_jpeg_xr", "jxr wdp hdp"),
     Format(rb"#\?(RADIANCE|RGBE)", "codecs.read_radiance", "rgbe"),
+    NIFTI,
+    NRRD,
 ]
 # Some of these have no signature, so Pillow is asked about whatever is left.
 OTHER = Format(
@@ -77,7 +84,7 @@ OTHER = Format(
     "tga pcx dcx sgi rgb rgba bw ras qoi psd dds dib ico xbm xpm msp im icns blp",
 )
 # Images that texfeat cannot read. A folder search reports them as failures.
-UNREADABLE_SUFFIXES = "czi nd2 lif nii nrrd mha"
+UNREADABLE_SUFFIXES = "czi nd2 lif mha"
 BARE_SUFFIXES = ("", ".img", ".dat", ".bin", ".raw", ".bil", ".bip", ".bsq", ".flt")
 
 SUFFIXES = frozenset(
@@ -89,7 +96,11 @@ _STARTS = [(re.compile(each.start, re.DOTALL), each) for each in FORMATS]
 
 
 def has_image_suffix(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in SUFFIXES
+    return name[name.rfind(".") :].lower() in SUFFIXES or has_volume_suffix(name)
+
+
+def has_volume_suffix(name: str) -> bool:
+    return name.lower().endswith(VOLUME_SUFFIXES)
 
 
 def format_of(start: bytes) -> Format:

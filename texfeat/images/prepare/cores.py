@@ -21,11 +21,18 @@ def cores_of(picture: Picture, mask: Array | None, labels: Array | None, area: i
         numbers[~inside] = 0
         numbers[inside] = np.unique(labels[inside], return_inverse=True)[1] + 1
     for number, box in enumerate(ndimage.find_objects(numbers), 1):
-        region = numbers[box] == number
-        depths = ndimage.distance_transform_cdt(np.pad(region, 1))[1:-1, 1:-1][region]
-        points = np.argwhere(region)
-        deepest = points[depths == depths.max()]
-        centre = deepest[((deepest - points.mean(0)) ** 2).sum(1).argmin()]
-        outer = np.argsort(((points - centre) ** 2).sum(1), kind="stable")[area:]
-        inside[box][tuple(points[outer].T)] = False
+        inside[box][beyond_core(numbers[box] == number, area)] = False
     return inside
+
+
+def beyond_core(region: Array, area: int) -> tuple[Array, ...]:
+    """The indices of all but the `area` pixels or voxels nearest its deepest point."""
+    from scipy import ndimage
+
+    padded = np.pad(np.atleast_1d(region.squeeze()), 1)
+    depths = ndimage.distance_transform_cdt(padded)[padded]
+    points = np.argwhere(region)
+    deepest = points[depths == depths.max()]
+    centre = deepest[((deepest - points.mean(0)) ** 2).sum(1).argmin()]
+    outer = np.argsort(((points - centre) ** 2).sum(1), kind="stable")[area:]
+    return tuple(points[outer].T)

@@ -11,8 +11,11 @@ from ...array_type import Array
 from ...errors import ImageError
 from ..picture import Reading
 from ..sources.source import Source, pictures_of
+from ..volumes.geometry import turn_towards
+from ..volumes.labels import regions_in
 from .crops import Crop
 from .masks import MaskReader
+from .volume_masks import masked_volumes
 
 SIDE = 224
 
@@ -36,10 +39,12 @@ def picture_of_row(
     source: Source, row: Mapping[str, Any], settings: Mapping[str, Any]
 ) -> Array | None:
     """A small picture of the page, and the object or tile, that a row describes."""
+    by_channel = settings.get("channels", "gray") != "gray"
+    reading = Reading("image", settings.get("channel_axis"), by_channel)
     try:
+        if source.is_volume:
+            return _small(_widest_slice(source, row, reading))
         objects = source.objects and MaskReader(source.objects, "label image")
-        by_channel = settings.get("channels", "gray") != "gray"
-        reading = Reading("image", settings.get("channel_axis"), by_channel)
         for picture, _ in pictures_of(source, reading):
             labels = objects.next_for(picture) if objects else None
             if picture.page == row.get("page"):
@@ -54,6 +59,23 @@ def picture_of_row(
         pixels = pixels[row["tile_row"] :, row["tile_col"] :][
             : settings["tile"][0], : settings["tile"][1]
         ]
+    return _small(pixels)
+
+
+def _widest_slice(source: Source, row: Mapping[str, Any], reading: Reading) -> Array:
+    """Of the region's bounding box in a volume."""
+    stored, mask, objects = masked_volumes(source, reading)[row.get("page", 0)]
+    volume = stored.turned(turn_towards(stored.geometry.affine))
+    regions = regions_in(volume.geometry.shape, mask, objects)
+    region = next(own for label, own in regions if label in (None, row.get("object")))
+    areas = region.values.sum(axis=(1, 2))
+    if not areas.size:
+        raise ImageError("the region is empty")
+    widest = np.flatnonzero(areas == areas.max())
+    return np.asarray(volume.voxels[region.box][widest[len(widest) // 2]])
+
+
+def _small(pixels: Array) -> Array:
     step = max(1, max(pixels.shape[:2]) // (4 * SIDE))
     image = Image.fromarray(for_display(pixels[::step, ::step]))
     image.thumbnail((SIDE, SIDE))

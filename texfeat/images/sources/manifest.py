@@ -14,12 +14,15 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # These match a column name's words, joined by spaces.
-PATH_NAME = re.compile("(image|img)? ?(file)? ?(path|name)?|source")
+PATH_NAME = re.compile("(image|img)? ?(file)? ?(path|name)?|source|series")
 EXPLICIT_PATH_NAME = re.compile("(image|img|file)? ?path")
 MASK_NAME = re.compile(r".*\b(masks?|rois?)(path|file)?\b.*")
 OBJECTS_NAME = re.compile(r".*\b(objects?|labels?|seg|segmentation)(path|file)?\b.*")
 # Names that mark a row as the header.
 USUAL_NAMES = ("path", "file", "filename", "filepath", "file_path", "image", "image_path", "mask")
+# Under exactly these, numbers from 1 are PyRadiomics' labels in the masks, and a blank is 1.
+PYRADIOMICS_NAMES = ("Image", "Mask", "Label")
+MASK_LABEL = re.compile(r"([1-9]\d*(\.0)?)?")
 # A column's role is judged from this many of its cells.
 CELLS_JUDGED = 200
 # In a data frame's `attrs`, the file that it was read from.
@@ -33,6 +36,7 @@ class Entry(NamedTuple):
     mask: str | None
     objects: str | None
     metadata: dict[str, str]
+    label: int | None
 
 
 class Roles(NamedTuple):
@@ -73,10 +77,14 @@ def read_manifest(table: "str | DataFrame") -> list[Entry]:
         name = unescape(row[roles.images[0]])
         if empty := [column for columns in roles for column in columns if not row[column]]:
             raise ValueError(f"{manifest}, row {number}: {empty[0]} is empty")
+        label = int(float(row["Label"] or 1)) if has_labels else None
         image, mask, objects = (locate(row.pop(c[0]), origin) if c else None for c in roles)
-        return Entry(name, image or "", mask, objects, row)
+        return Entry(name, image or "", mask, objects, row, label)
 
     names, rows = list(frame), frame.astype(object).where(frame.notna(), "").to_numpy()
+    has_labels = {*PYRADIOMICS_NAMES} <= {*names} and all(
+        MASK_LABEL.fullmatch(str(cell).strip()) for cell in rows[:, names.index("Label")]
+    )
     return [entry(number, cells) for number, cells in zip(frame.index, rows, strict=True)]
 
 
@@ -98,7 +106,8 @@ def find_roles(frame: "DataFrame", origin: str) -> Roles:
     others = [name for name in files if name not in masks + objects]
     if not explicit and not others:  # DICOM files have any suffix, or none.
         rest = (name for name, cells in filled.items() if cells and name not in masks + objects)
-        others = [name for name in rest if is_image(locate(filled[name][0], origin))]
+        firsts = {name: locate(filled[name][0], origin) for name in rest}
+        others = [name for name, path in firsts.items() if is_image(path) or _is_series(path)]
     return Roles(explicit or _named(PATH_NAME, others) or others, masks, objects)
 
 
@@ -122,6 +131,13 @@ def _has_suffixes(cells: list[str]) -> bool:
     if first is None:
         return False
     return 2 * sum(bool(PATH_LIKE.fullmatch(cell)) for cell in cells) >= len(cells) - first
+
+
+def _is_series(path: str) -> bool:
+    from ..volumes.headers import is_dicom
+    from ..volumes.series import files_in
+
+    return os.path.isdir(path) and any(map(is_dicom, files_in(path)))
 
 
 def is_image(path: str) -> bool:

@@ -14,7 +14,7 @@ ANY_SUFFIX = re.compile(rf"[-_. ]({'|'.join(SUFFIXES.values())})$", re.IGNORECAS
 
 
 def stem_of(path: str) -> str:
-    return os.path.splitext(path)[0].removesuffix(".ome")
+    return re.sub(r"(?i:\.ome|\.nii)\Z", "", os.path.splitext(path)[0])
 
 
 def loose(name: str) -> str:

@@ -89,7 +89,7 @@ class MaskFolder:
             if isinstance(mask, ImageError):
                 paired[k] = sources[k]._replace(image=mask)
             else:
-                paired[k] = _with_region(sources[k], self.role, mask)
+                paired[k] = with_region(sources[k], self.role, mask)
         return paired
 
     def _candidates(self, path: str, relative: str) -> list[str]:
@@ -125,22 +125,24 @@ def pair_by_name(
 
 
 def pair_by_position(
-    sources: Iterable[Source], given: Any, role: Role, one_image: bool
+    sources: Iterable[Source], given: Any, role: Role, one_image: bool, volumes: bool = False
 ) -> Iterator[Source]:
     def read(item: Any, keep: bool, whose: object = "the images") -> str | Picture:
         if is_path(item):
             return str(os.fspath(item))
-        picture = picture_in_memory(item, None, keep)
+        picture = picture_in_memory(item, None, keep, volumes)
         if isinstance(picture, ImageError):
             raise ImageError(f"the {role} of {whose}: {picture}")
         return picture
 
     if is_path(given) and not os.path.exists(given):
         raise FileNotFoundError(errno.ENOENT, f"no such {role} or folder", os.fspath(given))
-    is_one_array = is_array(given) and (np.ndim(given) == 2 or (one_image and len(given) > 1))
+    is_one_array = is_array(given) and (
+        np.ndim(given) <= 3 if volumes else np.ndim(given) == 2 or (one_image and len(given) > 1)
+    )
     if is_path(given) or is_pillow(given) or is_one_array:
         shared = read(given, keep=False)
-        yield from (_with_region(source, role, shared) for source in sources)
+        yield from (with_region(source, role, shared) for source in sources)
         return
     if not isinstance(given, Iterable) or isinstance(given, Mapping | Set):
         raise TypeError(
@@ -153,14 +155,12 @@ def pair_by_position(
         if source is missing or item is missing:
             raise ValueError(
                 f"there are {'more' if source is missing else 'fewer'} {role}s than images:"
-                " give one for each image, or one 2-D array for them all"
+                f" give one for each image, or one {3 if volumes else 2}-D array for them all"
             )
-        yield (
-            source if item is None else _with_region(source, role, read(item, keep, source.name))
-        )
+        yield (source if item is None else with_region(source, role, read(item, keep, source.name)))
 
 
-def _with_region(source: Source, role: Role, mask: str | Picture) -> Source:
+def with_region(source: Source, role: Role, mask: str | Picture) -> Source:
     return source._replace(mask=mask) if role == "mask" else source._replace(objects=mask)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import ImageError
-from ..arrays import from_array
+from ..arrays import from_array, one_volume
 from ..formats.opening import read_pictures
 from ..picture import Picture, Reading, each_array
 
@@ -28,10 +28,16 @@ class Source(NamedTuple):
     mask: str | Picture | None = None
     objects: str | Picture | None = None
     metadata: Mapping[str, str] | None = None
+    label: int | None = None
+    """For a volume, the one label of its mask that is the region."""
     pairing_name: str | None = None
     """Its path within the folder that was searched."""
     may_have_sidecars: bool = True
     """A folder search has seen the listing, and so can spare each file the look for them."""
+    is_volume: bool = False
+    """All the sources of one run are volumes, or none is. A Picture's first axis is then z."""
+    slices: tuple[str, ...] = ()
+    """The files of a DICOM series that a search found."""
 
 
 def pictures_of(
@@ -57,13 +63,15 @@ def is_data_frame(value: object) -> bool:
     return hasattr(value, "columns") and hasattr(value, "notna")
 
 
-def picture_in_memory(item: Any, channel_axis: int | None, keep: bool) -> Picture | ImageError:
+def picture_in_memory(
+    item: Any, channel_axis: int | None, keep: bool, is_volume: bool = False
+) -> Picture | ImageError:
     """With `keep` the pixels are copied, since a generator may fill the same buffer again."""
     try:
-        if type(item) is np.ndarray or not is_pillow(item):
+        if type(item) is np.ndarray or is_volume or not is_pillow(item):
             if not (hasattr(item, "__array__") or isinstance(item, list | tuple)):
                 raise ImageError(f"this is not an array, an image or a path: {type(item).__name__}")
-            picture = from_array(item, channel_axis)
+            picture = (one_volume if is_volume else from_array)(item, channel_axis)
             return each_array(picture, np.copy) if keep else picture
         from ..formats.pillow import from_pillow
 

@@ -2,15 +2,16 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ...extraction.in_memory import extract_sources
 from ...extraction.measuring import Run
 from ...extraction.settings import Settings
+from ...extraction.summary import alike_types
 from ...families.catalogue import FAMILIES
 from ...images.formats.opening import shorter_side
 from ...images.picture import Picture, describe_shape
@@ -23,7 +24,7 @@ from ..networks.held import StoredSettings
 from .image_sizes import AREA, USUAL_SIDE, WHOLE, WINDOW, Cut, Sizing, are_alike, sizing_for
 from .inputs import Inputs
 from .per_pixel import without_area
-from .pixel_types import PIXEL_TYPES, TypeGuard
+from .pixel_types import PIXEL_TYPES, TypeGuard, refusal, scales_of
 
 Item = TypeVar("Item")
 
@@ -44,14 +45,16 @@ class Images(NamedTuple):
 
 def find_images(
     images: ImageSource,
+    options: Mapping[str, Any],
     *,
     masks: "ImageSource | None",
     objects: "ImageSource | None",
-    channel_axis: int | None,
     limit: int | None = None,
 ) -> Images:
+    """`options` are those of an extraction, or its stored settings."""
     passed_over = Counter[str]()
-    found = list(collect_sources(images, masks, objects, channel_axis, passed_over))
+    channel_axis, volumes = options.get("channel_axis"), bool(options.get("volumes"))
+    found = list(collect_sources(images, masks, objects, channel_axis, passed_over, volumes))
     sources = evenly(found, limit or len(found))
     folder = None
     if isinstance(images, str | os.PathLike) and os.path.isdir(images):
@@ -73,9 +76,11 @@ def measure_images(
     Without a `sizing`, the images decide it. With `pixel_types`, images of another scale fail.
     """
     sources, notes = images.sources, list(images.notes)
+    settings = settings.for_sources(sources)
     # Objects and tiles are measured in pixels, whose scale a larger image does not change.
     in_parts = settings.tile or any(source.objects for source in sources)
-    if sizing is None and (in_parts or not settings.texture_families):
+    has_scale = in_parts or settings.processing.needs_lengths
+    if sizing is None and (has_scale or not settings.texture_families):
         sizing = Sizing()
     sides: list[int | None] = [None] * len(sources)
     if sizing is None or sizing.usual_side:
@@ -104,6 +109,10 @@ def measure_images(
     table = _extract_at_sizes(sources, sides, sizing, settings, run._replace(on_picture=look_at))
     if guard.refusals and len(table.failures) == len(sources):
         raise ValueError(guard.refusals[0])
+    if settings.processing.volumes and pixel_types and settings.preparation.value_range is None:
+        found, trained = (alike_types(each, True) for each in (table.pixel_types, pixel_types))
+        if not scales_of(found) <= scales_of(trained):
+            raise ValueError(refusal(table.pixel_types, pixel_types, None))
     table.notes += notes
     table.settings |= {USUAL_SIDE: sizing.usual_side, PIXEL_TYPES: table.pixel_types}
     if cut.window:
@@ -133,8 +142,9 @@ def evenly(items: list[Item], most: int) -> list[Item]:
 def _inputs_of(images: Images, table: FeatureTable) -> Inputs:
     by_name = {source.name: source for source in images.sources}
     for row in table.rows:  # Files have their size in the row already.
-        if isinstance(image := by_name[row["source"]].image, Picture):
-            row["height"], row["width"] = image.pixels.shape[:2]
+        source = by_name[row["source"]]
+        if isinstance(source.image, Picture) and not source.is_volume:
+            row["height"], row["width"] = source.image.pixels.shape[:2]
     # Rows leave out blank cells, which would reorder a manifest's columns or lose one.
     listed = dict.fromkeys(name for source in images.sources for name in source.metadata or ())
     about = row_columns(table.rows)
@@ -147,7 +157,8 @@ def _usual_side(table: FeatureTable) -> int | None:
     """If its images, which were measured at whatever size they had, were all about one."""
     settings = table.settings
     has_textures = any(options["family"] in FAMILIES for options in settings["features"])
-    if settings["size"] or settings["tile"] or settings["objects"] or not has_textures:
+    has_scale = any(map(settings.get, ("size", "tile", "objects", "spacing", "resample")))
+    if has_scale or not has_textures:
         return None
     sides = [min(row["height"], row["width"]) for row in table.rows if "height" in row]
     return sizing_for(sides).usual_side if sides and are_alike(min(sides), max(sides)) else None

@@ -25,7 +25,7 @@ from .inputs import Dialect, Inputs, failed_rows, read_source
 from .labels import TARGET_NAMES
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES
-from .same_extraction import check_regions, check_table
+from .same_extraction import check_kind, check_regions, check_table
 from .size_shortcut import check_areas, cut_for
 
 DataSource: TypeAlias = "ImageSource | FeatureTable | pd.DataFrame"
@@ -49,7 +49,7 @@ class Reader:
         self.settings.check_objects(self._objects)
 
     def dataset(self, source: DataSource, test: TestSource, run: Run, seed: int) -> Dataset:
-        training = self._find(source, self.settings.channel_axis)
+        training = self._find(source, self.settings.options)
         size = self._given.get("size")
         keeps_size = size is not None and self.settings.preparation.size is None
         if isinstance(training, Inputs):
@@ -71,7 +71,7 @@ class Reader:
         return self._for_learning(measure, run)
 
     def _find(
-        self, source: DataSource, channel_axis: int | None, more_names: Sequence[str] = ()
+        self, source: DataSource, settings: Mapping[str, Any], more_names: Sequence[str] = ()
     ) -> Inputs | Images:
         choices, columns = self._choices, self._choices.columns or ()
         given = [
@@ -83,8 +83,7 @@ class Reader:
         found = read_source(source, [*words, *TARGET_NAMES, *more_names], self._dialect, features)
         if isinstance(found, Inputs):
             return found
-        masks, objects = self._masks, self._objects
-        return find_images(found, masks=masks, objects=objects, channel_axis=channel_axis)
+        return find_images(found, settings, masks=self._masks, objects=self._objects)
 
     def _find_test(self, source: Any, training: Inputs | Images) -> _Test:
         is_pair = isinstance(source, tuple) and len(source) == 2 and not is_path(source[1])
@@ -92,10 +91,12 @@ class Reader:
         if is_path(source):
             os.stat(source)
         if isinstance(training, Images):
-            return _Test(self._find(source, self.settings.channel_axis), labels)
+            return _Test(
+                self._find(source, self.settings.for_sources(training.sources).options), labels
+            )
         if training.table:
-            return _Test(self._find(source, training.table.settings.get("channel_axis")), labels)
-        return _Test(self._find(source, None, more_names=list(training.about)), labels)
+            return _Test(self._find(source, training.table.settings), labels)
+        return _Test(self._find(source, {}, more_names=list(training.about)), labels)
 
     def _with_test(self, training: Inputs, test: _Test | None, run: Run) -> Dataset:
         if test is None:
@@ -131,6 +132,7 @@ def measure_as_before(
     images: Images, stored: StoredSettings, made: Sequence[Family], run: Run
 ) -> Inputs:
     """As an earlier study did. `made` are those of its families that need not be loaded again."""
+    check_kind(stored, are_volumes=any(source.is_volume for source in images.sources))
     settings = check_settings(**settings_from_dict(extraction_of(stored), made))
     # A study with a window had no regions, so any that these have are refused below.
     has_regions = any(source.mask or source.objects for source in images.sources)

@@ -3,6 +3,9 @@
 import math
 
 from ...extraction.settings import differences
+from ...extraction.summary import alike_types
+from ...families.sets.ibsi import IBSI
+from ...families.sets.pyradiomics import PyRadiomics
 from ...images.picture import describe_shape
 from ...images.prepare.planes import ValueRange
 from ...tables.table import FeatureTable
@@ -14,7 +17,13 @@ from .pixel_types import PIXEL_TYPES, fixed_range, refusal, scales_of
 INSTEAD = "give it the images instead"
 # The names of the columns say what their features are. The others have rules of their own.
 CHECKED_APART = {"features", "columns", "channel_axis", "masks", "objects", "size", "value_range"}
-CHECKED_APART |= {"applies_scale", "had_scale"}
+CHECKED_APART |= {"applies_scale", "had_scale", "bin_count", "bin_width"}
+
+
+def check_kind(wanted: StoredSettings, are_volumes: bool) -> None:
+    if are_volumes != bool(wanted.get("volumes")):
+        kinds = ("2-D images", "volumes") if are_volumes else ("volumes", "2-D images")
+        raise ValueError(f"this model was trained on {kinds[0]}, and these are {kinds[1]}")
 
 
 def check_regions(wanted: StoredSettings, given: StoredSettings) -> None:
@@ -32,7 +41,9 @@ def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
         raise ValueError(f"the table was not extracted with this model's networks: {INSTEAD}")
     if not given:
         raise ValueError(f"the table's extraction settings are unknown: {INSTEAD}")
+    check_kind(wanted, bool(given.get("volumes")))
     check_regions(wanted, given)
+    _check_bins(wanted, given)
     _check_scale(wanted, given["value_range"], table.pixel_types)
     has_other_rule = wanted.get("applies_scale", False) != given.get("applies_scale", False)
     if has_other_rule and (wanted.get("had_scale") or given.get("had_scale")):
@@ -54,9 +65,26 @@ def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
         )
 
 
+def _check_bins(wanted: StoredSettings, given: StoredSettings) -> None:
+    """A standard's columns do not name their bins, and no columns say where bins start."""
+
+    def untold(family: StoredSettings) -> dict[str, object]:
+        keys = ["bins"] if family["family"] in (IBSI.key, PyRadiomics.key) else []
+        keys += ["levels"] if isinstance(family.get("levels"), dict) else []
+        keys += ["aggregation"] if family["family"] == PyRadiomics.key else []
+        return {key: family.get(key) for key in keys}
+
+    for family in filter(untold, wanted["features"]):
+        found = [untold(each) for each in given["features"] if each["family"] == family["family"]]
+        if found and untold(family) not in found:
+            raise _differing(family["family"], found[0], untold(family))
+
+
 def _check_scale(wanted: StoredSettings, given_range: ValueRange, types: list[str]) -> None:
     trained, wanted_range = wanted.get(PIXEL_TYPES, []), wanted["value_range"]
-    is_other_type = bool(trained and types and not scales_of(types) <= scales_of(trained))
+    volumes = bool(wanted.get("volumes"))
+    scales, known = (scales_of(alike_types(each, volumes)) for each in (types, trained))
+    is_other_type = bool(trained and types and not scales <= known)
     if given_range == wanted_range:
         if is_other_type and wanted_range is None:
             raise ValueError(refusal(types, trained, wanted_range))

@@ -102,9 +102,9 @@ class Model(ModelParts):
             settings = settings | {"value_range": value_range, PIXEL_TYPES: []}
         images = find_images(
             read_with_layout(source, self.layout, dialect) if is_path(source) else source,
+            settings,
             masks=masks,
             objects=objects,
-            channel_axis=settings.get("channel_axis"),
             limit=limit,
         )
         inputs = measure_as_before(images, settings, self.networks, run)

@@ -1,0 +1,1 @@
+"""Volumes: their geometry, one reader to a format, and what they mean as masks."""
