@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from .extraction.test_studies_of_volumes import write_cohort
+from .scans import IMAGE, MASK
 from .support import blob, photo
 
 ROOT = Path(__file__).parents[1]
@@ -33,6 +35,8 @@ def test_example(run, language, code):
     os.mkdir("plate"), os.mkdir("cells")
     Image.fromarray(photo((40, 40)).astype(np.uint16) * 16).save("plate/A01.tif")
     Image.fromarray(blob((40, 40))).save("cells/A01_labels.png")
+    if "cohort.csv" in code or "p01" in code:
+        write_cohort(), IMAGE.nifti("scans/p01.nii.gz"), MASK.nifti("masks/p01.nii.gz")
     if language == "python":
         exec(code, {})
         return
