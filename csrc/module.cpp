@@ -67,6 +67,15 @@ std::optional<Strided> view_partner(const OptionalArray& array, const Strided& i
   return partner;
 }
 
+std::optional<Strided> view_colour(const OptionalArray& array, const Strided& grey) {
+  if (!array) return {};
+  const Strided colour = view_image(*array);
+  require(colour.rows == grey.rows && colour.cols == grey.cols &&
+              (colour.type == PixelType::u8 || grey.type != PixelType::u8),
+          "the colours must have the image's shape, and be bytes if it is");
+  return colour;
+}
+
 Image view(const py::array& pixels, const OptionalArray& mask, const OptionalArray& labels = {}) {
   const Strided image = view_image(pixels);
   return {image, view_partner(mask, image, PixelType::u8),
@@ -92,14 +101,15 @@ struct Unlocked {
 
 void add_to_plan(Plan& plan, const std::string& family,
                  const std::map<std::string, OptionValue>& given,
-                 const std::vector<std::string>& statistics) {
+                 const std::vector<std::string>& statistics, int plane, int halvings) {
+  require(0 <= plane && plane < kPlanes && 0 <= halvings && halvings <= kMaxHalvings, "bad view");
   Options options;
   for (const auto& [name, value] : given) {
     if (const Index* whole = std::get_if<Index>(&value)) options.lists[name] = {*whole};
     else if (const double* real = std::get_if<double>(&value)) options.reals[name] = *real;
     else options.lists[name] = std::get<std::vector<Index>>(value);
   }
-  plan.add(family, options, statistics);
+  plan.add(family, options, statistics, {Plane(plane), halvings});
 }
 
 py::tuple as_arrays(const std::vector<Rows>& parts, Index columns) {
@@ -119,12 +129,16 @@ py::tuple as_arrays(const std::vector<Rows>& parts, Index columns) {
 py::tuple measure(const Plan& shared_plan, const std::vector<py::array>& images,
                   const std::vector<OptionalArray>& masks, const std::vector<OptionalArray>& labels,
                   const RangeArgument& range, std::optional<std::pair<Index, Index>> tile,
-                  int threads) {
-  require(masks.size() == images.size() && labels.size() == images.size(), "unequal lists");
+                  int threads, const std::vector<OptionalArray>& colours) {
+  require(masks.size() == images.size() && labels.size() == images.size() &&
+              (colours.empty() || colours.size() == images.size()),
+          "unequal lists");
   require(threads >= 1 && (!tile || std::min(tile->first, tile->second) >= 1), "bad options");
   std::vector<Image> views;
   views.reserve(images.size());
   for (size_t k = 0; k < images.size(); ++k) views.push_back(view(images[k], masks[k], labels[k]));
+  for (size_t k = 0; k < colours.size(); ++k)
+    views[k].colour = view_colour(colours[k], views[k].pixels);
   const BatchOptions options{value_range(range), tile ? tile->first : 0, tile ? tile->second : 0,
                              threads};
   const Plan plan = shared_plan; // Another thread could add to the original.
@@ -281,6 +295,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_PIXELS") = kMaxPixels;
   module.attr("MAX_LEVELS") = kMaxLevels;
   module.attr("MAX_WINDOW") = kMaxWindow;
+  module.attr("MAX_HALVINGS") = kMaxHalvings;
   module.attr("NAN_REASONS") = all_nan_reasons();
   module.attr("NO_PIXELS") = kNoPixels;
   module.attr("NO_SHAPE") = kNoShape;
@@ -292,7 +307,12 @@ PYBIND11_MODULE(_core, module) {
   PYBIND11_NUMPY_DTYPE(Box, row, col, rows, cols);
   PYBIND11_NUMPY_DTYPE(RowInfo, image, label, tile_top, tile_left, pixels, clipped, levels,
                        nan_reasons, bounds);
-  py::class_<Plan>(module, "Plan").def(py::init()).def("add", &add_to_plan);
+  py::class_<Plan>(module, "Plan")
+      .def(
+          py::init([](Index max_side) { return Plan(std::clamp<Index>(max_side, 0, kMaxPixels)); }),
+          "max_side"_a = 0)
+      .def("add", &add_to_plan, "family"_a, "options"_a, "statistics"_a, "plane"_a = 0,
+           "halvings"_a = 0);
 
   py::class_<HeldVolume>(module, "Volume").def(py::init(&hold_volume));
 
@@ -304,7 +324,8 @@ PYBIND11_MODULE(_core, module) {
       .def("trimmed", [](RangeFinder& finder) { return as_tuple(finder.trimmed()); });
 
   module.def("texture_map", &texture_map);
-  module.def("measure", &measure);
+  module.def("measure", &measure, "plan"_a, "images"_a, "masks"_a, "labels"_a, "value_range"_a,
+             "tile"_a, "threads"_a, "colours"_a = py::tuple());
   module.def("measure_volume", &measure_slices);
   module.def("survey_solid", &survey_solid);
   module.def("use_lapack", [](const py::capsule& dgesvd) { use_lapack(dgesvd.get_pointer()); });

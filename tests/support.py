@@ -28,6 +28,8 @@ def tolerance(name, span=None):
     key = name.split("_")[1]
     if "information_correlation_2" in name:
         return 0, 1e-7
+    if name.startswith(("xcorr", "scattering")):  # Bytes are filtered in float32.
+        return 0, 1e-5
     if not name.startswith("focus"):
         return 1e-9, 1e-12
     if span is not None:
@@ -62,6 +64,11 @@ def photo(shape, seed=0):
     """Smooth shapes with a little grain, and areas of pure black and white."""
     grain = np.random.default_rng(seed).normal(0, 2, shape)
     return (clouds(shape, seed) * 380 - 60 + grain).clip(0, 255).astype(np.uint8)
+
+
+def colour_photo(shape, seed=0):
+    """Its channels share some of their shapes, and its chroma saturates in places."""
+    return np.dstack([photo(shape, seed) // 3 + photo(shape, seed + k) // 3 * 2 for k in (1, 2, 3)])
 
 
 def checkerboard(shape):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from .errors import ImageError, OptionError
 from .families.bins import Bins
 from .families.choosing import describe_features, is_feature, resolve_features
+from .families.clbp import CLBP
 from .families.first_order import FirstOrder
 from .families.focus import Focus
 from .families.glcm import GLCM
@@ -15,9 +16,13 @@ from .families.glszm import GLSZM
 from .families.lbp import LBP
 from .families.ngldm import NGLDM
 from .families.ngtdm import NGTDM
+from .families.quantile import Quantile
+from .families.scattering import Scattering
 from .families.sets.ibsi import IBSI
 from .families.sets.pyradiomics import PyRadiomics
 from .families.shape import Shape
+from .families.view import View
+from .families.xcorr import XCorr
 from .hardware import simd_target
 from .version import __version__
 
@@ -51,6 +56,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "CLBP",
     "GLCM",
     "GLDZM",
     "GLRLM",
@@ -67,7 +73,11 @@ __all__ = [
     "ImageError",
     "OptionError",
     "PyRadiomics",
+    "Quantile",
+    "Scattering",
     "Shape",
+    "View",
+    "XCorr",
     "__version__",
     "check_outputs",
     "describe_features",

@@ -10,6 +10,7 @@ _Range: TypeAlias = tuple[float, float] | Literal["image"] | None
 MAX_PIXELS: int
 MAX_LEVELS: int
 MAX_WINDOW: int
+MAX_HALVINGS: int
 # Bit k of a row's nan_reasons stands for the kth.
 NAN_REASONS: list[str]
 NO_PIXELS: int
@@ -21,8 +22,14 @@ def current_target() -> str: ...
 def use_target(name: str) -> None: ...
 
 class Plan:
+    def __init__(self, max_side: int = 0) -> None: ...
     def add(
-        self, family: str, options: dict[str, float | Sequence[int]], statistics: Sequence[str], /
+        self,
+        family: str,
+        options: dict[str, float | Sequence[int]],
+        statistics: Sequence[str],
+        plane: int = 0,
+        halvings: int = 0,
     ) -> None: ...
 
 # The arrays have the slices one after another, as the rows of one image.
@@ -70,6 +77,7 @@ def measure(
     tile: tuple[int, int] | None,
     threads: int,
     /,
+    colours: Sequence[_Array | None] = (),
 ) -> tuple[NDArray[np.float64], NDArray[np.void]]: ...
 def measure_volume(
     plan: Plan, volume: Volume, value_range: _Range, threads: int, /

@@ -11,13 +11,13 @@ namespace {
 constexpr Index kPixelsPerThread = 32 * 1024;
 constexpr Index kLargeImage = 1 << 20;
 
-void measure_region(const Plan& plan, const Region& region, bool may_clip, Scratch& scratch,
-                    RowInfo& info, double* row) {
+void measure_region(const Plan& plan, const Region& region, const Strided& colour, bool may_clip,
+                    Scratch& scratch, RowInfo& info, double* row) {
   info.pixels = region.count;
   info.bounds = {region.top, region.left, region.pixels.rows, region.pixels.cols};
   if (may_clip && region.count)
     info.clipped = kernels().count_outside(region, region.intensity.levels, scratch);
-  const Outcome outcome = plan.measure(region, scratch, row);
+  const Outcome outcome = plan.measure(region, colour, scratch, row);
   info.nan_reasons = outcome.nan_reasons;
   info.levels = outcome.levels;
 }
@@ -49,7 +49,8 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
       RowInfo& info = rows.info[k];
       const Region region = region_of(k, info, own);
       info.image = number;
-      measure_region(plan, region, may_clip, own, info, rows.values.data() + k * plan.columns());
+      measure_region(plan, region, source.colour.value_or(source.pixels), may_clip, own, info,
+                     rows.values.data() + k * plan.columns());
     });
   };
 
@@ -109,7 +110,7 @@ Rows measure_volume(const Plan& plan, const Volume& volume, const BatchOptions& 
   region.intensity = choose_intensity(region, options.range, plan.needs_levels(), scratch);
   Rows rows{{RowInfo{}}, std::vector<double>(plan.columns())};
   const bool may_clip = options.range.kind == ValueRange::kGiven;
-  measure_region(plan, region, may_clip, scratch, rows.info[0], rows.values.data());
+  measure_region(plan, region, volume.voxels, may_clip, scratch, rows.info[0], rows.values.data());
   return rows;
 }
 

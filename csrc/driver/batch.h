@@ -13,6 +13,7 @@ namespace texfeat {
 struct Image {
   Strided pixels;
   std::optional<Strided> mask, labels;
+  std::optional<Strided> colour = {}; // Where the chroma comes from, if not from `pixels`.
 };
 
 struct BatchOptions {

@@ -23,7 +23,7 @@ void map_image(const Plan& plan, const Image& source, const ValueRange& range,
     const Index end =
         std::min(image.pixels.rows, first + (part.rows - 1) * windows.step + windows.half + 1);
     part.first_row = first - top;
-    plan.map(crop(image, {top, 0, end - top, image.pixels.cols}), part, own,
+    plan.map(crop(image, {top, 0, end - top, image.pixels.cols}), source.pixels, part, own,
              out + k * rows_per_task * windows.cols, windows.rows * windows.cols);
   });
 }

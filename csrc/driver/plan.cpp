@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <optional>
 #include <tuple>
 
 #include "dispatch.h"
@@ -35,6 +36,7 @@ constexpr const char* kOwnReasons[] = {
     "the bins give more than 4,096 levels: make them wider",
     "some values lie below the start of the bins: start them lower, or leave those values out",
     "a shape measure divides by zero, as in a region that is one voxel thick",
+    "the region is too small for some scale",
 };
 
 bool same_levels(const Call& a, const Call& b) {
@@ -55,7 +57,7 @@ public:
 
   // Gives the reason if there are no levels to be had.
   uint64_t prepare(const Call& call) {
-    if (!region.count) return kNoPixels;
+    if (!region.count) return kNoPixelsAtScale;
     if (call.binning.rule == Binning::kNone) return 0;
     if (made_for_ && same_levels(*made_for_, call)) return failure_;
     scratch_.rewind(mark_);
@@ -92,7 +94,7 @@ std::vector<std::string> all_nan_reasons() {
 }
 
 void Plan::add(const std::string& name, const Options& options,
-               const std::vector<std::string>& statistics) {
+               const std::vector<std::string>& statistics, View view) {
   const Family* const* families = kernels().families;
   Step step{};
   while (families[step.family_number] && name != step.family().name) ++step.family_number;
@@ -117,11 +119,20 @@ void Plan::add(const std::string& name, const Options& options,
     }
   step.first_column = columns_;
   columns_ += step.picks.size();
-  needs_levels_ |= call.input == Input::levels || call.binning.rule == Binning::kImageRange;
+  step.view = view;
+  needs_levels_ |= call.input == Input::levels || call.input == Input::colour ||
+                   call.binning.rule == Binning::kImageRange;
   steps_.push_back(std::move(step));
 }
 
 const Family& Plan::Step::family() const { return *kernels().families[family_number]; }
+
+bool Plan::Step::reads_the_same_as(const Step& other) const {
+  const auto is_plain = [](Input input) {
+    return input != Input::colour && input != Input::outline;
+  };
+  return view == other.view && is_plain(call.input) && is_plain(other.call.input);
+}
 
 uint64_t Plan::Step::run(LevelMaker& maker, Scratch& scratch, double* columns) const {
   if (const uint64_t reason = maker.prepare(call)) {
@@ -135,31 +146,60 @@ uint64_t Plan::Step::run(LevelMaker& maker, Scratch& scratch, double* columns) c
   return reasons << first_reason;
 }
 
-Outcome Plan::measure(const Region& region, Scratch& scratch, double* row) const {
-  LevelMaker maker(region, scratch);
-  uint64_t reasons = region.count ? 0 : kNoPixels;
-  for (const Step& step : steps_) reasons |= step.run(maker, scratch, row + step.first_column);
-  return {reasons, maker.most_levels};
+template <class IsWanted>
+Outcome Plan::run(const Region& region, const Strided& colour, Scratch& scratch, IsWanted is_wanted,
+                  double* row) const {
+  if (!region.count) {
+    std::fill_n(row, columns_, std::numeric_limits<double>::quiet_NaN());
+    return {kNoPixels, 0};
+  }
+  ScratchScope scope(scratch);
+  Pyramid pyramid(region, colour, max_side_, scratch);
+  std::optional<LevelMaker> maker;
+  const Step* previous = nullptr;
+  Outcome outcome{};
+  for (const Step& step : steps_) {
+    if (!is_wanted(step)) continue;
+    if (!previous || !step.reads_the_same_as(*previous)) {
+      maker.reset(); // It hands its scratch back before the pyramid takes more.
+      maker.emplace(step.call.input == Input::outline  ? region
+                    : step.call.input == Input::colour ? pyramid.in_colour(step.view.halvings)
+                                                       : pyramid.at(step.view),
+                    scratch);
+    }
+    outcome.nan_reasons |= step.run(*maker, scratch, row + step.first_column);
+    outcome.levels = std::max(outcome.levels, maker->most_levels);
+    previous = &step;
+  }
+  return outcome;
 }
 
-void Plan::map(const Region& image, const Windows& windows, Scratch& scratch, float* out,
-               Index plane_size) const {
+Outcome Plan::measure(const Region& region, const Strided& colour, Scratch& scratch,
+                      double* row) const {
+  return run(region, colour, scratch, [](const Step&) { return true; }, row);
+}
+
+void Plan::map(const Region& image, const Strided& colour, const Windows& windows, Scratch& scratch,
+               float* out, Index plane_size) const {
+  const bool may_shrink = max_side_ && 2 * windows.half + 1 > max_side_;
+  const auto is_afresh = [&](const Step& step) {
+    return !step.family().map || !step.call.can_slide || step.view != View{} || may_shrink;
+  };
+  std::vector<Index> afresh;
+  for (const Step& step : steps_) {
+    std::vector<float*> planes(step.call.sets * step.call.per_set);
+    for (Index k = 0; k < Index(step.picks.size()); ++k) {
+      planes[step.picks[k]] = out + (step.first_column + k) * plane_size;
+      if (is_afresh(step)) afresh.push_back(step.first_column + k);
+    }
+    if (!is_afresh(step)) step.family().map(image, step.settings, windows, scratch, planes.data());
+  }
   ScratchScope scope(scratch);
   double* cell = scratch.take<double>(columns_);
-  for (const Step& step : steps_) {
-    float* const first_plane = out + step.first_column * plane_size;
-    const Index count = step.picks.size();
-    if (step.family().map && step.call.can_slide) {
-      std::vector<float*> planes(step.call.sets * step.call.per_set);
-      for (Index k = 0; k < count; ++k) planes[step.picks[k]] = first_plane + k * plane_size;
-      step.family().map(image, step.settings, windows, scratch, planes.data());
-      continue;
-    }
-    for (Index at = 0; at < windows.rows * windows.cols; ++at) {
-      LevelMaker window(tighten(crop(image, window_box(windows, at, image.pixels))), scratch);
-      step.run(window, scratch, cell);
-      for (Index k = 0; k < count; ++k) first_plane[k * plane_size + at] = float(cell[k]);
-    }
+  for (Index at = 0; !afresh.empty() && at < windows.rows * windows.cols; ++at) {
+    const Region window = tighten(crop(image, window_box(windows, at, image.pixels)));
+    run(window, colour, scratch, is_afresh, cell);
+    for (Index column : afresh) out[column * plane_size + at] = float(cell[column]);
   }
 }
 

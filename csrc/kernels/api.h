@@ -110,6 +110,12 @@ struct Region {
   Index slices = 1;                  // A volume's follow one another among the rows of `pixels`.
   Mask outline{};                    // Its shape, if some pixels in that were left out of `mask`.
   const LevelLine* levels = nullptr; // As the family's Call asked.
+  const Region* chroma = nullptr;    // U and V, in the same box, for a Call that reads colour.
+};
+
+struct ColourRegion {
+  Region grey;
+  Strided colour; // The same box, if the image is in colour.
 };
 
 // Square windows, cut to a region, whose centres are `step` apart from (first_row, 0) on.
@@ -171,8 +177,9 @@ struct Statistic {
   const char* name;
 };
 
-// What a family reads: the intensities alone, or also levels that divide the image's range.
-enum class Input { intensities, levels };
+// What a family reads: the intensities alone, also levels that divide the image's range, also the
+// chroma, or only the region's outline, which is never scaled.
+enum class Input { intensities, levels, colour, outline };
 
 // A call writes `sets` runs of `per_set` results, such as a run for each direction.
 struct Call {
@@ -245,6 +252,11 @@ struct Kernels {
   // These two leave their results in the scratch.
   LevelLine (*quantise)(const Region&, const LevelRule&, Index reach, Scratch&);
   Solid (*survey_solid)(const Region&, bool with_diameters, Scratch&);
+  // See pixels/planes.h.
+  void (*recover_bytes)(ColourRegion&, Scratch&);
+  void (*chroma_of)(const ColourRegion&, Scratch&, Region* out);
+  Region (*halved)(const Region&, Scratch&);
+  Region (*shrunk)(const Region&, Index rows, Index cols, Scratch&);
 
   const Family* const* families; // Ends with a null pointer.
 };

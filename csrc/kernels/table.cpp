@@ -2,9 +2,11 @@
 #include "kernels/families/shape/shape.h"
 #include "kernels/pixels/levels.h"
 #include "kernels/pixels/pixels.h"
+#include "kernels/pixels/planes.h"
 
 #define TEXFEAT_FAMILIES                                                                           \
-  kGlcm, kRuns, kLbp, kFocus, kZones, kNeighbours, kFirstOrder, kHistogram, kShape
+  kGlcm, kRuns, kLbp, kFocus, kZones, kNeighbours, kFirstOrder, kHistogram, kShape, kXcorr,        \
+      kQuantile, kClbp, kScattering
 
 namespace texfeat::TEXFEAT_TARGET {
 
@@ -24,6 +26,10 @@ extern constinit const Kernels kKernels{
     .level_rule = level_rule,
     .quantise = quantise,
     .survey_solid = survey_solid,
+    .recover_bytes = recover_bytes,
+    .chroma_of = chroma_of,
+    .halved = halved,
+    .shrunk = shrunk,
     .families = kListOf<TEXFEAT_FAMILIES>,
 };
 

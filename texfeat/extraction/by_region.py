@@ -9,11 +9,12 @@ import numpy as np
 
 from .. import _core
 from ..array_type import Array
+from ..errors import ImageError
 from ..families.volumes import Measured, VolumeRegion, measure_volume
 from ..images.picture import Picture
 from ..images.prepare.cores import beyond_core
 from ..images.prepare.masks import MaskReader
-from ..images.prepare.planes import Preparation
+from ..images.prepare.planes import Plane, Preparation
 from ..images.prepare.processing import ProcessedVolume
 from ..images.prepare.volume_masks import masked_volumes
 from ..images.sources.source import Source, pictures_of
@@ -181,18 +182,28 @@ def _slices_of(
             on_picture(source.name, picture)
         has_spacing = picture.spacing and settings.processing.needs_lengths
         spacing = as_spacing((1, *picture.spacing)) if has_spacing else None
+        prepared = [plane for _, plane in preparation.planes(picture, None)]
+        _check_chroma(prepared[0], preparation)
         planes = [
             Volume(
                 _grey(plane.pixels)[np.newaxis],
                 Geometry((1, *plane.pixels.shape[:2]), spacing),
                 None if plane.mask is None else plane.mask[np.newaxis] != 0,
             )
-            for _, plane in preparation.planes(picture, None)
+            for plane in prepared
         ]
         yield Scan(
             page_head(head, picture, digest), type_name(picture.pixels), planes, mask, labels
         )
     check_used_up(masks, objects)
+
+
+def _check_chroma(plane: Plane, preparation: Preparation) -> None:
+    if preparation.keeps_colour and (plane.pixels.ndim == 3 or plane.colour is not None):
+        raise ImageError(
+            "it is in colour, and spacing, resample, normalize and include keep only its grey:"
+            " choose features without xcorr or the planes u and v, such as paper"
+        )
 
 
 def _grey(pixels: Array) -> Array:

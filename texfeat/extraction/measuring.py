@@ -204,9 +204,10 @@ def _measure_planes(
     planes: list[Plane], jobs: list[Job], settings: Settings, threads: int
 ) -> tuple[Array, Array]:
     masks, labels = [plane.mask for plane in planes], [job.labels for job in jobs]
+    colours = [plane.colour for plane in planes]
 
     def measure(plan: _core.Plan, pixels: list[Array], span: ValueRange) -> tuple[Array, Array]:
-        return _core.measure(plan, pixels, masks, labels, span, settings.tile, threads)
+        return _core.measure(plan, pixels, masks, labels, span, settings.tile, threads, colours)
 
     preparation = settings.preparation
     values, info = measure(settings.plan, [p.pixels for p in planes], preparation.kernel_range)

@@ -14,6 +14,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, ge
 from .. import _core
 from ..errors import OptionError, flag, one_of, several, whole_number
 from ..families.bins import Bins
+from ..images.prepare.colour_spaces import SPACES
 from ..images.prepare.planes import STEPS, ValueRange
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -59,7 +60,9 @@ def check_range(value_range: Any) -> ValueRange:
 
 def _check_channels(channels: Any) -> str | tuple[int, ...]:
     if isinstance(channels, str):
-        return one_of("channels", channels.lower().replace("grey", "gray"), ("gray", "each"))
+        return one_of(
+            "channels", channels.lower().replace("grey", "gray"), ("gray", "each", *SPACES)
+        )
     numbers = (whole_number("a channel", k, 0, MAX_CHANNEL) for k in several("channels", channels))
     return tuple(dict.fromkeys(numbers))
 
@@ -136,10 +139,11 @@ class PixelOptions(TypedDict, total=False):
     channels: Annotated[
         str | int | Sequence[int],
         Option(
-            "Measure the grey image ('gray'), or give every channel ('each') or those with these"
-            " numbers their own columns.",
+            "Measure the grey image ('gray'), or give their own columns to every channel ('each'),"
+            " to those with these numbers, or to those of a colour space: 'lab', 'hsv', 'hed' or"
+            " 'opponent'.",
             _check_channels,
-            metavar="gray|each|N...",
+            metavar="gray|each|N...|SPACE",
             default="gray",
             numbers=math.inf,
         ),
@@ -178,6 +182,16 @@ class ImageOptions(PixelOptions, total=False):
             _check_size,
             metavar="N|ROWSxCOLS",
             numbers=2,
+        ),
+    ]
+    max_side: Annotated[
+        int | None,
+        Option(
+            "Scale down to this each image, masked region, object or tile whose shorter side is"
+            " longer. With the features 'rich' it is 224, unless a size is given.",
+            lambda side: whole_number("max_side", side, 1, MAX_SIDE),
+            metavar="N",
+            numbers=1,
         ),
     ]
     preprocess: Annotated[

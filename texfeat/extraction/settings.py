@@ -10,12 +10,15 @@ from typing import Any
 from .. import _core
 from ..array_type import Array
 from ..errors import OptionError, checking_options, several
-from ..families.base import ColourFamily, Family, TextureFamily
+from ..families.base import ColourFamily, Family, Origin, TextureFamily
 from ..families.bins import Bins, Rule
-from ..families.catalogue import DEFAULT_FEATURES, family_from_options, stored_options
-from ..families.choosing import CHANNEL_SUFFIX, Features, choose, column_names
+from ..families.catalogue import DEFAULT_FEATURES, FAMILIES, family_from_options, stored_options
+from ..families.choosing import CHANNEL_SUFFIX, SPACE_OF_SUFFIX, Features, choose, column_names
 from ..families.plans import Planned, plan_for
+from ..families.sets.rich import MAX_SIDE as RICH_MAX_SIDE
+from ..families.sets.rich import includes_rich
 from ..images.picture import Reading
+from ..images.prepare.colour_spaces import SPACES, takes_stored_channels
 from ..images.prepare.planes import ObjectRange, Preparation
 from ..images.prepare.processing import Processing
 from ..images.sources.source import Source
@@ -85,13 +88,16 @@ class Settings:
 
     @functools.cached_property
     def reading(self) -> Reading:
-        by_channel = self.options["channels"] != "gray"
+        by_channel = takes_stored_channels(self.options["channels"])
         return Reading("image", self.options["channel_axis"], by_channel, self.applies_scale)
 
     @functools.cached_property
     def preparation(self) -> Preparation:
         options = self._options_of(Preparation)
-        return Preparation(**options, object_range=self.object_range, window=self.window)
+        reads_colour = any(f.reads_every_plane or f.plane != "y" for f in self.texture_families)
+        return Preparation(
+            **options, keeps_colour=reads_colour, object_range=self.object_range, window=self.window
+        )
 
     @functools.cached_property
     def texture_families(self) -> list[TextureFamily]:
@@ -113,8 +119,18 @@ class Settings:
         return [self._measured[name] for name in self.names]
 
     @functools.cached_property
+    def origins(self) -> dict[str, Origin]:
+        """Of each texture column that is computed."""
+        return {
+            column.name + suffix: origin
+            for suffix in self.preparation.suffixes
+            for family in self.texture_families
+            for column, origin in zip(family.columns(), family.origins(suffix), strict=True)
+        }
+
+    @functools.cached_property
     def planned(self) -> Planned:
-        return plan_for(self.texture_families)
+        return plan_for(self.texture_families, self.options["max_side"])
 
     @functools.cached_property
     def plan(self) -> _core.Plan:
@@ -222,7 +238,18 @@ def settings_from_dict(stored: Mapping[str, Any], made: Sequence[Family] = ()) -
         options["applies_scale"] = False
     if stored.get("objects"):  # Settings without the key are from when there was only this rule.
         options.setdefault("object_range", "image")
-    return options | {"features": families}
+    # What was not stored did not happen, so the features must not imply any scaling now.
+    return options | {"features": families, "size": stored.get("size") or "keep"}
+
+
+def column_origins(stored: Mapping[str, Any]) -> dict[str, Origin]:
+    """The family, plane and scale of each texture column, from the settings of a table or model."""
+    listed = [each for each in stored.get("features", ()) if each["family"] in FAMILIES]
+    if not listed:
+        return {}
+    families = list(map(family_from_options, listed))
+    naming: dict[str, Any] = {name: stored.get(name) for name in ("channels", "volumes", "include")}
+    return dict(check_settings(families, **naming).origins)
 
 
 def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
@@ -256,9 +283,17 @@ def check_settings(
             "applies_scale": applies_scale,
             "has_default_features": features is None,
         }
-        key = listed, tuple(options.values()), tuple(columns), object_range, *found.values()
+        is_sized = given.get("size") is not None
+        key = (
+            listed,
+            tuple(options.values()),
+            tuple(columns),
+            object_range,
+            is_sized,
+            *found.values(),
+        )
         if (settings := _remembered.get(key)) is None:
-            settings = _settings(listed, options, tuple(columns), object_range)
+            settings = _settings(listed, options, tuple(columns), object_range, is_sized)
             settings = dataclasses.replace(settings, **found)
             # A colour family can hold a network, which is large and whose files can change.
             if not settings.colour_families:
@@ -269,7 +304,11 @@ def check_settings(
 
 
 def _settings(
-    features: Features, options: dict[str, Any], columns: tuple[str, ...], object_range: ObjectRange
+    features: Features,
+    options: dict[str, Any],
+    columns: tuple[str, ...],
+    object_range: ObjectRange,
+    is_sized: bool,
 ) -> Settings:
     if options["bin_count"] and options["bin_width"]:
         raise OptionError("give bin_count or bin_width, and not both")
@@ -278,6 +317,8 @@ def _settings(
     if channel_columns:
         columns = tuple(str(name).strip().lower() for name in several("features", features))
         options = options | {"channels": _channels_in(channel_columns, options["channels"])}
+    if not (is_sized or options["max_side"]) and includes_rich(families):
+        options = options | {"max_side": RICH_MAX_SIDE}
     each_channel = options["channels"] == "each"
     for name in ("bin_count", "bin_width"):
         if options[name] and all(each.with_bins(Bins(count=2)) is each for each in families):
@@ -285,7 +326,7 @@ def _settings(
     settings = Settings(families, options, columns, object_range, each_channel)
     if columns and (len(set(columns)) < len(columns) or set(columns) - settings._measured.keys()):
         raise OptionError("if one feature names a channel, each must be one column of one channel")
-    for name in ("preprocess", *(() if settings.tile else ["size"])):
+    for name in ("preprocess", "max_side", *(() if settings.tile else ["size"])):
         if options[name] and not settings.texture_families:
             raise OptionError(
                 f"{name} applies to texture features only: a network takes the image as it is, at"
@@ -294,8 +335,14 @@ def _settings(
     return settings
 
 
-def _channels_in(columns: Sequence[str], given: str | tuple[int, ...]) -> tuple[int, ...]:
-    named = sorted({int(found[1]) for name in columns if (found := CHANNEL_SUFFIX.search(name))})
+def _channels_in(columns: Sequence[str], given: str | tuple[int, ...]) -> str | tuple[int, ...]:
+    suffixes = [found for name in columns if (found := CHANNEL_SUFFIX.search(name))]
+    named = sorted({int(found["number"]) for found in suffixes if found["number"]})
+    spaces = {SPACE_OF_SUFFIX[found[0]] for found in suffixes if not found["number"]}
+    if given in SPACES:
+        spaces.add(str(given))
+    if len(spaces) > 1 or (spaces and (named or isinstance(given, tuple))):
+        raise OptionError("the columns and channels must be of one colour space, or all numbered")
     if isinstance(given, tuple) and (others := set(named) - set(given)):
         raise OptionError(f"a column is of channel {others.pop()}, which is not among the channels")
-    return tuple(named)
+    return spaces.pop() if spaces else tuple(named)

@@ -6,15 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 from ..array_type import Array
-from ..errors import OptionError, one_of, several
+from ..errors import OptionError, one_of, several, whole_number
 from ..images.prepare.crops import Crop
 from .bins import Bins
 
 ANGLES = (0, 45, 90, 135)
 # The end of a column's name that says which angles it combines, unless that is all of them.
 ANGLES_SUFFIX = r"(_a(?P<angles>\d+(_\d+)*))?"
-
-
+# Grey, red against green, and yellow against blue, in the order of the kernels.
+PLANES = ("y", "u", "v")
 # Not a kernel of a plan: the formulas for a volume's shape.
 SOLID = "solid"
 
@@ -22,6 +22,16 @@ SOLID = "solid"
 class Column(NamedTuple):
     name: str
     meaning: str
+
+
+class Origin(NamedTuple):
+    """What a texture column was measured by, and on."""
+
+    family: str
+    """Its label."""
+    plane: str
+    """One of PLANES, two joined by a plus, or a channel such as ``"c0"`` or ``"lab_a"``."""
+    scale: int
 
 
 class Call(NamedTuple):
@@ -33,6 +43,8 @@ class Call(NamedTuple):
     """It gives the statistics this many times, such as once for each angle."""
     kernel: str | None = None
     """By default, the one that has the family's key."""
+    plane: str = PLANES[0]
+    scale: int = 1
 
 
 class Family(ABC):
@@ -96,6 +108,9 @@ class Family(ABC):
         """Unchanged, if it has no grey levels."""
         return self
 
+    def has_setting(self, name: str) -> bool:
+        return name in vars(self)
+
     def changed(self, **options: Any) -> Self:
         return type(self)(**vars(self) | options)
 
@@ -113,6 +128,21 @@ class Family(ABC):
 
 class TextureFamily(Family):
     """Measured by the kernel of the same key, on each prepared plane."""
+
+    # A `View` has others.
+    plane: str = PLANES[0]
+    scale: int = 1
+    reads_every_plane: ClassVar[bool] = False
+
+    def column_planes(self) -> list[str]:
+        return [self.plane] * len(self.columns())
+
+    def origins(self, channel: str = "") -> list[Origin]:
+        """Of each column. `channel` is the suffix of the channel, if that stands in for grey."""
+        return [
+            Origin(label, channel.lstrip("_") or plane, self.scale)
+            for label, plane in zip(self.labels(), self.column_planes(), strict=True)
+        ]
 
     @abstractmethod
     def calls(self) -> list[Call]:
@@ -143,6 +173,13 @@ def checked_choice(
     if isinstance(chosen, str) and chosen.strip().lower() == "all":
         return tuple(everything or known)
     return tuple(dict.fromkeys(one_of(name, each, known) for each in several(name, chosen)))
+
+
+def checked_numbers(name: str, chosen: Any, highest: int) -> tuple[int, ...] | None:
+    if chosen is None:
+        return None
+    one = f"a {name.removesuffix('s')}"
+    return tuple(dict.fromkeys(whole_number(one, k, 0, highest) for k in several(name, chosen)))
 
 
 def angle_sets(angles: Sequence[int], per_angle: bool) -> dict[str, int]:

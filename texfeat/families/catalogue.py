@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import import_extra, one_of
 from .base import Family, TextureFamily
 from .bins import Bins
+from .clbp import CLBP
 from .first_order import FirstOrder
 from .focus import Focus
 from .glcm import GLCM
@@ -16,14 +17,21 @@ from .lbp import LBP
 from .network import names as network
 from .ngldm import NGLDM
 from .ngtdm import NGTDM
+from .quantile import Quantile
+from .scattering import Scattering
 from .sets.ibsi import IBSI
 from .sets.pyradiomics import PyRadiomics
+from .sets.rich import RICH
 from .shape import Shape
+from .view import SETTINGS as VIEW_SETTINGS
+from .view import views
+from .xcorr import XCorr
 
 FAMILIES: dict[str, type[TextureFamily]] = {
     each.key: each
     for each in (
         *(GLCM, GLRLM, LBP, Focus),
+        *(XCorr, Quantile, CLBP, Scattering),
         *(GLSZM, GLDZM, NGTDM, NGLDM, FirstOrder, Shape, IBSI, PyRadiomics),
     )
 }
@@ -31,7 +39,7 @@ FAMILIES: dict[str, type[TextureFamily]] = {
 OWNERS = {prefix: key for key, each in FAMILIES.items() for prefix in each.prefixes or [key]}
 KEYS = (*FAMILIES, network.KEY)
 
-SETS = {"paper": ("glcm", "glrlm", "lbp", "focus")}
+SETS: dict[str, tuple[Family, ...]] = {"paper": (GLCM(), GLRLM(), LBP(), Focus()), "rich": RICH}
 DEFAULT_FEATURES = "paper"
 
 
@@ -57,4 +65,5 @@ def _plain(value: Any) -> Any:
 
 def family_from_options(stored: Mapping[str, Any]) -> Family:
     options = dict(stored)
-    return family_class(options.pop("family"))(**options)
+    view = {name: [options.pop(name)] for name in VIEW_SETTINGS if name in options}
+    return views(family_class(options.pop("family"))(**options), **view)[0]

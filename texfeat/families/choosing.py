@@ -7,16 +7,20 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import OptionError, checking_options, several
-from .base import Family
+from ..images.prepare.colour_spaces import SPACES, suffixes_of
+from .base import Family, Origin, TextureFamily
 from .catalogue import DEFAULT_FEATURES, FAMILIES, KEYS, OWNERS, SETS, family_class
 from .network import names as network
+from .view import SETTINGS as VIEW_SETTINGS
+from .view import view_in, views
 
 Feature: TypeAlias = str | Family | type[Family]
 Features: TypeAlias = Feature | Iterable[Feature] | None
 
 # A name, and then the family's short form after a colon or its settings in brackets.
 TEXT = re.compile(r"(?P<name>\w+)\s*(:(?P<short>.*)|(?P<settings>\(.*\)))?", re.DOTALL)
-CHANNEL_SUFFIX = re.compile(r"_c(\d+)\Z")
+SPACE_OF_SUFFIX = {suffix: space for space in SPACES for suffix in suffixes_of(space)}
+CHANNEL_SUFFIX = re.compile(rf"(_c(?P<number>\d+)|{'|'.join(SPACE_OF_SUFFIX)})\Z")
 # Such as 3D_avg, the only word that starts with a digit.
 BARE_AGGREGATION = re.compile(r"(?<![\w.'\"/\\-])(2|2[._]5|3)[dD](_avg|_comb)?(?=\s*[,)])")
 WORDS = {"true": True, "false": False, "none": None}
@@ -55,10 +59,10 @@ def resolve_features(features: Features = DEFAULT_FEATURES, **settings: Any) -> 
         if channel_columns:
             return list(several("features", features))
         for name in settings:
-            if not any(name in vars(family) for family in families):
+            if not any(family.has_setting(name) for family in families):
                 raise OptionError(f"{name} applies to none of the chosen features")
         changed = [
-            family.changed(**{k: v for k, v in settings.items() if k in vars(family)})
+            family.changed(**{k: v for k, v in settings.items() if family.has_setting(k)})
             for family in families
         ]
         column_names(changed)
@@ -125,21 +129,34 @@ def column_names(families: Iterable[Family]) -> list[str]:
     return names
 
 
+def origin_of(column: str) -> Origin | None:
+    """Of a texture column with exactly this name. For tables that have lost their settings."""
+    family, name = _writer_of(column), CHANNEL_SUFFIX.sub("", column)
+    if not isinstance(family, TextureFamily) or family.columns()[0].name != name:
+        return None
+    return family.origins(column.removeprefix(name))[0]
+
+
 def texture_family_of(column: str) -> str | None:
-    """The family that writes a column of exactly this name, for any channel."""
-    family = _writer_of(column)
-    is_exact = family and family.columns()[0].name == CHANNEL_SUFFIX.sub("", column)
-    return family.labels()[0] if family and is_exact else None
+    """The label of the family that writes a column of exactly this name, for any channel."""
+    origin = origin_of(column)
+    return origin.family if origin else None
 
 
 def _writer_of(column: str) -> Family | None:
     name = CHANNEL_SUFFIX.sub("", column)
     kind = FAMILIES.get(OWNERS.get(name.partition("_")[0], ""))
     try:
-        family = kind.of_column(name) if kind else None
+        family = _of_column(kind, name) if kind else None
     except ValueError:  # Such as a bin that there is not.
         return None
     return family if family and family.columns()[0].name.lower() == name.lower() else None
+
+
+def _of_column(kind: type[Family], name: str) -> Family | None:
+    plain, view = view_in(name) if issubclass(kind, TextureFamily) else (name, {})
+    family = kind.of_column(plain)
+    return views(family, **view)[0] if family else None
 
 
 def _column_in(feature: Feature) -> str | None:
@@ -150,7 +167,7 @@ def _column_in(feature: Feature) -> str | None:
 def _family_of_column(name: str) -> Family:
     prefix = name.partition("_")[0]
     kind = family_class(OWNERS.get(prefix, prefix))
-    if family := kind.of_column(name):
+    if family := _of_column(kind, name):
         return family
     known = FAMILIES[kind.key]().columns() if kind.key in FAMILIES else []
     rests = [each.partition("_")[2] for each, _ in known if each.startswith(f"{prefix}_")]
@@ -166,17 +183,17 @@ def _whole_families(feature: Feature) -> list[Family]:
     found = TEXT.fullmatch(str(feature).strip())
     name = found["name"].lower() if found else None
     if found and name in SETS and not (found["short"] or found["settings"]):
-        return [FAMILIES[key]() for key in SETS[name]]
+        return list(SETS[name])
     if not found or name not in KEYS:
         choices = ", ".join([*SETS, *FAMILIES, f"{network.KEY}:NAME"])
         raise OptionError(f"unknown feature family {feature!r}: choose from {choices}")
     kind = family_class(name)
     if found["settings"]:
-        return [_with_settings(kind, found["settings"])]
+        return _with_settings(kind, found["settings"])
     return [kind.from_text((found["short"] or "").strip())]
 
 
-def _with_settings(kind: type[Family], brackets: str) -> Family:
+def _with_settings(kind: type[Family], brackets: str) -> list[Family]:
     """The settings are written as in Python, but words need no quotes. Nothing is run."""
 
     def value(node: ast.expr) -> Any:
@@ -198,7 +215,9 @@ def _with_settings(kind: type[Family], brackets: str) -> Family:
         raise OptionError(
             f"cannot read {kind.key}{brackets}: write it as in glcm(levels=32,distances=[1,2])"
         ) from None
+    extra = VIEW_SETTINGS if issubclass(kind, TextureFamily) else ()
+    view = {name: several(name, named.pop(name)) for name in extra if name in named}
     if unknown := named.keys() - set(kind.setting_names()):
-        choices = ", ".join(kind.setting_names())
+        choices = ", ".join([*kind.setting_names(), *extra])
         raise OptionError(f"{kind.key} has no setting {unknown.pop()}: choose from {choices}")
-    return kind(*given, **named)
+    return views(kind(*given, **named), **view)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
-from ..errors import flag, one_of, several, whole_number
-from .base import Call, Column, TextureFamily
+from ..errors import flag, one_of, whole_number
+from .base import Call, Column, TextureFamily, checked_numbers
 
 MAX_POINTS, MAX_RADIUS = 32, 128
 WEIGHT_SCALE = 2**14
@@ -84,10 +84,7 @@ class LBP(TextureFamily):
         )
         if self.square and (self.points, self.radius) != (8, 1):
             raise ValueError("square=True is the 3×3 neighbourhood: it needs points=8 and radius=1")
-        if self.bins is not None:
-            last = self._bin_count() - 1
-            chosen = (whole_number("a bin", k, 0, last) for k in several("bins", self.bins))
-            self._store(bins=tuple(dict.fromkeys(chosen)))
+        self._store(bins=checked_numbers("bins", self.bins, self._bin_count() - 1))
 
     @classmethod
     def of_column(cls, name: str) -> Self | None:

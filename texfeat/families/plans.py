@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .. import _core
-from .base import SOLID, Call, TextureFamily
+from .base import PLANES, SOLID, Call, TextureFamily
 
 
 class Planned(NamedTuple):
@@ -16,7 +16,7 @@ class Planned(NamedTuple):
     """The measures of a volume's shape, which take SciPy as well as a kernel."""
 
 
-def plan_for(families: Iterable[TextureFamily]) -> Planned:
+def plan_for(families: Iterable[TextureFamily], max_side: int | None = None) -> Planned:
     """Calls that differ only in their statistics are made once, whatever lies between them."""
     joined: list[Call] = []
     asked: list[tuple[int, Call]] = []
@@ -24,13 +24,14 @@ def plan_for(families: Iterable[TextureFamily]) -> Planned:
         for call in family.calls():
             asked.append((_join(joined, call._replace(kernel=call.kernel or family.key)), call))
 
-    plan, solid = _core.Plan(), list[str]()
+    plan, solid = _core.Plan(max_side or 0), list[str]()
     place_of: dict[tuple[int, int, str], int] = {}
     for number, call in sorted(enumerate(joined), key=lambda each: each[1].kernel == SOLID):
         if call.kernel == SOLID:
             solid += call.statistics
         else:
-            plan.add(str(call.kernel), dict(call.options), call.statistics)
+            plane, halvings = PLANES.index(call.plane), call.scale.bit_length() - 1
+            plan.add(str(call.kernel), dict(call.options), call.statistics, plane, halvings)
         if "maximal_correlation" in call.statistics:
             _lend_lapack()
         for k in range(call.sets):
@@ -48,7 +49,7 @@ def plan_for(families: Iterable[TextureFamily]) -> Planned:
 def _join(joined: list[Call], call: Call) -> int:
     """Says which call now gives these statistics. One that is wanted twice is computed twice."""
     for number, other in enumerate(joined):
-        is_alike = (other.kernel, other.options) == (call.kernel, call.options)
+        is_alike = other._replace(statistics=()) == call._replace(statistics=())
         if is_alike and set(other.statistics).isdisjoint(call.statistics):
             joined[number] = other._replace(statistics=[*other.statistics, *call.statistics])
             return number

@@ -14,7 +14,7 @@ from ..extraction.options import PixelOptions, declared, refuse_unknown
 from ..extraction.settings import Settings, check_settings
 from ..families.choosing import Features
 from ..images.picture import Reading
-from ..images.prepare.planes import Plane
+from ..images.prepare.planes import BYTE_RANGE, Plane
 from ..images.prepare.scenes import Scene, mask_for, open_scene
 from ..images.sources.collecting import collect_sources
 from ..images.sources.source import ImageSource
@@ -23,7 +23,6 @@ from ..tables.rows import CLIPPED_SHARE, clipping_note
 BLOCK_BYTES = 48 << 20
 BLOCK_PIXELS = 8 << 20
 PIXEL_OPTIONS = declared(PixelOptions)
-BYTE_RANGE = 0.0, 255.0
 
 
 class MapJob:
@@ -83,7 +82,7 @@ class MapJob:
             return [BYTE_RANGE] * len(planes)
         if isinstance(given, tuple):
             self._check_clipping(given)
-            return [given] * len(planes)
+            return [BYTE_RANGE if self.settings.preparation.space else given] * len(planes)
         finders = [_core.RangeFinder(math.prod(self.scene.shape)) for _ in planes]
         for rows in self.scene.row_ranges():
             for finder, plane in zip(finders, self._planes(*rows), strict=True):
@@ -109,7 +108,8 @@ class MapJob:
         counts = np.zeros((1, 2), np.int64)
         for rows in self.scene.row_ranges():
             planes = list(self._planes(*rows))
-            pixels, masks = [each.pixels for each in planes], [each.mask for each in planes]
+            pixels = [each.pixels if each.unclipped is None else each.unclipped for each in planes]
+            masks = [each.mask for each in planes]
             _, info = _core.measure(
                 _core.Plan(), pixels, masks, [None] * len(planes), span, None, 1
             )

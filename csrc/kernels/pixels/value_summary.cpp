@@ -1,7 +1,7 @@
 // The extremes and the first two moments of a region's values.
 #include "bands.h"
+#include "centres.h"
 #include "kernels/simd/sums.h"
-#include "pixels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
@@ -62,16 +62,6 @@ template <bool kMoments, class Lane, class T>
   return {double(reduce(lowest, [](V a, V b) { return min(a, b); })),
           double(reduce(highest, [](V a, V b) { return max(a, b); })),
           {sum.total(), squares.total()}};
-}
-
-double first_value(const Region& region) {
-  const Mask mask = region.mask;
-  Box box{0, 0, 1, 1};
-  while (mask.data && !mask.data[box.row * mask.stride + box.col])
-    if (++box.col == region.pixels.cols) box = {box.row + 1, 0, 1, 1};
-  double values[kLoadBlock];
-  load_box(region, box, 0, values, 0);
-  return values[0];
 }
 
 // The moments, if wanted, are about `pivot`.

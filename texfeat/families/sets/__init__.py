@@ -1,1 +1,1 @@
-"""Named sets that give the families' statistics the names and conventions of a standard."""
+"""Named sets of the families' statistics, most with the names and conventions of a standard."""

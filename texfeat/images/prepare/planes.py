@@ -13,10 +13,13 @@ from ...array_type import Array
 from ...errors import ImageError
 from ..arrays import kernel_pixels
 from ..picture import Picture, check_size, each_array
+from .colour_spaces import SPACES, in_space, suffixes_of, type_range
 from .opencv import opencv
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
 ObjectRange: TypeAlias = Literal["objects", "image"]
+
+BYTE_RANGE = 0.0, 255.0
 
 # The paper's steps, in its order. It gives no parameters, so these are MATLAB's defaults.
 STEPS: dict[str, Callable[[ModuleType, Array], Array]] = {
@@ -33,15 +36,17 @@ class Plane(NamedTuple):
     pixels: Array
     mask: Array | None
     unclipped: Array | None = None
-    """The grey pixels before preprocessing, if that has cut them to a given range."""
+    """The pixels before preprocessing or a colour space, if that has cut them to a given range."""
+    colour: Array | None = None
+    """RGB for the chroma, if the pixels have been made grey already."""
 
 
 @dataclass(frozen=True)
 class Preparation:
     """What is done to a picture follows from these, its type and its shape, but not its values."""
 
-    channels: Literal["gray", "each"] | tuple[int, ...] = "gray"
-    """Before anything is prepared, "each" gives way to the numbers of the first image's."""
+    channels: str | tuple[int, ...] = "gray"
+    """Also a colour space. Before anything is prepared, "each" gives way to numbers."""
     value_range: ValueRange = None
     size: int | tuple[int, int] | None = None
     preprocess: tuple[str, ...] | None = None
@@ -53,6 +58,12 @@ class Preparation:
     Even a feature whose mean is free of size is noisier in a smaller image, and a classifier can
     read that noise.
     """
+    keeps_colour: bool = False
+    """Whether any feature reads the chroma."""
+
+    @functools.cached_property
+    def space(self) -> str | None:
+        return str(self.channels) if self.channels in SPACES else None
 
     @functools.cached_property
     def channel_numbers(self) -> tuple[int, ...]:
@@ -61,17 +72,26 @@ class Preparation:
     @functools.cached_property
     def suffixes(self) -> list[str]:
         """What the names of each plane's columns end in."""
+        if self.space:
+            return suffixes_of(self.space)
         return [f"_c{k}" for k in self.channel_numbers] or [""]
 
     @functools.cached_property
     def reshapes(self) -> bool:
         """Whether each plane takes work of its own, and is not just a view of the picture."""
-        return bool(self.size or self.preprocess)
+        return bool(self.size or self.preprocess or self.space)
 
     @property
     def kernel_range(self) -> ValueRange:
         """Preprocessing has already applied the range."""
-        return None if self.preprocess else self.value_range
+        return None if self.preprocess else self._plane_range
+
+    @property
+    def _plane_range(self) -> ValueRange:
+        """A given range is that of red, green and blue. A colour space makes it 0..255."""
+        return (
+            BYTE_RANGE if self.space and isinstance(self.value_range, tuple) else self.value_range
+        )
 
     @property
     def objects_decide_range(self) -> bool:
@@ -87,6 +107,10 @@ class Preparation:
         chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
         if self.size:
             check_size(self._resized_shape(pixels))
+        if self.space:
+            with opencv(threads) as cv2:
+                chosen = self._in_space(cv2, chosen[0], self.space)
+            mask = None if mask is None else self.resize_nearest(mask)
         if mask is None and not self.reshapes:
             return zip(self.suffixes, chosen)  # noqa: B905  It would double the cost of this line.
         return self._finished(chosen, mask, threads)
@@ -128,11 +152,11 @@ class Preparation:
         self, chosen: list[Plane], mask: Array | None, threads: int
     ) -> Iterator[tuple[str, Plane]]:
         for number, plane in enumerate(chosen):
-            if self.reshapes:
+            if self.size or self.preprocess:
                 with opencv(threads) as cv2:
                     plane = self._reshape(cv2, plane, mask)
             elif mask is not None:
-                plane = Plane(plane.pixels, both(plane.mask, mask))
+                plane = plane._replace(mask=both(plane.mask, mask))
             yield self.suffixes[number], plane
 
     def _choose_channels(self, pixels: Array, valid: Array | None, is_rgb: bool) -> list[Plane]:
@@ -176,23 +200,44 @@ class Preparation:
         scale = self.size / min(rows, cols)
         return round(rows * scale), round(cols * scale)
 
-    def _reshape(self, cv2: ModuleType, plane: Plane, mask: Array | None) -> Plane:
-        grey, valid = _core.grey(plane.pixels), plane.mask
-        if grey.dtype.kind == "f" and not (finite := np.isfinite(grey)).all():
-            valid = both(valid, finite)
+    def _in_space(self, cv2: ModuleType, plane: Plane, space: str) -> list[Plane]:
+        """Resizing comes first, since the mean of two hues can be a third."""
+        given = self.value_range if isinstance(self.value_range, tuple) else None
+        span = given or type_range(plane.pixels, plane.mask)
+        if self.size:
+            plane = self._resized(cv2, plane)
+        channels = in_space(cv2, plane.pixels, space, span)
+        return [Plane(each, plane.mask, plane.pixels if given else None) for each in channels]
+
+    def _resized(self, cv2: ModuleType, plane: Plane) -> Plane:
+        """Grey or RGB. Pixels without a value are filled first, and stay outside the mask."""
+        pixels, valid = plane.pixels, plane.mask
+        if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
+            valid = both(valid, np.asarray(np.atleast_3d(finite).all(2)))
         if valid is not None:
-            grey = _core.filled(grey, valid)
-        if (inside := both(valid, mask)) is not None:
-            inside = self.resize_nearest(inside)
-        grey = _resize(cv2, grey, self._resized_shape(grey))
-        unclipped = grey if self.preprocess and isinstance(self.value_range, tuple) else None
+            channels = [
+                _core.filled(each, valid) for each in np.atleast_3d(pixels).transpose(2, 0, 1)
+            ]
+            pixels = channels[0] if pixels.ndim == 2 else np.dstack(channels)
+            valid = self.resize_nearest(valid)
+        return Plane(_resize(cv2, pixels, self._resized_shape(pixels)), valid)
+
+    def _reshape(self, cv2: ModuleType, plane: Plane, mask: Array | None) -> Plane:
+        resized = self._resized(cv2, Plane(_core.grey(plane.pixels), plane.mask))
+        grey, unclipped, colour = resized.pixels, plane.unclipped, None
+        inside = both(resized.mask, None if mask is None else self.resize_nearest(mask))
+        if self.keeps_colour and plane.pixels.ndim == 3:
+            colour = self._resized(cv2, plane).pixels
+        if self.preprocess and isinstance(self.value_range, tuple) and unclipped is None:
+            unclipped = grey
         if self.preprocess and (grey.dtype != np.uint8 or self.value_range is not None):
-            grey = to_bytes(grey, *_core.level_range(grey, inside, self.value_range))
+            span = _core.level_range(grey, inside, self._plane_range)
+            grey = to_bytes(grey, *span)
+            colour = None if colour is None else to_bytes(colour, *span)
         for step in self.preprocess or ():
             grey = STEPS[step](cv2, grey)
-        return Plane._make(
-            None if each is None else self._centre(each) for each in (grey, inside, unclipped)
-        )
+        arrays = grey, inside, unclipped, colour
+        return Plane._make(None if each is None else self._centre(each) for each in arrays)
 
 
 def both(first: Array | None, second: Array | None) -> Array | None:
@@ -201,17 +246,17 @@ def both(first: Array | None, second: Array | None) -> Array | None:
     return np.asarray(np.logical_and(first, second))
 
 
-def _resize(cv2: ModuleType, grey: Array, target: tuple[int, int]) -> Array:
-    if target == grey.shape:
-        return grey
-    if grey.dtype != np.uint8:
-        grey = grey.astype(np.float64, copy=False)
+def _resize(cv2: ModuleType, pixels: Array, target: tuple[int, int]) -> Array:
+    if target == pixels.shape[:2]:
+        return pixels
+    if pixels.dtype != np.uint8:
+        pixels = pixels.astype(np.float64, copy=False)
     # One axis can shrink while the other grows.
-    shrunk = min(target[0], grey.shape[0]), min(target[1], grey.shape[1])
+    shrunk = min(target[0], pixels.shape[0]), min(target[1], pixels.shape[1])
     for shape, method in ((shrunk, cv2.INTER_AREA), (target, cv2.INTER_LINEAR)):
-        if shape != grey.shape:
-            grey = cv2.resize(grey, shape[::-1], interpolation=method)
-    return grey
+        if shape != pixels.shape[:2]:
+            pixels = cv2.resize(pixels, shape[::-1], interpolation=method)
+    return pixels
 
 
 def to_bytes(pixels: Array, low: float, high: float) -> Array:

@@ -13,6 +13,7 @@ from ..picture import Reading
 from ..sources.source import Source, pictures_of
 from ..volumes.geometry import turn_towards
 from ..volumes.labels import regions_in
+from .colour_spaces import takes_stored_channels
 from .crops import Crop
 from .masks import MaskReader
 from .volume_masks import masked_volumes
@@ -39,7 +40,7 @@ def picture_of_row(
     source: Source, row: Mapping[str, Any], settings: Mapping[str, Any]
 ) -> Array | None:
     """A small picture of the page, and the object or tile, that a row describes."""
-    by_channel = settings.get("channels", "gray") != "gray"
+    by_channel = takes_stored_channels(settings.get("channels", "gray"))
     reading = Reading("image", settings.get("channel_axis"), by_channel)
     try:
         if source.is_volume:

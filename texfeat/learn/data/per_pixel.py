@@ -12,7 +12,7 @@ from .inputs import Inputs
 from .model_tables import column_features
 
 # Every other feature is a mean, a share or a statistic of a normalised histogram.
-GROWS_WITH_AREA = re.compile(r"glrlm_(gray_level|run_length)_nonuniformity(_.*)?")
+GROWS_WITH_AREA = re.compile(r"glrlm_(gray_level|run_length)_nonuniformity(?!_normalized)(_.*)?")
 PIXELS = "pixels"
 
 

@@ -2,6 +2,7 @@
 #include "focus.h"
 
 #include "kernels/families/family.h"
+#include "kernels/pixels/centres.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
@@ -53,23 +54,14 @@ constexpr uint32_t kRatios = bits_of(kDcte, kDctr, kGlvn, kHelm);
 constexpr uint32_t kLocal = bits_of(kBren, kCont, kCurv, kGrae, kGras, kGrat, kHise, kLapd, kLape,
                                     kLapm, kLapv, kSfrq, kTeng, kTenv, kVola);
 
-Pixels filled_copy(const Region& region, Workspace& work) {
-  const Pixels& pixels = region.pixels;
-  const Index stride = pixels.cols * size_of(pixels.type), size = pixels.rows * stride;
-  char* copy = work.take<char>(size);
-  fill(pixels, region.mask, copy);
-  return {copy, copy + size + kScratchSlack, pixels.type, pixels.rows, pixels.cols, stride};
-}
-
 NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
   const uint32_t wanted = settings_as<uint32_t>(stored);
   for (int k = 0; k < kFocusMeasures; ++k) out[k] = kNaN;
   if (region.pixels.rows < 3 || region.pixels.cols < 3) return kSmallBox;
 
   Workspace work(scratch);
-  Region filled = region;
-  if (region.mask.data) filled.pixels = filled_copy(region, work);
-  FocusJob job{filled, wanted, {}, scratch, out};
+  const Region box = filled(region, work);
+  FocusJob job{box, wanted, {}, scratch, out};
   if (wanted & ~kLocal)
     job.values = summarise_values(region, job.wants(kAcmo, kGlva, kGlvn), scratch);
   if (job.offset() < 0) job.wanted &= ~kRatios;

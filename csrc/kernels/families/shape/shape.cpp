@@ -44,7 +44,7 @@ constexpr Statistic kStatistics[] = {
 
 Call configure(const Options&, uint64_t wanted, Settings* stored) {
   store_settings(wanted, stored);
-  return {Input::intensities, 1, kShapeStatistics};
+  return {Input::outline, 1, kShapeStatistics};
 }
 
 void write_contour(const int64_t* squares, double height, double width, double* out) {

@@ -1,0 +1,176 @@
+// Smaller copies of a region, by the means of areas.
+#include "centres.h"
+#include "planes.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+namespace {
+
+TEXFEAT_INLINE uint8_t mean_of(uint8_t a, uint8_t b, uint8_t c, uint8_t d) {
+  return uint8_t(uint16_t(a + b + c + d + 2) >> 2);
+}
+TEXFEAT_INLINE double mean_of(double a, double b, double c, double d) {
+  return ((a + b) + (c + d)) / 4;
+}
+
+template <class Lane> void halve(const Region& region, const Pixels& half, Scratch& scratch) {
+  constexpr Index kStripBytes = 8 * 1024;
+  constexpr int kBlock = kBlockOf<Lane>;
+  const Index cols = half.cols, stride = 2 * round_up(cols, kBlock);
+  const Index strip = 1 + kStripBytes / (2 * stride * Index{sizeof(Lane)});
+  Workspace work(scratch);
+  Lane* rows = work.take<Lane>(2 * strip * stride);
+  for (Index first = 0; first < half.rows; first += strip) {
+    const Index count = min(strip, half.rows - first);
+    load_box(region, {2 * first, 0, 2 * count, 2 * cols}, 0, rows, stride);
+    for (Index r = 0; r < count; ++r)
+      for (Index c = 0; c < cols; c += kBlock) {
+        const Lane* __restrict above = rows + 2 * (r * stride + c);
+        const Lane* __restrict below = above + stride;
+        Lane* __restrict to = writable<Lane>(half) + (first + r) * cols + c;
+        for (int k = 0; k < kBlock; ++k)
+          to[k] = mean_of(above[2 * k], above[2 * k + 1], below[2 * k], below[2 * k + 1]);
+      }
+  }
+}
+
+// Calls add(k, overlap) for each of `from` pixels that pixel `index` of `to` covers. Overlaps are
+// whole numbers that sum to `from`, which keeps the sums of integer pixels exact.
+template <class Add>
+TEXFEAT_INLINE void for_each_overlap(Index index, Index from, Index to, Add add) {
+  const Index start = index * from, end = start + from;
+  for (Index k = start / to; k * to < end; ++k)
+    add(k, double(min(end, (k + 1) * to) - max(start, k * to)));
+}
+
+constexpr int kSide = kLanes<double>;
+
+TEXFEAT_INLINE void transpose(Doubles (&square)[kSide]) {
+  unrolled<__builtin_ctz(kSide)>([&]<int>() TEXFEAT_LAMBDA {
+    Doubles mixed[kSide];
+    unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA {
+      mixed[k] = interleave<k % 2>(square[k / 2], square[k / 2 + kSide / 2]);
+    });
+    unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { square[k] = mixed[k]; });
+  });
+}
+
+// Shrinks down the columns, for as many rows as a vector has lanes. Transposed, those rows then
+// shrink along their length by the same kind of sum.
+template <class Lane> void shrink(const Region& region, const Pixels& small, Scratch& scratch) {
+  const Index rows = region.pixels.rows, cols = region.pixels.cols, width = round_up(cols, kSide);
+  const Index small_width = round_up(small.cols, kLoadBlock);
+  // About one of its own values, a flat region stays exactly flat.
+  const double offset = sizeof(Lane) == 1 ? 0 : first_value(region);
+  Workspace work(scratch);
+  double* line = work.take_zeroed<double>(width);
+  double* sums = work.take<double>(kSide * width);
+  Doubles* columns = work.take<Doubles>(width);
+  double* means = work.take_zeroed<double>(kSide * small_width);
+
+  // Every column takes the same number of taps, since a varying number is mispredicted.
+  const Index taps = min(cols, (cols - 1) / small.cols + 2);
+  Index* starts = work.take<Index>(small_width);
+  double* weights = work.take_zeroed<double>(small_width * taps);
+  for (Index c = 0; c < small_width; ++c) {
+    starts[c] = min(c * cols / small.cols, cols - taps);
+    if (c < small.cols)
+      for_each_overlap(c, cols, small.cols,
+                       [&](Index k, double weight) { weights[c * taps + k - starts[c]] = weight; });
+  }
+
+  const double area = double(rows) * double(cols);
+  Index loaded = -1;
+  for (Index first = 0; first < small.rows; first += kSide) {
+    const Index count = min<Index>(kSide, small.rows - first);
+    __builtin_memset(sums, 0, kSide * width * sizeof(double));
+    for (Index r = 0; r < count; ++r)
+      for_each_overlap(first + r, rows, small.rows, [&](Index k, double weight) {
+        if (k != loaded) load_box(region, {loaded = k, 0, 1, cols}, offset, line, 0);
+        double* sum = sums + r * width;
+        for (Index c = 0; c < width; c += kSide)
+          store(sum + c, load(sum + c) + weight * load(line + c));
+      });
+    Doubles square[kSide];
+    for (Index c = 0; c < width; c += kSide) {
+      unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { square[k] = load(sums + k * width + c); });
+      transpose(square);
+      unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { columns[c + k] = square[k]; });
+    }
+    for (Index c = 0; c < small.cols; c += kSide) {
+      unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { square[k] = Doubles{}; });
+      for (Index tap = 0; tap < taps; ++tap)
+        unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA {
+          square[k] += weights[(c + k) * taps + tap] * columns[starts[c + k] + tap];
+        });
+      transpose(square);
+      unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA {
+        store(means + k * small_width + c, square[k] / area + (sizeof(Lane) == 1 ? 0.5 : offset));
+      });
+    }
+    for (Index r = 0; r < count; ++r)
+      for (Index c = 0; c < small.cols; c += kLoadBlock) {
+        const double* __restrict from = means + r * small_width + c;
+        Lane* __restrict to = writable<Lane>(small) + (first + r) * small.cols + c;
+        for (int k = 0; k < kLoadBlock; ++k) to[k] = Lane(from[k]);
+      }
+  }
+}
+
+// `resize(region, pixels, Lane{})` fills `pixels` from `region`.
+template <class Resize>
+Mask smaller_mask(const Region& region, Index rows, Index cols, Scratch& scratch, Resize resize) {
+  const Mask mask = region.mask;
+  if (!mask.data || !rows || !cols) return {};
+  Region bytes = region;
+  const char* data = reinterpret_cast<const char*>(mask.data);
+  const char* end = data + (region.pixels.rows - 1) * mask.stride + region.pixels.cols;
+  bytes.pixels = {
+      data,       end + kScratchSlack, PixelType::u8, region.pixels.rows, region.pixels.cols,
+      mask.stride};
+  bytes.intensity = kPlainBytes;
+  const Pixels shares = take_pixels<uint8_t>(rows, cols, scratch);
+  resize(bytes, shares, uint8_t{});
+  uint8_t* inside = writable<uint8_t>(shares);
+  for (Index p = 0; p < rows * cols; p += kVectorBytes)
+    store(inside + p, Bytes(load(inside + p) >= 128));
+  return {inside, cols};
+}
+
+template <class Resize>
+Region smaller(const Region& region, Index rows, Index cols, Scratch& scratch, Resize resize) {
+  Region result = region;
+  result.mask = smaller_mask(region, rows, cols, scratch, resize);
+  result.count = rows * cols;
+  with_lanes(region, [&]<class Lanes>(Lanes) {
+    result.pixels = take_pixels<typename Lanes::Pixel>(rows, cols, scratch);
+    Workspace work(scratch);
+    if (result.count) resize(filled(region, work), result.pixels, typename Lanes::Pixel{});
+  });
+  return result;
+}
+
+auto halving(Scratch& scratch) {
+  return [&]<class Lane>(const Region& from, const Pixels& to, Lane) {
+    halve<Lane>(from, to, scratch);
+  };
+}
+
+} // namespace
+
+Mask halved_mask(const Region& region, Scratch& scratch) {
+  return smaller_mask(region, region.pixels.rows / 2, region.pixels.cols / 2, scratch,
+                      halving(scratch));
+}
+
+Region halved(const Region& region, Scratch& scratch) {
+  return smaller(region, region.pixels.rows / 2, region.pixels.cols / 2, scratch, halving(scratch));
+}
+
+Region shrunk(const Region& region, Index rows, Index cols, Scratch& scratch) {
+  return smaller(region, rows, cols, scratch,
+                 [&]<class Lane>(const Region& from, const Pixels& to, Lane) {
+                   shrink<Lane>(from, to, scratch);
+                 });
+}
+
+} // namespace texfeat::TEXFEAT_TARGET
