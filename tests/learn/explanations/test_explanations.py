@@ -19,7 +19,7 @@ from texfeat.learn.networks.attribution import grad_cam
 
 from ...builders import save_network
 from ...support import STORED, noise, photo
-from ..studies import make_folder
+from ..studies import IMAGES, LABELS, make_folder, texture
 
 
 def test_shap_matches_the_definition():
@@ -133,3 +133,33 @@ def test_the_command(convolutional, run):
         assert Image.open(path).width == 5 * 340
     Path(f"{summary}.json").unlink()
     assert "--overwrite" in run("explain", "m.texfeat", "in", "--samples", 0, "-o", "in/why").stderr
+
+
+def test_many_features_are_summed_by_family_scale_and_plane():
+    def picture(seed):
+        """Only the grain of its colour tells its class."""
+        grey, tint = texture(seed, 1.5, 64) // 2 + 60.0, texture(seed + 99, (0.5, 3)[seed % 2], 64)
+        return np.uint8(np.dstack([grey] * 3) + np.multiply.outer(tint - 128.0, [0.2, -0.102, 0]))
+
+    model = train([*map(picture, range(30))], [0, 1] * 15, features="rich", n_jobs=1)
+    explanations = explain(model, [picture(30), picture(31)])
+    for found in explanations.rows:
+        assert 20 < len(found.contributions) < 100
+        assert list(found.sums) == ["family", "scale", "plane"]
+        for sums in found.sums.values():
+            assert found.base + sum(sums.values()) == pytest.approx(found.probability)
+        of_scale = [each.shap for each in found.contributions if each.name.endswith("scale 2")]
+        assert found.sums["scale"]["2"] == pytest.approx(sum(of_scale))
+    means = explanations.sums()
+    assert max(means["family"], key=means["family"].get) == "chroma_lbp"
+    assert means["plane"]["y"] < 0.2 * (means["plane"]["u"] + means["plane"]["v"])
+    explanations.save("why")
+    assert json.loads(Path("why/summary.png.json").read_text())["sums"] == means
+
+
+def test_few_features_stay_apart_and_are_summed_where_they_differ():
+    frame = texfeat.extract(IMAGES, ["glrlm", "lbp"]).to_pandas()
+    (found,) = explain(model := train(frame, LABELS), frame[:1]).rows
+    assert {each.name for each in found.contributions} == set(model.names)
+    of_lbp = sum(each.shap for each in found.contributions if each.name.startswith("lbp"))
+    assert (list(found.sums), found.sums["family"]["lbp"]) == (["family"], pytest.approx(of_lbp))

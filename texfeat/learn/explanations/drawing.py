@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from ...array_type import Array
+from .aspects import Sums
 from .explanation import Explanation
 
-PANEL_INCHES = 3.4
+PANEL_INCHES, SUMS_INCHES = 3.4, 2.4
 BARS_SHOWN = 12
 SUPERPIXELS_SHOWN = 5  # As in Sitaula and Shahi.
 FOR, AGAINST = "#d6452b", "#2b7bba"
@@ -20,8 +21,8 @@ def draw_row(each: Explanation) -> Figure:
     pictures = (each.picture is not None) + len(each.grad_cams) + (each.lime is not None)
     widths = [1] * pictures + [2] * bool(each.contributions)
     size = PANEL_INCHES * max(sum(widths), 2), PANEL_INCHES + 0.8
-    figure = Figure(figsize=size, layout="constrained")
-    panels = iter(figure.subplots(1, len(widths), width_ratios=widths, squeeze=False).flat)
+    figure, top = _above_sums(size, each.sums, f"Change in the {each.quantity}")
+    panels = iter(top.subplots(1, len(widths), width_ratios=widths, squeeze=False).flat)
     numbers = f"novelty {each.novelty:.2f}"
     if each.probability is not None:
         numbers = f"{each.probability:.2f}, {numbers}"
@@ -39,14 +40,36 @@ def draw_row(each: Explanation) -> Figure:
     return figure
 
 
-def draw_importance(importance: Mapping[str, float], rows: Sequence[Explanation]) -> Figure:
+def draw_importance(
+    importance: Mapping[str, float], sums: Sums, rows: Sequence[Explanation]
+) -> Figure:
     names = list(importance)[: 2 * BARS_SHOWN]
-    figure = Figure(figsize=(2 * PANEL_INCHES, 1.2 + 0.24 * len(names)), layout="constrained")
-    axes = figure.subplots()
+    size = PANEL_INCHES * max(2, len(sums)), 1.2 + 0.24 * len(names)
+    figure, top = _above_sums(size, sums, "Mean absolute sum")
+    axes = top.subplots()
     _bars(axes, [*map(_short, names)], [importance[name] for name in names])
     axes.set_xlabel(f"Mean absolute SHAP value, in {rows[0].quantity}")
     figure.suptitle(f"What swayed the predictions most (rows explained: {len(rows):,})")
     return figure
+
+
+def _above_sums(
+    size: tuple[float, float], sums: Sums, measure: str
+) -> tuple[Figure, Figure | SubFigure]:
+    """A figure with a chart of each aspect along its foot, and the part of this size above."""
+    if not sums:
+        figure = Figure(figsize=size, layout="constrained")
+        return figure, figure
+    figure = Figure(figsize=(size[0], size[1] + SUMS_INCHES), layout="constrained")
+    top, foot = figure.subfigures(2, height_ratios=[size[1], SUMS_INCHES], squeeze=False).flat
+    panels = foot.subplots(1, len(sums), sharex=True, squeeze=False).flat
+    for axes, (aspect, totals) in zip(panels, sums.items(), strict=True):
+        largest = sorted(totals, key=lambda name: -abs(totals[name]))[:BARS_SHOWN]
+        names = [name for name in totals if name in largest]
+        _bars(axes, [*map(_short, names)], [totals[name] for name in names])
+        axes.set_title(f"Summed by {aspect}", fontsize=9)
+        axes.set_xlabel(measure, fontsize=9)
+    return figure, top
 
 
 def _show(axes: Axes, pixels: Array, title: str) -> None:

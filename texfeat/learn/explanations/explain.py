@@ -42,9 +42,10 @@ def explain(
 ) -> Explanations:
     """Explain the class that a model gives to images, or to the rows of a table.
 
-    Features and a manifest's columns get SHAP values. Where the model has networks and `source` has
-    images, each also gets a Grad-CAM map per network, and LIME's weights on its superpixels. Of a
-    model of one class, it is the novelty that is explained.
+    Features and a manifest's columns get SHAP values, which are also summed by family, scale and
+    plane. Of over 200 texture features, those that share all three get one value. Where the model
+    has networks and `source` has images, each also gets a Grad-CAM map per network, and LIME's
+    weights on its superpixels. Of a model of one class, it is the novelty that is explained.
 
     Parameters
     ----------
@@ -91,6 +92,7 @@ def explain(
         )
         if needs_shap:
             each.base, each.contributions = players.contributions(features, best)
+            each.sums = players.sums(each.contributions)
         if maps := mapper.maps(
             inputs.table.rows[k] if inputs.table else {},
             features,

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...array_type import Array
 from ...tables.rows import Row
+from .aspects import Sums
 from .shapley import Contribution
 
 
@@ -21,6 +22,8 @@ class Explanation:
     """The mean of what is explained, over the model's background. Contributions add up from it."""
     contributions: list[Contribution] = field(default_factory=list)
     """SHAP values, the largest first."""
+    sums: Sums = field(default_factory=dict)
+    """Their sums by "family", "scale" and "plane", where the features differ in those."""
     picture: Array | None = None
     grad_cams: dict[str, tuple[Array, Array]] = field(default_factory=dict)
     """For each network that sways the class, what it saw and a coarse map over that."""
@@ -48,5 +51,6 @@ class Explanation:
             "novelty": self.novelty,
             "base": self.base,
             "shap": [each._asdict() for each in self.contributions],
+            "sums": self.sums,
             "grad_cam": {name: heat.tolist() for name, (_, heat) in self.grad_cams.items()},
         }

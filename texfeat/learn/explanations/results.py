@@ -6,12 +6,14 @@ import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from ...extraction.ownership import check_outputs
 from ...files.atomic import replacing
 from ...files.sidecars import sidecar_of
 from ...tables.rows import Row
 from ...version import __version__
+from .aspects import Sums
 from .explanation import Explanation
 
 SUMMARY = "summary.png"
@@ -29,11 +31,13 @@ class Explanations:
 
     def importance(self) -> dict[str, float]:
         """Each input's mean absolute SHAP value, the largest first."""
-        totals: dict[str, float] = {}
-        for each in self.rows:
-            for name, _, shap in each.contributions:
-                totals[name] = totals.get(name, 0) + abs(shap) / len(self.rows)
-        return dict(sorted(totals.items(), key=lambda item: -item[1]))
+        means = _mean_sizes([{c.name: c.shap for c in each.contributions} for each in self.rows])
+        return dict(sorted(means.items(), key=lambda item: -item[1]))
+
+    def sums(self) -> Sums:
+        """The mean absolute sum of the SHAP values of each family, scale and plane."""
+        aspects = self.rows[0].sums if self.rows else {}
+        return {key: _mean_sizes([each.sums[key] for each in self.rows]) for key in aspects}
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
         """Write a PNG for each row, and one of `importance`, each with a .json of its numbers."""
@@ -44,16 +48,21 @@ class Explanations:
         }
         if importance := self.importance():
             pages[Path(folder, SUMMARY)] = None
+        sums = self.sums()
         files = [file for path in pages for file in (path, sidecar_of(path))]
         check_outputs(files, overwrite=overwrite, makes_folders=True)
         Path(folder).mkdir(parents=True, exist_ok=True)
         for path, each in pages.items():
-            figure = draw_row(each) if each else draw_importance(importance, self.rows)
-            numbers = each.to_dict() if each else {"importance": importance}
+            figure = draw_row(each) if each else draw_importance(importance, sums, self.rows)
+            numbers = each.to_dict() if each else {"importance": importance, "sums": sums}
             with replacing(path, sidecar_of(path)) as (picture, sidecar):
                 figure.savefig(picture, format="png")
                 sidecar.write_text(json.dumps({"texfeat": __version__} | numbers, default=str))
         return list(pages)
+
+
+def _mean_sizes(rows: list[dict[str, float]]) -> dict[str, float]:
+    return {name: fmean(abs(row[name]) for row in rows) for name in (rows[0] if rows else ())}
 
 
 def _file_name(title: str) -> str:

@@ -8,15 +8,18 @@ from ...array_type import Array
 from ..data.columns import feature_origins
 from ..models.model import Model
 from ..networks.embeddings import input_names
+from .aspects import Sums, name_of, origins_of, sums_of
 
 PERMUTATIONS = 5
+# Time grows with the players, and no one can read more than this many.
+MOST_FEATURES = 200
 CELLS_AT_ONCE = 4 << 20
 
 
 class Contribution(NamedTuple):
     name: str
     value: float | str | None
-    """The row's own value. A network has none."""
+    """The row's own value. A network or a set of features has none."""
     shap: float
 
 
@@ -28,11 +31,19 @@ def answer(model: Model, features: Array, chosen: int) -> Array:
 
 
 class Players:
-    """A feature is one player. So is a column with all its categories, and a whole network."""
+    """A feature is one player. So is a column with all its categories, and a whole network.
+
+    Of many texture features, those of one family, plane and scale play together.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
         owners = feature_origins(model.schema or {})
+        origins = origins_of(model)
+        if len(origins.keys() & set(model.names)) > MOST_FEATURES:
+            owners |= {name: name_of(origin) for name, origin in origins.items()}
+            origins = {name_of(origin): origin for origin in origins.values()}
+        self._origins = origins
         of_column = [owners.get(name, name) for name in input_names(model.names, model.blocks)]
         places = {name: k for k, name in enumerate(dict.fromkeys(of_column))}
         self.names = list(places)
@@ -68,9 +79,13 @@ class Players:
         ]
         return float(found.base_values[0]), sorted(contributions, key=lambda c: -abs(c.shap))
 
+    def sums(self, contributions: list[Contribution]) -> Sums:
+        shaps = {each.name: each.shap for each in contributions}
+        return sums_of([shaps[n] for n in self.names], [self._origins.get(n) for n in self.names])
+
     def _value(self, features: Array, player: int) -> float | str | None:
         name, values = self.names[player], features[self._player_of_column == player]
-        if np.isnan(values).any():
+        if np.isnan(values).all():
             return "missing"
         if categories := (self._model.schema or {}).get(name):
             return categories[int(values.argmax())]
