@@ -15,7 +15,7 @@ from ..images.picture import Picture
 from ..images.prepare.cores import beyond_core
 from ..images.prepare.masks import MaskReader
 from ..images.prepare.planes import Plane, Preparation
-from ..images.prepare.processing import ProcessedVolume
+from ..images.prepare.processed_volume import ProcessedVolume
 from ..images.prepare.volume_masks import masked_volumes
 from ..images.sources.source import Source, pictures_of
 from ..images.volumes.geometry import Geometry, as_spacing, describe_spacing

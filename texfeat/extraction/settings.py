@@ -149,8 +149,11 @@ class Settings:
         are_volumes = bool(sources) and sources[0].is_volume
         settings = self
         if are_volumes and not self.processing.volumes:
-            chosen = choose(VOLUME_FEATURES).families if self.has_default_features else self.chosen
-            options = {**self.options, "volumes": True}
+            chosen, options = self.chosen, {**self.options, "volumes": True}
+            if self.has_default_features:
+                if includes_rich(chosen) and options["max_side"] == RICH_MAX_SIDE:
+                    options["max_side"] = None
+                chosen = choose(VOLUME_FEATURES).families
             settings = dataclasses.replace(self, chosen=chosen, options=options)
         settings.check_fit_to_input()
         return settings
@@ -160,6 +163,7 @@ class Settings:
         processing, options = self.processing, self.options
         if not processing.is_needed:
             return
+        column_names(self.families)  # Those that have no form for volumes say so first.
         axes = "(z, y, x)" if processing.volumes else "(y, x)"
         for name in ("spacing", "resample"):
             if len(options[name] or [1]) not in (1, 3 if processing.volumes else 2):
@@ -169,7 +173,7 @@ class Settings:
                 )
         refused = ["tile"]
         refused += ["size"] if processing.needs_lengths else []
-        refused += ["preprocess"] if processing.volumes else []
+        refused += ["preprocess", "max_side"] if processing.volumes else []
         used = ["a network"] if self.colour_families else [n for n in refused if options[n]]
         if used:
             cause = next(name for name in PROCESSING_OPTIONS if options[name])
@@ -277,12 +281,9 @@ def check_settings(
     with checking_options():
         options = checked(given)
         default = VOLUME_FEATURES if options["volumes"] else default_features
-        listed = several("features", default if features is None else features)
+        is_default = features is None
+        listed = several("features", default if is_default else features)
         # So that a call on one small image does not pay for names and a plan.
-        found: dict[str, Any] = {
-            "applies_scale": applies_scale,
-            "has_default_features": features is None,
-        }
         is_sized = given.get("size") is not None
         key = (
             listed,
@@ -290,11 +291,14 @@ def check_settings(
             tuple(columns),
             object_range,
             is_sized,
-            *found.values(),
+            applies_scale,
+            is_default,
         )
         if (settings := _remembered.get(key)) is None:
             settings = _settings(listed, options, tuple(columns), object_range, is_sized)
-            settings = dataclasses.replace(settings, **found)
+            settings = dataclasses.replace(
+                settings, applies_scale=applies_scale, has_default_features=is_default
+            )
             # A colour family can hold a network, which is large and whose files can change.
             if not settings.colour_families:
                 if len(_remembered) >= MOST_REMEMBERED:

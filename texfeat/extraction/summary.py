@@ -1,6 +1,6 @@
 """Rows on their way from the kernels to a table, and what is counted about them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,7 +38,7 @@ class Tally:
     has_scale: bool = False
     failures: list[Row] = field(default_factory=list)
     rows_with_one_level: int = 0
-    spacings: list[str] = field(default_factory=list)
+    spacings: Sequence[str] = ()
     """A few of those at which regions were measured."""
     without_spacing: int = 0
     with_own_spacing: int = 0
@@ -78,7 +78,7 @@ class Tally:
             self.clipped_rows += 1
             self.most_clipped = max(self.most_clipped, share)
 
-    def add_spacings(self, spacings: list[str]) -> None:
+    def add_spacings(self, spacings: Sequence[str]) -> None:
         self.spacings = sorted({*self.spacings, *spacings})[:SPACINGS_SHOWN]
 
     def describe(self, settings: Settings) -> dict[str, Any]:
@@ -115,7 +115,8 @@ class Tally:
                 f" of {self.rows:,} rows, and {self.most_clipped:.1%} at most: give a wider one"
                 " (--range, value_range=) to keep their texture"
             )
-        if len(set(alike_types(self.pixel_types, settings.processing.volumes))) > 1:
+        types = self.pixel_types
+        if len(types) > 1 and len(set(alike_types(types, settings.processing.volumes))) > 1:
             notes.append(
                 f"the images mix pixel types ({', '.join(self.pixel_types)}),"
                 " so their features may be on different scales"
@@ -125,7 +126,7 @@ class Tally:
         if self.without_objects:
             many = "image has" if self.without_objects == 1 else "images have"
             notes.append(f"{self.without_objects:,} label {many} no objects, and so no rows")
-        return notes + self._region_notes()
+        return notes + self._region_notes() if settings.processing.is_needed else notes
 
     def _region_notes(self) -> list[str]:
         notes = []

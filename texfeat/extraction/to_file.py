@@ -16,7 +16,6 @@ from ..images.formats.opening import files_behind
 from ..images.picture import Picture
 from ..images.sources.search import describe_passed_over
 from ..images.sources.source import ImageSource, Source, is_path
-from ..images.volumes.series import files_in
 from ..tables.formats import Contents
 from ..tables.rows import Row
 from ..tables.saving import output_files, write_table
@@ -180,6 +179,8 @@ def _key(source: Source) -> bytes:
     if isinstance(source.image, str):
         files += source.slices or files_behind(source.image, source.may_have_sidecars)
     if source.is_volume:
+        from ..images.volumes.series import files_in
+
         files = [f for path in files for f in (files_in(path) if os.path.isdir(path) else [path])]
     return xxhash.xxh3_128_digest(ascii((source, [_stamp(file) for file in files])).encode())
 

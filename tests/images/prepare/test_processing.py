@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from texfeat import ImageError, OptionError, extract
-from texfeat.images.prepare.processing import ProcessedVolume, Processing
+from texfeat.images.prepare.processed_volume import ProcessedVolume
+from texfeat.images.prepare.processing import Processing
 from texfeat.images.volumes.geometry import Geometry
 from texfeat.images.volumes.labels import Patch
 from texfeat.images.volumes.volume import Volume
@@ -184,6 +185,8 @@ def test_an_image_is_processed_as_one_slice():
         ({"bin_count": 8, "bin_width": 2}, "not both"),
         ({"tile": 4}, "tile cannot be combined with volumes"),
         ({"size": 4}, "size cannot be combined"),
+        ({"max_side": 4}, "max_side cannot be combined"),
+        ({"features": "rich"}, "is for images, and these are volumes"),
         ({"preprocess": "median"}, "preprocess cannot be combined"),
         ({"features": "lbp"}, "(?i)lbp"),
     ],

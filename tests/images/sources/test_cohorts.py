@@ -56,6 +56,12 @@ def test_masks_in_a_folder_of_their_own():
     assert_same_rows(extract(iter(sorted(Path("scans").rglob("*.gz"))), masks="drawn"), expected)
 
 
+def test_where_masks_are_given_a_name_alone_passes_no_file_over():
+    IMAGE.nifti("in/a.nii"), IMAGE.nifti("in/cropped_to_roi/b.nii"), MASK.nifti("in/a_seg.nii")
+    table = extract("in", masks=MASK.nifti("in/tumour.nii"))
+    assert [row["source"] for row in table.rows] == ["a.nii", "cropped_to_roi/b.nii"]
+
+
 def test_globs(run):
     expected = write_cohort("in/p{}/ct.nii.gz", "in/p{}/mask.nii.gz")
     assert_same_rows(extract("in/*/*.nii.gz"), expected)

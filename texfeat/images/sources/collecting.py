@@ -1,10 +1,8 @@
 """From whatever the caller passes as images, masks and objects to one stream of sources."""
 
 import errno
-import glob
 import itertools
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
@@ -18,11 +16,15 @@ from ..arrays import is_array, split_batch, split_volumes
 from ..formats.table import has_image_suffix, has_volume_suffix
 from ..picture import Role
 from .pairing import pair_by_name, pair_by_position
-from .search import describe_passed_over, folders_without_sidecars, list_folder, unreadable_folder
+from .search import (
+    describe_passed_over,
+    folders_without_sidecars,
+    list_folder,
+    matching,
+    unreadable_folder,
+)
 from .source import ImageSource, Source, is_data_frame, is_path, is_pillow, picture_in_memory
 from .stray_masks import find_stray_masks
-from .volume_pairing import pair_volumes, split_off_masks
-from .volume_sources import are_volumes, check_order_of_slices, join_slices, with_chosen_label
 
 
 def collect_sources(
@@ -41,7 +43,8 @@ def collect_sources(
     passed_over = Counter() if passed_over is None else passed_over
     regions: dict[Role, Any] = {"mask": masks, "label image": objects}
     mask_folders = [os.fspath(p) for p in regions.values() if is_path(p) and os.path.isdir(p)]
-    volumes = volumes or any(map(_names_volumes, regions.values()))
+    has_regions = masks is not None or objects is not None
+    volumes = volumes or (has_regions and any(map(_names_volumes, regions.values())))
     if not is_data_frame(images) and is_array(images):
         split: Callable[..., list[Any]] = split_volumes if volumes else split_batch
         images, channel_axis = split(images, channel_axis), None
@@ -60,12 +63,18 @@ def collect_sources(
     ahead = list(sources if counted else itertools.islice(sources, 1))
     sources = ahead if counted else itertools.chain(ahead, sources)
     folders = []
-    if counted and (masks is not None or objects is not None):
+    if counted and has_regions:
         folders = [os.fspath(p) for p in items if is_path(p) and os.path.isdir(p)]
-    if volumes or are_volumes(ahead):
-        return _as_volumes(sources, regions, folders, passed_over)
-    for given in regions.values() if folders or is_path(images) else ():
+    if volumes or _are_volumes(ahead):
+        from .volume_sources import as_volumes
+
+        is_of_files = any(isinstance(source.name, str) for source in ahead)
+        listed = list(sources) if counted or is_of_files else sources
+        return as_volumes(listed, regions, folders, passed_over)
+    for given in regions.values() if folders or (has_regions and is_path(images)) else ():
         if is_array(given):
+            from .volume_sources import check_order_of_slices
+
             check_order_of_slices(ahead, given)
     if mask_folders:
         sources, counted = pair_by_name(list(sources), regions, folders), True
@@ -81,58 +90,20 @@ def _names_volumes(given: object) -> bool:
     return isinstance(first, str | os.PathLike) and has_volume_suffix(os.fspath(first))
 
 
-def _as_volumes(
-    found: Iterable[Source],
-    regions: Mapping[Role, Any],
-    image_folders: list[str],
-    passed_over: Counter[str],
-) -> list[Source] | Iterator[Source]:
-    """Files are all listed first, to be joined and paired. A generator's arrays come one by one."""
-    given = {role: each for role, each in regions.items() if each is not None}
-    stream = iter(found)
-    ahead = list(itertools.islice(stream, 1))
-    sources: Iterable[Source] = itertools.chain(ahead, stream)
-    is_counted = isinstance(found, list) or any(isinstance(each.name, str) for each in ahead)
-    if is_counted:
-        sources = join_slices(list(sources), passed_over, keeps_contours=not given)
-        if not given or any(map(is_path, given.values())):
-            sources, own_masks = split_off_masks(sources)
-            if own_masks:
-                passed_over["taken for masks"] += len(own_masks)
-            if own_masks and not given:
-                sources = pair_volumes(sources, own_masks, "mask")
-    for role, each in given.items():
-        if (masks := _masks_named_by(each, image_folders)) is not None:
-            sources = pair_volumes(list(sources), masks, role)
-        else:
-            sources = pair_by_position(sources, each, role, one_image=False, volumes=True)
-    marked = (with_chosen_label(source)._replace(is_volume=True) for source in sources)
-    return list(marked) if is_counted else marked
+def _are_volumes(sources: Sequence[Source]) -> bool:
+    """Whether at least half of them say so. The others then fail, each by itself."""
+    count = sum(_is_plainly_a_volume(each) for each in sources if type(each.image) is str)
+    return count > 0 and 2 * count >= len(sources)
 
 
-def _masks_named_by(given: Any, image_folders: list[str]) -> list[Source] | None:
-    """Those in a folder or a glob, unless that is one DICOM series, and so a single mask."""
-    if not is_path(given) or os.path.isfile(path := os.fspath(given)):
-        return None
-    if os.path.isdir(path):
-        start, listed = os.path.join(path, ""), list_folder(path, image_folders).images
-        files = [Source(start + name, start + name, pairing_name=name) for name in listed]
-    else:
-        root = os.path.dirname(re.split(r"[*?[]", os.path.expanduser(path))[0]) or os.curdir
-        files = [Source(f, f, pairing_name=os.path.relpath(f, root)) for f in _matching(path)]
-    masks = join_slices(files, Counter(), keeps_contours=True)
-    return None if [mask.pairing_name for mask in masks] == [""] else masks
-
-
-def _is_glob(item: object) -> bool:
-    return type(item) is str and ("*" in item or "?" in item) and not os.path.lexists(item)
-
-
-def _matching(pattern: str) -> list[str]:
-    """What a path that does not exist stands for, as a shell's glob."""
-    if not (found := sorted(glob.glob(os.path.expanduser(pattern), recursive=True))):
-        raise FileNotFoundError(errno.ENOENT, "no such file or folder", pattern)
-    return found
+def _is_plainly_a_volume(source: Source) -> bool:
+    """By its name or its mask's, or as a folder that a manifest lists."""
+    path = str(source.image)
+    if source.metadata is None:
+        return has_volume_suffix(path)
+    if any(map(_names_volumes, (path, source.mask, source.objects))):
+        return True
+    return not has_image_suffix(path) and os.path.isdir(path)
 
 
 def _knowing_of_sidecars(sources: list[Source]) -> list[Source]:
@@ -149,12 +120,12 @@ def _knowing_of_sidecars(sources: list[Source]) -> list[Source]:
 
 
 def _items(images: Any) -> Iterable[Any]:
-    if isinstance(images, list | tuple) and any(map(_is_glob, images)):
-        images = [
-            found for each in images for found in (_matching(each) if _is_glob(each) else [each])
-        ]
-    elif is_path(images) and not os.path.lexists(images):
-        images = _matching(os.fspath(images))
+    if is_path(images) and not os.path.lexists(images):
+        if not (found := matching(os.fspath(images))):
+            raise FileNotFoundError(errno.ENOENT, "no such file or folder", os.fspath(images))
+        images = found
+    elif isinstance(images, list | tuple) and images and type(images[0]) is str:
+        images = [p for each in images for p in (type(each) is str and matching(each)) or [each]]
     if is_path(images) or is_pillow(images) or is_data_frame(images):
         return [images]
     if not isinstance(images, Iterable) or isinstance(images, bytes | Mapping):

@@ -19,6 +19,7 @@ SHARED_SUFFIXES = (".hdr", ".pic", ".img", ".dat", ".bin", ".raw", ".asc")
 SUFFIX_PATTERN = re.compile(r"\.[a-z][a-z\d]{0,9}(\.(gz|bz2|xz|zst))?\Z")
 # The class of the index that a DICOM disc has beside its images.
 DICOM_INDEX, DICOM_HEADER_BYTES = b"1.2.840.10008.1.3.10", 400
+GLOB_CHARACTER = re.compile(r"[*?[]")
 KINDS_SHOWN = 12
 MANY_FILES = 100
 
@@ -60,6 +61,15 @@ def list_folder(folder: str, skipped_folders: Iterable[str] = ()) -> Listing:
             (pending.append if entry.is_symlink() else pending.appendleft)(f"{prefix}{entry.name}/")
     listing.images.sort()
     return listing
+
+
+def matching(pattern: str) -> list[str]:
+    """The paths that a glob stands for. A path that exists is no glob, whatever is in its name."""
+    if not GLOB_CHARACTER.search(pattern) or os.path.lexists(pattern):
+        return []
+    import glob
+
+    return sorted(glob.glob(os.path.expanduser(pattern), recursive=True))
 
 
 def folders_without_sidecars(paths: Iterable[str]) -> set[str]:

@@ -7,7 +7,7 @@ a_image.nrrd and a_label.nrrd, a/image.nii and a/mask.nii, or imagesTr/a.nii and
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import TypeAlias
 
@@ -43,6 +43,22 @@ def split_off_masks(sources: Sequence[Source]) -> tuple[list[Source], list[Sourc
         else:  # Its whole path is compared, since it has the same root as its image.
             masks.append(source._replace(pairing_name=None))
     return images, masks
+
+
+def without_masks(sources: Sequence[Source], given: Iterable[str]) -> list[Source]:
+    """Where masks are `given`, a name alone is too little to pass a file over."""
+    images, named = split_off_masks(sources)
+    cases = {_case(_path_of(mask)) for mask in named}
+    used = {case for image in images for case, _ in _matches(image, cases)}
+    known = {*map(os.path.realpath, given)}
+    masks = {
+        path
+        for path in map(_path_of, named)
+        if _case(path) in used or os.path.realpath(path) in known
+    }
+    if len(known) == 1:  # One mask for all can have any name.
+        masks |= {path for path in map(_path_of, sources) if os.path.realpath(path) in known}
+    return [source for source in sources if _path_of(source) not in masks] or [*sources]
 
 
 def pair_volumes(sources: Sequence[Source], masks: Sequence[Source], role: Role) -> list[Source]:
@@ -83,7 +99,7 @@ def pair_volumes(sources: Sequence[Source], masks: Sequence[Source], role: Role)
     ]
 
 
-def _matches(source: Source, cases: dict[Case, list[Source]]) -> Iterator[tuple[Case, Case]]:
+def _matches(source: Source, cases: Container[Case]) -> Iterator[tuple[Case, Case]]:
     """The masks' cases that end the image's path, longest first, each with the image's own."""
     parts = PurePath(_path_of(source)).parts
     whole = _case("/".join(parts))

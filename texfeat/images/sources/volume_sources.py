@@ -1,36 +1,90 @@
-"""Which sources are volumes, and making one source of the slices of each DICOM series."""
+"""From files and arrays to volumes: DICOM slices joined into series, and each with its mask."""
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import ImageError, storable
-from ..formats.table import has_image_suffix, has_volume_suffix
+from ..picture import Role
 from ..volumes.headers import Header, is_dicom, read_header, refusal_of, split_series
 from ..volumes.series import has_two_orders, in_stacks
-from .source import Source
+from .pairing import pair_by_position
+from .search import GLOB_CHARACTER, list_folder, matching
+from .source import Source, is_path
+from .volume_pairing import pair_volumes, split_off_masks, without_masks
 
 
-def are_volumes(sources: Sequence[Source]) -> bool:
-    """Whether at least half of them say so. The others then fail, each by itself."""
-    return bool(sources) and 2 * sum(map(is_plainly_a_volume, sources)) >= len(sources)
+def as_volumes(
+    sources: Iterable[Source],
+    regions: Mapping[Role, Any],
+    image_folders: list[str],
+    passed_over: Counter[str],
+) -> list[Source] | Iterator[Source]:
+    """Files come as a list, since they are joined and paired. Arrays may come one by one."""
+    given = {role: each for role, each in regions.items() if each is not None}
+    named = {role: _masks_named_by(each, image_folders) for role, each in given.items()}
+    is_counted = isinstance(sources, list)
+    if is_counted:
+        images = files = _join_slices(list(sources), passed_over, keeps_contours=not given)
+        if not given:
+            images, masks = split_off_masks(files)
+            images = pair_volumes(images, masks, "mask") if masks else images
+        elif any(map(is_path, given.values())):
+            paths = [os.fspath(each) for each in given.values() if is_path(each)]
+            paths += [str(mask.image) for masks in named.values() for mask in masks]
+            images = without_masks(files, paths)
+        if len(images) < len(files):
+            passed_over["taken for masks"] += len(files) - len(images)
+        sources = images
+    for role, each in given.items():
+        if named[role]:
+            sources = pair_volumes(list(sources), named[role], role)
+        else:
+            sources = pair_by_position(sources, each, role, one_image=False, volumes=True)
+    marked = (_with_chosen_label(source)._replace(is_volume=True) for source in sources)
+    return list(marked) if is_counted else marked
 
 
-def is_plainly_a_volume(source: Source) -> bool:
-    """By its name or its mask's, or as a folder that a manifest lists."""
-    for path in (source.image, source.mask, source.objects):
-        if isinstance(path, str) and has_volume_suffix(path):
-            return True
-    is_listed = source.metadata is not None and isinstance(source.image, str)
-    return (
-        is_listed and not has_image_suffix(str(source.image)) and os.path.isdir(str(source.image))
-    )
+def check_order_of_slices(sources: Sequence[Source], stack: ArrayLike) -> None:
+    """A stack of masks pairs with a folder's files by their names, so a series must follow them."""
+    paths = [s.image for s in sources if isinstance(s.image, str) and s.metadata is None]
+    if np.ndim(stack) != 3 or len(paths) < 2 or not all(map(is_dicom, paths)):
+        return
+    try:
+        found = split_series(map(read_header, paths))
+        stacks = in_stacks(found[0]) if len(found) == 1 else []
+    except ImageError:
+        return  # They are no volume, and so have no order but that of their names.
+    if len(stacks) == 1 and (
+        has_two_orders(stacks[0]) or [frame.header.path for frame in stacks[0]] != paths
+    ):
+        raise ImageError(
+            "the DICOM files' names or numbers do not follow their positions, so a stack of masks"
+            " could land upside down: list the files in the order of the masks, or give a NIfTI or"
+            " NRRD mask with the image's geometry"
+        )
 
 
-def join_slices(
+def _masks_named_by(given: Any, image_folders: list[str]) -> list[Source]:
+    """Those in a folder or a glob, unless that is one DICOM series, and so a single mask."""
+    if not is_path(given):
+        return []
+    path = os.fspath(given)
+    if os.path.isdir(path):
+        start, listed = os.path.join(path, ""), list_folder(path, image_folders).images
+        files = [Source(start + name, start + name, pairing_name=name) for name in listed]
+    else:
+        root = os.path.dirname(GLOB_CHARACTER.split(os.path.expanduser(path))[0]) or os.curdir
+        files = [Source(f, f, pairing_name=os.path.relpath(f, root)) for f in matching(path)]
+    masks = _join_slices(files, Counter(), keeps_contours=True)
+    return [] if [mask.pairing_name for mask in masks] == [""] else masks
+
+
+def _join_slices(
     sources: Sequence[Source], passed_over: Counter[str], keeps_contours: bool
 ) -> list[Source]:
     """Each series takes the place of its first file. A manifest's rows stay as they are.
@@ -64,31 +118,11 @@ def join_slices(
     return [joined[k] for k in sorted(joined)]
 
 
-def with_chosen_label(source: Source) -> Source:
+def _with_chosen_label(source: Source) -> Source:
     """For volumes, a PyRadiomics manifest's Label is the mask's, and is no class."""
     if source.label is None or source.metadata is None:
         return source
     return source._replace(metadata={k: v for k, v in source.metadata.items() if k != "Label"})
-
-
-def check_order_of_slices(sources: Sequence[Source], stack: ArrayLike) -> None:
-    """A stack of masks pairs with a folder's files by their names, so a series must follow them."""
-    paths = [s.image for s in sources if isinstance(s.image, str) and s.metadata is None]
-    if np.ndim(stack) != 3 or len(paths) < 2 or not all(map(is_dicom, paths)):
-        return
-    try:
-        found = split_series(map(read_header, paths))
-        stacks = in_stacks(found[0]) if len(found) == 1 else []
-    except ImageError:
-        return  # They are no volume, and so have no order but that of their names.
-    if len(stacks) == 1 and (
-        has_two_orders(stacks[0]) or [frame.header.path for frame in stacks[0]] != paths
-    ):
-        raise ImageError(
-            "the DICOM files' names or numbers do not follow their positions, so a stack of masks"
-            " could land upside down: list the files in the order of the masks, or give a NIfTI or"
-            " NRRD mask with the image's geometry"
-        )
 
 
 def _of_series(first: Source, series: Sequence[Header], is_alone: bool) -> Source:
