@@ -373,3 +373,9 @@ def test_the_public_patients_are_found_even_where_most_have_one_photo(folder):
         frozenset({"NM28", "NM32"}),
         frozenset({"NM68", "NM110"}),
     }
+
+
+def test_a_drift_along_the_file_numbers_does_not_leave_too_few_groups():
+    data = dataset(shared("data", "msid"), features="rich")
+    assert "runs" not in data.grouping
+    assert 650 < len(set(data.groups)) < 700  # It has many crops of the same photos.

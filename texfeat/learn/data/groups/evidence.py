@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 
 from ....array_type import Array
-from ...folds import MIN_GROUPS_PER_CLASS
+from ...folds import MIN_GROUPS_PER_CLASS, groups_per_class
 from .codes import codes_of, connect, is_within
 from .file_names import Key
 from .likeness import Neighbours, standardised
@@ -109,8 +109,17 @@ class KeyTester:
         key = key._replace(codes=codes)
         if not is_name and excess < self._excess_needed(key, groups, per_class):
             return None
+        if key.series is not None and self._is_too_long(key, groups, merged, excess):
+            return None
         # Longer runs always cover more rows, so that is no merit of theirs.
         return Passed(key, max(excess, 0) * (coverage if key.series is None else 1), merged)
+
+    def _is_too_long(self, runs: Key, groups: Array, merged: Array, excess: float) -> bool:
+        """Runs are a guess, and copies chain them, so the class that keeps fewest groups judges."""
+        before, after = (groups_per_class(self._labels, each) for each in (groups, merged))
+        fewest = after[after < before].min(initial=MANY_GROUPS_PER_CLASS)
+        is_plain = runs.has_gaps or excess >= STRONG
+        return bool(fewest < (MIN_GROUPS_PER_CLASS if is_plain else MANY_GROUPS_PER_CLASS))
 
     def _excess_needed(self, key: Key, groups: Array, per_class: float) -> float:
         neighbours = self._neighbours(self._search_without.get(key.column))
