@@ -12,6 +12,8 @@ import tifffile
 import xarray
 
 from texfeat import ImageError, extract
+from texfeat.images.picture import Reading
+from texfeat.images.volumes.opening import read_volumes
 
 from ...builders import GREY, write
 from ...scans import CT, IMAGE, MASK, SHAPE, SPACING, TUMOUR, Scan, assert_same_rows, of_arrays
@@ -145,6 +147,17 @@ def test_gzip_of_several_members():
     data = gzip.decompress(data)
     write("a.nrrd", header + b"\n\n" + gzip.compress(data[:999]) + gzip.compress(data[999:]))
     assert_same_rows(extract("a.nrrd", masks=TUMOUR))
+
+
+@pytest.mark.parametrize("lead", [1 << 20, 0])
+@pytest.mark.parametrize("level", [0, 1])
+def test_inflating_in_place_survives_data_that_does_not_shrink(level, lead, monkeypatch):
+    monkeypatch.setattr("texfeat.images.volumes.payload.LEAD_BYTES", lead)
+    voxels = noise((40, 256, 256))
+    voxels[:20] = 0
+    content = Path(Scan(voxels).nifti("a.nii")).read_bytes()
+    (volume,) = read_volumes(write("a.nii.gz", gzip.compress(content, level)), Reading())
+    np.testing.assert_array_equal(volume.voxels, voxels)
 
 
 @pytest.mark.parametrize("kept", [0.01, 0.06, 0.5, 0.999])

@@ -188,5 +188,6 @@ def test_a_real_series_is_its_nifti(options):
     mask = folder / "sts002_ct_mask.nii.gz"
     series = extract(folder / "sts002_ct_dicom" / "image", masks=mask, **options)
     assert_same_rows(series, extract(folder / "sts002_ct_image.nii.gz", masks=mask, **options))
-    with pytest.raises(ImageError, match="RTSTRUCT"):
-        extract(folder / "sts002_ct_dicom", volumes=True)
+    for masks in (None, folder / "sts002_ct_dicom" / "mask"):
+        with pytest.raises(ImageError, match="RTSTRUCT"):
+            extract(folder / "sts002_ct_dicom", masks=masks, volumes=True)

@@ -44,7 +44,7 @@ def read_pictures(
                 pictures = kind.read(OpenFile(path, stream, reading))
             digest = None
             for picture in pictures:
-                digest = digest or _digest(path, small)
+                digest = digest or digest_of(path, small)
                 yield picture, digest
             if digest is None:
                 raise ImageError("the file holds no image")
@@ -111,7 +111,7 @@ def shorter_side(image: str | Picture | ImageError, channel_axis: int | None) ->
     return None
 
 
-def _digest(path: str, content: bytes | None) -> str:
+def digest_of(path: str, content: bytes | None = None) -> str:
     if content is not None:
         return xxhash.xxh3_64_hexdigest(content)
     with open(path, "rb") as file:

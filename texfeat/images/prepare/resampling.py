@@ -117,8 +117,8 @@ def resample_voxels(
         samples = np.rint(samples) if rounds else samples
         return samples.clip(0, 255) if is_byte else samples
 
-    # Single precision holds every whole number that a spline of 16 bits can reach.
-    is_short = rounds and volume.voxels.itemsize <= 2 and volume.scale is None
+    # Whole numbers lose nothing in single precision, if that held those that they came from.
+    is_short = rounds and np.can_cast(volume.voxels.dtype, np.float32) and volume.scale is None
     result = np.empty(shape, np.uint8 if is_byte else np.float32 if is_short else np.float64)
     _interpolate(values, taps, finish, result, threads)
     return result, has_data

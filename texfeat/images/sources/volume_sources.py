@@ -81,6 +81,8 @@ def _masks_named_by(given: Any, image_folders: list[str]) -> list[Source]:
         root = os.path.dirname(GLOB_CHARACTER.split(os.path.expanduser(path))[0]) or os.curdir
         files = [Source(f, f, pairing_name=os.path.relpath(f, root)) for f in matching(path)]
     masks = _join_slices(files, Counter(), keeps_contours=True)
+    if masks and all(isinstance(mask.image, ImageError) for mask in masks):
+        raise ImageError(f"{masks[0].name}: {masks[0].image}")
     return [] if [mask.pairing_name for mask in masks] == [""] else masks
 
 

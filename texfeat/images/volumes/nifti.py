@@ -2,15 +2,13 @@
 
 import gzip
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xxhash
 
 from ...errors import ImageError, import_extra
 from .geometry import MILLIMETRES, Geometry, as_spacing, placed_geometry
-from .inflating import GZIP_START, check_length, inflate
+from .payload import GZIP_START, read_payload
 from .volume import Volume, check_volume_size
 
 LONGEST_HEADER = 540
@@ -34,13 +32,10 @@ def read_nifti(path: str) -> list[Volume]:
 
     first = max(int(header.get_data_offset()), int(header.single_vox_offset))
     end = first + math.prod(shape) * dtype.itemsize
-    content = Path(path).read_bytes()
-    data = inflate(content, end) if is_packed else np.frombuffer(content, np.uint8)
-    check_length(len(data), end)
+    data, digest = read_payload(path, 0, end, is_packed)
     slope, intercept = header.get_slope_inter()
     scale = None if slope is None or (slope, intercept) == (1, 0) else (slope, intercept)
-    digest = xxhash.xxh3_64_hexdigest(content)
-    volumes = data[first:end].view(dtype).reshape(shape)
+    volumes = data[first:].view(dtype).reshape(shape)
     return [Volume(voxels, geometry, scale=scale, digest=digest) for voxels in volumes]
 
 

@@ -5,12 +5,12 @@ import math
 from typing import Any, TypeAlias
 
 import numpy as np
-import xxhash
 
 from ...array_type import Array
 from ...errors import ImageError, import_extra
+from ..formats.opening import digest_of
 from .geometry import MILLIMETRES, Geometry, as_spacing, placed_geometry
-from .inflating import check_length, inflate
+from .payload import read_payload
 from .volume import Volume, check_volume_size
 
 Header: TypeAlias = dict[str, Any]
@@ -47,23 +47,16 @@ def read_nrrd(path: str) -> list[Volume]:
     check_volume_size((count, *shape), dtype.itemsize)
     geometry = _geometry_of(header, spatial, shape)
 
-    with open(path, "rb") as file:
-        start, content = file.read(first), file.read()
-    size = math.prod(sizes) * dtype.itemsize
-    is_plain = not any(header.get(key) for key in SKIPS) and (
-        "endian" in header or dtype.itemsize == 1
-    )
-    if is_plain and header["encoding"] in ("gzip", "gz"):
-        data = inflate(content, size).view(dtype)
-    elif is_plain and header["encoding"] == "raw":
-        check_length(len(content), size)
-        data = np.frombuffer(content, dtype, math.prod(sizes))
+    is_packed = header["encoding"] in ("gzip", "gz")
+    is_plain = (is_packed or header["encoding"] == "raw") and not any(map(header.get, SKIPS))
+    # pynrrd would hold three copies of the voxels, so it is left with the rarer encodings.
+    if is_plain and ("endian" in header or dtype.itemsize == 1):
+        data, digest = read_payload(path, first, math.prod(sizes) * dtype.itemsize, is_packed)
+        data = data.view(dtype)
     else:
-        data = nrrd.read(path, index_order="C")[0]
+        data, digest = nrrd.read(path, index_order="C")[0], digest_of(path)
     volumes = data.reshape(sizes).transpose(in_array).reshape(count, *shape)
-    digest = xxhash.xxh3_64(start)
-    digest.update(content)
-    return [Volume(voxels, geometry, digest=digest.hexdigest()) for voxels in volumes]
+    return [Volume(voxels, geometry, digest=digest) for voxels in volumes]
 
 
 def _spatial_axes(header: Header) -> list[int]:

@@ -8,9 +8,9 @@ from ...files.sidecars import first_bytes
 from ..formats.opening import checked_size, reporting_damage
 from ..formats.table import DICOM, NIFTI, NPY, NRRD, START_BYTES, TIFF, format_of
 from ..picture import Picture, Reading
-from .inflating import GZIP_START
 from .nifti import read_nifti
 from .nrrd import read_nrrd
+from .payload import GZIP_START
 from .series import files_in, read_series
 from .stacks import as_volume, read_npy, read_pages
 from .volume import Volume

@@ -75,7 +75,7 @@ def check_volume_size(shape: Sequence[int], itemsize: int) -> None:
             f"the volume is {describe_shape(tuple(shape))}, past the limit of {_core.MAX_PIXELS:,}"
             f" voxels ({MAX_SAMPLES:,} in a file of several volumes): crop it, or split it"
         )
-    # The file's own bytes are held while it is inflated.
+    # The slices of a series are held twice as they are stacked, and a large region needs as much.
     claim(2 * math.prod(shape) * itemsize // BYTES_PER_VALUE)
 
 
