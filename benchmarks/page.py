@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 import texfeat
 
 DOCS = Path(__file__).parents[1] / "docs"
-ORDER = "glue peers idioms commands interfaces costs volumes maps learning networks".split()  # noqa: SIM905
+ORDER = """glue peers radiomics volumes rich idioms commands interfaces costs maps pixels learning
+    networks""".split()  # noqa: SIM905
 LIBRARIES = """numpy opencv-python-headless PyWavelets numba scikit-image mahotas flash-radiomics
     cp_measure itk scikit-learn torch timm"""
 GOAL = 2

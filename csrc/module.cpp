@@ -192,13 +192,13 @@ py::dict survey_solid(const HeldVolume& volume, bool with_diameters) {
     py::gil_scoped_release unlocked;
     return kernels().survey_solid(volume_region(volume.view, scratch), with_diameters, scratch);
   }();
-  return py::dict(
-      "cubes"_a = py::array(256, solid.cubes), "count"_a = solid.count,
-      "sums"_a = py::array(3, solid.sums),
-      "products"_a = py::array_t<double>({3, 3}, solid.products[0]), "measured"_a = solid.measured,
-      "intensity"_a = solid.intensity, "weighted_sums"_a = py::array(3, solid.weighted_sums),
-      "diameters"_a = py::array(3, solid.diameters),
-      "corners"_a = py::array_t<int32_t>({solid.corner_count, Index{3}}, solid.corners));
+  return py::dict("cubes"_a = py::array(256, solid.cubes), "count"_a = solid.count,
+                  "sums"_a = py::array(3, solid.sums),
+                  "products"_a = py::array_t<double>({3, 3}, solid.products[0]),
+                  "measured"_a = solid.measured, "intensity"_a = solid.intensity,
+                  "weighted_sums"_a = py::array(3, solid.weighted_sums),
+                  "diameters"_a = py::array(3, solid.diameters),
+                  "corners"_a = py::array_t<double>({solid.corner_count, Index{3}}, solid.corners));
 }
 
 // The windows centred on every `step`th pixel of `rows` rows, the first of which is `first_row`.

@@ -228,7 +228,7 @@ struct Solid {
   double count, sums[3], products[3][3];
   double measured, intensity, weighted_sums[3]; // Over the intensity mask.
   double diameters[3];                          // The largest within a plane across each axis.
-  const int32_t* corners; // Voxels, among which are all the vertices of its hull.
+  const double* corners; // Vertices of its mesh, among which are all those of its hull.
   Index corner_count;
 };
 

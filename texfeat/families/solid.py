@@ -36,7 +36,7 @@ def measure_solid(volume: _core.Volume, spacing: Array, statistics: Sequence[str
 def _of_the_mesh(solid: dict[str, Any], spacing: Array) -> dict[str, float]:
     volume, area = volume_and_area(solid["cubes"], spacing)
     compactness = 36 * math.pi * volume**2 / area**3
-    sides = (np.ptp(solid["corners"], axis=0) + 1) * spacing
+    sides = np.ptp(solid["corners"], axis=0) * spacing
     return {
         "volume": volume,
         "voxel_volume": solid["count"] * spacing.prod(),
@@ -69,7 +69,7 @@ def _of_the_moments(
         "elongation": axes[1] / axes[0],
         "flatness": axes[2] / axes[0],
         "ellipsoid_volume_density": volume / (math.pi / 6 * axes.prod()),
-        "ellipsoid_area_density": area / _ellipsoid_area(*axes / 2),
+        "ellipsoid_area_density": np.divide(area, _ellipsoid_area(*axes / 2)),
         "centre_of_mass_shift": float(
             np.linalg.norm((solid["weighted_sums"] / intensity - centre) * spacing)
         ),
@@ -88,9 +88,7 @@ def _ellipsoid_area(a: float, b: float, c: float) -> float:
 
 
 def _of_the_hull(corners: Array, spacing: Array, volume: float, area: float) -> dict[str, float]:
-    # The mesh's vertices are half a voxel from the centres.
-    steps = np.vstack([np.eye(3), -np.eye(3)]) / 2
-    hull = ConvexHull((corners[:, np.newaxis] + steps).reshape(-1, 3) * spacing)
+    hull = ConvexHull(corners * spacing)
     points = hull.points[hull.vertices]
     longest = max(
         cdist(points[first : first + ROWS_AT_ONCE], points[first:], "sqeuclidean").max()

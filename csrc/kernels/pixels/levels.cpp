@@ -1,5 +1,6 @@
 #include "levels.h"
 
+#include "kernels/simd/tally.h"
 #include "pixels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
@@ -181,23 +182,21 @@ Index count_levels(const LevelLine& whole, uint64_t* counts, Scratch& scratch) {
   Index total = 0;
   for_each_part_of(whole, scratch, [&](Index first, Index end, Scratch& own) {
     const LevelLine line = whole;
-    // Taking copies of the table in turn keeps an increment from waiting for the one before it.
-    constexpr int kCopies = 4;
     Workspace work(own);
-    uint32_t* found = work.take_zeroed<uint32_t>(kCopies * line.levels);
-    for (Index p = first; p < end; p += 64) {
-      const uint64_t inside = inside_bits(line.inside + p);
-      if (!inside) continue;
-      uint16_t levels[64];
-      load_levels(line, p, levels);
-      const int count = ~inside ? compress(levels, inside) : 64;
-#pragma GCC unroll 4
-      for (int k = 0; k < count; ++k) ++found[levels[k] * kCopies + k % kCopies];
+    const Table<uint32_t> found(line.levels, end - first, work);
+    for (Index p = first; p < end;) {
+      uint16_t levels[kKeyBuffer + 64];
+      Index filled = 0;
+      for (; p < end && filled < kKeyBuffer; p += 64) {
+        const uint64_t inside = inside_bits(line.inside + p);
+        load_levels(line, p, levels + filled);
+        filled += ~inside ? compress(levels + filled, inside) : 64;
+      }
+      tally(found.data, found.copy_stride, levels, filled);
     }
     Index pixels = 0;
     for (int level = 0; level < line.levels; ++level) {
-      uint32_t count = 0;
-      for (int copy = 0; copy < kCopies; ++copy) count += found[level * kCopies + copy];
+      const uint32_t count = found.total(level);
       add_count(counts[level], count, is_large(line));
       pixels += count;
     }

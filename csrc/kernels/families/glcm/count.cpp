@@ -1,6 +1,7 @@
 // Two ways to count pairs. With few levels, each level is a bit plane and a cell is the popcount of
 // two planes. With many, each pair increments a table.
 #include "glcm.h"
+#include "kernels/simd/tally.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
@@ -9,8 +10,6 @@ using Pairs = PairCounter::Pairs;
 
 constexpr int kPlanes = 8;
 constexpr Index kPlaneBlockWords = 128; // All the planes of a block fit the first-level cache.
-constexpr Index kKeyBuffer = 2048;
-constexpr int kTableCopies = 4;
 
 // A table is laid out by diagonals, so the cells that smooth images hit share cache lines.
 struct Keys {
@@ -53,25 +52,26 @@ TEXFEAT_INLINE uint64_t inside_pairs(const Line& line, Pairs pairs, Index p) {
          low_bits(pairs.starts - p);
 }
 
-// Calls tally(keys, count) with the keys of all the pairs, a buffer at a time.
-template <class Tally>
+// Calls use(keys, count) with the keys of all the pairs, a buffer at a time.
+template <class Use>
 void for_each_key_buffer(const LevelLine line, const Pairs* listed, int directions, const Keys keys,
-                         Tally tally) {
+                         Use use) {
   uint16_t buffer[kKeyBuffer + 64];
   Index filled = 0;
   for (int k = 0; k < directions; ++k) {
     const Pairs pairs = listed[k];
     for (Index p = 0; p < pairs.starts; p += 64) {
       const uint64_t inside = inside_pairs(line, pairs, p);
+      if (!inside) continue;
       keys.write64(line.level + p + pairs.first, line.level + p + pairs.second, buffer + filled);
       filled += ~inside ? compress(buffer + filled, inside) : 64;
       if (filled >= kKeyBuffer) {
-        tally(buffer, filled);
+        use(buffer, filled);
         filled = 0;
       }
     }
   }
-  tally(buffer, filled);
+  use(buffer, filled);
 }
 
 // For regions that touch few cells: note each key on its first hit, and never scan the table.
@@ -106,17 +106,12 @@ Index count_wide(const LevelLine line, const Pairs* listed, int directions, cons
   return size;
 }
 
-// Neighbouring pairs often hit the same cell. Taking copies of the table in turn keeps an increment
-// from waiting for the one before it.
 template <int kCopies>
 Index count_dense(const LevelLine& line, const Pairs* listed, int directions, const Keys keys,
                   uint32_t* table, uint16_t* hit) {
   const Index stride = keys.copy_stride();
   for_each_key_buffer(line, listed, directions, keys, [&](const uint16_t* buffer, Index count) {
-    Index k = 0;
-    for (; k + 8 <= count; k += 8)
-      unrolled<8>([&]<int n>() TEXFEAT_LAMBDA { ++(table + n % kCopies * stride)[buffer[k + n]]; });
-    for (; k < count; ++k) ++table[buffer[k]];
+    tally(table, kCopies > 1 ? stride : 0, buffer, count);
   });
   Index size = 0;
   for (Index first = 0; first < keys.size(); first += 64) {

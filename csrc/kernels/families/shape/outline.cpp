@@ -65,6 +65,44 @@ Span* column_spans(const Line& line, Workspace& work) {
   return spans;
 }
 
+// Lists the centres of those of a voxel's faces that are on the surface.
+void add_faces(const Line& line, const Index (&voxel)[3], double* faces, Index& count) {
+  const Index steps[] = {line.slice_stride, line.stride, 1};
+  const Index place = voxel[0] * steps[0] + voxel[1] * steps[1] + voxel[2];
+  for (int axis = 0; axis < 3; ++axis)
+    for (int side = -1; side <= 1; side += 2) {
+      if ((axis || line.slices > 1) && line.inside[place + side * steps[axis]]) continue;
+      for (int k = 0; k < 3; ++k)
+        faces[3 * count + k] = double(voxel[k]) + (k == axis) * side / 2.0;
+      ++count;
+    }
+}
+
+// The longest distance between two vertices of the mesh that lie in one plane across an axis.
+// The spans of plane k start at spans[k * plane_step], and lie `line_step` apart.
+struct Planes {
+  const Span* spans;
+  Index count, plane_step, lines, line_step;
+
+  double diameter(double line_spacing, double spacing_along, Workspace& work) const {
+    Point *hull = work.take<Point>(2 * lines), *before = work.take<Point>(2 * lines);
+    double longest = 0, square = 0;
+    for (Index k = 0, size_before = 0; k < count; ++k) {
+      const Index size = convex_hull(spans + k * plane_step, lines, line_step, hull);
+      longest = max(longest, TEXFEAT_TARGET::diameter(hull, size, line_spacing, spacing_along));
+      // The faces between two planes of voxels lie in a plane too.
+      for (const Point* a = hull; a < hull + size; ++a)
+        for (const Point* b = before; b < before + size_before; ++b) {
+          const double across = double(a->line - b->line) * line_spacing;
+          const double along = double(a->along - b->along) * spacing_along;
+          square = max(square, across * across + along * along);
+        }
+      __builtin_memcpy(before, hull, (size_before = size) * sizeof(Point));
+    }
+    return max(longest, __builtin_sqrt(square));
+  }
+};
+
 } // namespace
 
 Index keep_convex(Point* points, Index count, int side) {
@@ -136,7 +174,8 @@ void survey_outline(const Line& line, Solid& solid, Span* rows) {
 
 Solid survey_solid(const Region& region, bool with_diameters, Scratch& scratch) {
   const Index slices = region.slices, rows = region.pixels.rows / slices, cols = region.pixels.cols;
-  auto* corners = static_cast<int32_t*>(take_bytes(scratch, 6 * slices * rows * sizeof(int32_t)));
+  const Index most_faces = 2 * 6 * slices * rows;
+  auto* corners = static_cast<double*>(take_bytes(scratch, 3 * most_faces * sizeof(double)));
   Workspace work(scratch);
   const Line line = outline_of(region, scratch);
   Solid solid{};
@@ -144,13 +183,7 @@ Solid survey_solid(const Region& region, bool with_diameters, Scratch& scratch) 
   survey_outline(line, solid, spans);
   add_intensities(region, solid, scratch);
 
-  const double* spacing = region.placement.spacing;
   Point* hull = work.take<Point>(2 * max(slices, rows));
-  const auto widen = [&](int across, Index count, int line_axis, int axis_along) {
-    if (!with_diameters) return;
-    const double found = diameter(hull, count, spacing[line_axis], spacing[axis_along]);
-    solid.diameters[across] = max(solid.diameters[across], found);
-  };
   // A vertex of the solid's hull is one of its slice's hull, and also of its row's plane's.
   uint8_t* is_vertex = work.take_zeroed<uint8_t>(2 * slices * rows);
   const auto flag_of = [&](Index z, Index r, Index col) -> uint8_t& {
@@ -159,7 +192,6 @@ Solid survey_solid(const Region& region, bool with_diameters, Scratch& scratch) 
   for (Index z = 0; z < slices; ++z) {
     const Index count = convex_hull(spans + z * rows, rows, 1, hull);
     for (Index k = 0; k < count; ++k) flag_of(z, hull[k].line, hull[k].along) = 1;
-    widen(0, count, 1, 2);
   }
   solid.corners = corners;
   for (Index r = 0; r < rows; ++r) {
@@ -167,14 +199,15 @@ Solid survey_solid(const Region& region, bool with_diameters, Scratch& scratch) 
     for (const Point* point = hull; point < hull + count; ++point) {
       if (!flag_of(point->line, r, point->along)) continue;
       flag_of(point->line, r, point->along) = 0;
-      const int32_t corner[] = {int32_t(point->line), int32_t(r), int32_t(point->along)};
-      __builtin_memcpy(corners + 3 * solid.corner_count++, corner, sizeof corner);
+      add_faces(line, {point->line, r, point->along}, corners, solid.corner_count);
     }
-    widen(1, count, 0, 2);
   }
   if (with_diameters) {
-    const Span* columns = column_spans(line, work);
-    for (Index c = 0; c < cols; ++c) widen(2, convex_hull(columns + c, slices, cols, hull), 0, 1);
+    const auto [depth, height, width] = region.placement.spacing;
+    solid.diameters[0] = Planes{spans, slices, rows, rows, 1}.diameter(height, width, work);
+    solid.diameters[1] = Planes{spans, rows, 1, slices, rows}.diameter(depth, width, work);
+    solid.diameters[2] =
+        Planes{column_spans(line, work), cols, 1, slices, cols}.diameter(depth, height, work);
   }
   return solid;
 }

@@ -1,6 +1,7 @@
 // Each pixel against its 8 or 26 neighbours: how far it is from their mean level (NGTDM, Amadasun
 // and King 1989), and how many of them equal it (NGLDM, Sun and Wee 1983).
 #include "kernels/families/aggregation.h"
+#include "kernels/simd/tally.h"
 #include "size_matrix.h"
 
 namespace texfeat::TEXFEAT_TARGET {
@@ -28,79 +29,92 @@ Call configure(const Options& options, uint64_t wanted, Settings* stored) {
   NeighbourSettings settings{aggregation_option(options), (wanted & low_bits(kDependence)) != 0,
                              wanted >> kDependence != 0,
                              option(options, "count_lone_pixels", 0, 1) == 1};
+  const Directions directions = settings.aggregation.all;
+  require(directions == kInPlane || directions == kInSpace,
+          "a neighbourhood is a square or a cube");
   settings.aggregation.sets = 2;
   store_settings(settings, stored);
   return {Input::intensities, 1, kDependence + int{kSizeStatistics}, binning_option(options)};
 }
 
 struct Offsets {
-  Index each[2 * kDirections];
-  int count;
+  Index each[2 * kDirections], column[9] = {0}; // The latter stay in the pixel's column.
+  int count = 0, column_count = 1;
+
+  Offsets(const Line& line, Directions directions) {
+    for_each_direction(directions_within(line, directions), [&](Direction direction) {
+      for (int sign = 1; sign >= -1; sign -= 2) {
+        each[count++] = sign * offset_of(line, direction);
+        if (!kSteps[int(direction)].right) column[column_count++] = each[count - 1];
+      }
+    });
+  }
 };
 
-// The sums of bytes, in 16 bits. The even ones spill into the odd, and are recovered at the end.
-class ByteSums {
-public:
-  TEXFEAT_INLINE void add(Bytes v) {
-    both_ += Halves(v);
-    odd_ += Halves(v) >> 8;
-  }
-  TEXFEAT_INLINE void write(uint16_t* out) const {
-    const Halves even = both_ - (odd_ << 8);
-    store(out, interleave<0>(even, odd_));
-    store(out + kLanes<uint16_t>, interleave<1>(even, odd_));
-  }
-
-private:
-  using Halves = Vec<uint16_t>;
-  Halves both_{}, odd_{};
-};
+constexpr Index kChunk = 1024;
 
 // Tables with a row of levels for each number of neighbours. A pixel outside the region goes to one
 // of 64 spare cells at the end.
 class NeighbourCounter {
 public:
-  NeighbourCounter(const LevelLine& line, const Offsets& offsets, Workspace& work)
+  NeighbourCounter(const LevelLine& line, const Offsets& offsets, Index pixels, Workspace& work)
       : line_(line), offsets_(offsets), cells_((offsets.count + 1) * line.levels),
-        dependence_(work.take_zeroed<uint32_t>(cells_ + 64)),
-        tones_(work.take_zeroed<uint64_t>(cells_ + 64)) {}
+        dependence_(cells_ + 64, pixels, work), tones_(cells_ + 64, pixels, work) {}
 
-  void add_dependence(Index p) {
+  void add_dependence(Index first, Index end) {
     const LevelLine line = line_;
-    uint8_t equal[64];
-    for (int k = 0; k < 64; k += kVectorBytes) {
-      Bytes count{};
-      for (int n = 0; n < offsets_.count; ++n)
-        count -= same_level(line, p + k, p + k + offsets_.each[n]);
-      store(equal + k, count);
+    uint32_t cells[kChunk];
+    Index filled = 0;
+    for (Index p = first; p < end; p += 64) {
+      if (!inside_bits(line.inside + p)) continue;
+      uint8_t equal[64];
+      for (int k = 0; k < 64; k += kVectorBytes) {
+        Bytes count{};
+        for (int n = 0; n < offsets_.count; ++n)
+          count -= same_level(line, p + k, p + k + offsets_.each[n]);
+        store(equal + k, count);
+      }
+      uint16_t levels[64];
+      find_cells(p, equal, levels, cells + filled);
+      filled += 64;
     }
-    uint16_t levels[64];
-    uint32_t cells[64], *const table = dependence_;
-    find_cells(p, equal, levels, cells);
-#pragma GCC unroll 8
-    for (int k = 0; k < 64; ++k) ++table[cells[k]];
+    tally(dependence_.data, dependence_.copy_stride, cells, filled);
   }
 
-  void add_tones(Index p) {
-    uint8_t neighbours[64];
-    uint16_t low[64], high[64] = {}, levels[64];
-    sum_neighbours(line_.level, p, neighbours, low);
-    if (line_.high) sum_neighbours(line_.high, p, neighbours, high);
-    uint32_t cells[64], distances[64];
-    find_cells(p, neighbours, levels, cells);
-    for (int k = 0; k < 64; ++k)
-      distances[k] = __builtin_abs(levels[k] * neighbours[k] - low[k] - (high[k] << 8));
-    uint64_t* const table = tones_;
-#pragma GCC unroll 8
-    for (int k = 0; k < 64; ++k) table[cells[k]] += kOnePixel + distances[k];
+  void add_tones(Index first, Index end) {
+    const LevelLine line = line_;
+    alignas(64) uint8_t in_box[kChunk + 64];
+    alignas(64) uint16_t low[kChunk + 64], high[kChunk + 64];
+    sum_boxes(line.level, first, end, in_box, low);
+    if (line.high) sum_boxes(line.high, first, end, in_box, high);
+    uint32_t cells[kChunk];
+    uint64_t terms[kChunk];
+    Index filled = 0;
+    for (Index at = 0; at < end - first; at += 64) {
+      if (!inside_bits(line.inside + first + at)) continue;
+      uint8_t neighbours[64];
+      for (int k = 0; k < 64; k += kVectorBytes) store(neighbours + k, load(in_box + at + k) - 1);
+      uint16_t levels[64];
+      find_cells(first + at, neighbours, levels, cells + filled);
+      // The pixel itself is in the box, which makes no difference to these.
+      int32_t offsets[64];
+      for (Index k = 0; k < 64; ++k) offsets[k] = levels[k] * in_box[at + k] - low[at + k];
+      if (line.high)
+        for (Index k = 0; k < 64; ++k) offsets[k] -= high[at + k] << 8;
+      for (Index k = 0; k < 64; ++k)
+        terms[filled + k] = kOnePixel + uint32_t(__builtin_abs(offsets[k]));
+      filled += 64;
+    }
+    tally(tones_.data, tones_.copy_stride, cells, filled,
+          [&](uint64_t& cell, Index k) TEXFEAT_LAMBDA { cell += terms[k]; });
   }
 
   void add_totals(uint64_t* dependence, uint64_t* pixels, uint64_t* distances) const {
     const bool shared = is_large(line_);
     for (Index k = 0; k < cells_; ++k) {
-      add_count(dependence[k], dependence_[k], shared);
-      add_count(pixels[k], tones_[k] / kOnePixel, shared);
-      add_count(distances[k], tones_[k] % kOnePixel, shared);
+      add_count(dependence[k], dependence_.total(k), shared);
+      add_count(pixels[k], tones_.total(k) / kOnePixel, shared);
+      add_count(distances[k], tones_.total(k) % kOnePixel, shared);
     }
   }
 
@@ -109,20 +123,34 @@ private:
   // distance, times the number of neighbours, is under 2^17.
   static constexpr uint64_t kOnePixel = uint64_t{1} << 40;
 
-  TEXFEAT_INLINE void sum_neighbours(const uint8_t* plane, Index p, uint8_t* counts,
-                                     uint16_t* sums) const {
-    for (int k = 0; k < 64; k += kVectorBytes) {
+  // Sums a plane, and counts the inside pixels, over the box round each pixel of a chunk: first
+  // through the rows and slices, and then along the row.
+  void sum_boxes(const uint8_t* plane, Index first, Index end, uint8_t* counts,
+                 uint16_t* sums) const {
+    using Halves = Vec<uint16_t>;
+    const Index size = end - first;
+    for (Index at = 0; at < size + 2; at += kVectorBytes) {
       Bytes count{};
-      ByteSums sum;
-      for (int n = 0; n < offsets_.count; ++n) {
-        const Index q = p + k + offsets_.each[n];
+      Halves both{}, odd{}; // The even bytes' sums spill into the odd, and are recovered after.
+      for (int n = 0; n < offsets_.column_count; ++n) {
+        const Index q = first + at - 1 + offsets_.column[n];
         const Bytes inside = load(line_.inside + q);
+        const Halves values = Halves(load(plane + q) & inside);
         count -= inside;
-        sum.add(load(plane + q) & inside);
+        both += values;
+        odd += values >> 8;
       }
-      store(counts + k, count);
-      sum.write(sums + k);
+      const Halves even = both - (odd << 8);
+      store(counts + at, count);
+      store(sums + at, interleave<0>(even, odd));
+      store(sums + at + kLanes<uint16_t>, interleave<1>(even, odd));
     }
+    const auto add_along = [&]<class T>(T* line) TEXFEAT_LAMBDA {
+      for (T* at = line; at < line + size; at += kLanes<T>)
+        store(at, load(at) + load(at + 1) + load(at + 2));
+    };
+    add_along(counts);
+    add_along(sums);
   }
 
   TEXFEAT_INLINE void find_cells(Index p, const uint8_t* __restrict rows,
@@ -139,8 +167,8 @@ private:
   const LevelLine line_;
   const Offsets offsets_;
   const Index cells_;
-  uint32_t* const dependence_;
-  uint64_t* const tones_;
+  const Table<uint32_t> dependence_;
+  const Table<uint64_t> tones_;
 };
 
 // A level that occurs: its pixels, and the sum of their distances from their neighbours' mean.
@@ -173,11 +201,7 @@ void write_tone_statistics(const Tone* tones, int count, double* out) {
 
 Means<kSizeStatistics> measure_line(const LevelLine& line, const NeighbourSettings& settings,
                                     Scratch& scratch) {
-  Offsets offsets{};
-  for_each_direction(directions_within(line, settings.aggregation.all), [&](Direction direction) {
-    offsets.each[offsets.count++] = offset_of(line, direction);
-    offsets.each[offsets.count++] = -offset_of(line, direction);
-  });
+  const Offsets offsets(line, settings.aggregation.all);
   const int levels = line.levels, rows = offsets.count + 1;
   Workspace work(scratch);
   SizeMatrix dependence(levels, rows, 0, 0, work);
@@ -185,11 +209,11 @@ Means<kSizeStatistics> measure_line(const LevelLine& line, const NeighbourSettin
   uint64_t* distances = work.take_zeroed<uint64_t>(rows * levels);
   for_each_part_of(line, scratch, [&](Index first, Index end, Scratch& own) {
     Workspace part(own);
-    NeighbourCounter counter(line, offsets, part);
-    for (Index p = first; p < end; p += 64) {
-      if (!inside_bits(line.inside + p)) continue;
-      if (settings.dependence) counter.add_dependence(p);
-      if (settings.tones) counter.add_tones(p);
+    NeighbourCounter counter(line, offsets, end - first, part);
+    for (Index p = first; p < end; p += kChunk) {
+      const Index chunk_end = min(p + kChunk, round_up(end, 64));
+      if (settings.dependence) counter.add_dependence(p, chunk_end);
+      if (settings.tones) counter.add_tones(p, chunk_end);
     }
     counter.add_totals(dependence.row(1), pixels, distances);
   });

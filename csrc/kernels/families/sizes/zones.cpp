@@ -26,36 +26,17 @@ Call configure(const Options& options, uint64_t wanted, Settings* stored) {
   return {Input::intensities, 1, kZoneStatistics, binning_option(options)};
 }
 
-// The steps to the neighbours that come before a pixel on the line, after the one to its left.
-constexpr int kEarlier = kDirections - 1, kEarlierInPlane = 3;
-constexpr Step earlier_step(int k) { return kSteps[k + 1]; }
+// The neighbours that come before a pixel on the line: first the one to its left, which its run
+// covers, and then those that touch the most others.
+constexpr Step kEarlierInPlane[] = {{0, 0, -1}, {0, -1, 0}, {0, -1, -1}, {0, -1, 1}};
+constexpr Step kEarlierInSpace[] = {
+    {0, 0, -1},  {-1, 0, 0}, {0, -1, 0},   {-1, -1, 0}, {-1, 0, -1}, {-1, 0, 1}, {-1, 1, 0},
+    {0, -1, -1}, {0, -1, 1}, {-1, -1, -1}, {-1, -1, 1}, {-1, 1, -1}, {-1, 1, 1}};
 
-// Which of 64 pixels equal each of their neighbours.
-struct Equalities {
-  uint64_t bits[2][3][3];
-
-  TEXFEAT_INLINE uint64_t& at(Step step) {
-    return bits[step.deeper + 1][step.down + 1][step.right + 1];
-  }
-
-  // The links by `step` that no other links imply.
-  TEXFEAT_INLINE uint64_t needed(Step step) {
-    const auto [deeper, down, right] = step;
-    uint64_t implied = 0;
-    // An equal pixel part of the way there is linked to both ends, by shorter steps.
-    unrolled<6>([&]<int k>() TEXFEAT_LAMBDA {
-      constexpr int axes = k + 1;
-      const Step part{axes & 4 ? deeper : 0, axes & 2 ? down : 0, axes & 1 ? right : 0};
-      const bool is_still = !part.deeper && !part.down && !part.right;
-      const bool is_whole = part.deeper == deeper && part.down == down && part.right == right;
-      if (!is_still && !is_whole) implied |= at(part);
-    });
-    // Or the pixel to the left, or the one above, has the same link beside this one.
-    if (!right) implied |= at({0, 0, -1}) & at({deeper, down, -1});
-    if (!down) implied |= at({0, -1, 0}) & at({deeper, -1, right});
-    return at(step) & ~implied;
-  }
-};
+constexpr bool touch(Step a, Step b) {
+  return magnitude(a.deeper - b.deeper) < 2 && magnitude(a.down - b.down) < 2 &&
+         magnitude(a.right - b.right) < 2;
+}
 
 class Zones {
 public:
@@ -64,7 +45,8 @@ public:
         runs_before_(work.take<uint32_t>(words_)), runs_(find_runs()),
         parent_(work.take<uint32_t>(runs_)) {
     for (uint32_t run = 0; run < runs_; ++run) parent_[run] = run;
-    const auto join = in_space ? &Zones::join_part<kEarlier> : &Zones::join_part<kEarlierInPlane>;
+    const auto join =
+        in_space ? &Zones::join_part<kEarlierInSpace> : &Zones::join_part<kEarlierInPlane>;
     // A part keeps to its own runs, so links that may reach the part before are left to the end.
     const Index seam = round_up(furthest_neighbour(line) + line.stride, 64);
     for_each_part_of(line, work.scratch(), [&](Index first, Index end, Scratch&) {
@@ -173,7 +155,8 @@ private:
     }
   }
 
-  template <int kCount> void join_part(Index begin, Index end) {
+  template <const auto& kEarlier> void join_part(Index begin, Index end) {
+    constexpr int kCount = length_of(kEarlier);
     const LevelLine line = line_;
     for (Index first = begin; first < end; first += 64 * kChunkWords) {
       const Index words = min(kChunkWords, (end - first + 63) / 64);
@@ -182,20 +165,22 @@ private:
         const Index p = first + 64 * w;
         const uint64_t inside = inside_bits(line.inside + p);
         if (!inside) continue;
-        Equalities equal{};
-        unrolled<18>([&]<int n>() TEXFEAT_LAMBDA {
-          constexpr Step step{n / 9 - 1, n / 3 % 3 - 1, n % 3 - 1};
-          if (kCount == kEarlierInPlane && (step.deeper || step.down > 0)) return;
-          const Index q = p + offset_of(line, step);
-          equal.at(step) = gather_bits<uint8_t>([&](int k) TEXFEAT_LAMBDA {
-            return bits_equal(same_level(line, p + k, q + k), ~Bytes{});
+        uint64_t equal[kCount];
+        unrolled<kCount>([&]<int k>() TEXFEAT_LAMBDA {
+          const Index q = p + offset_of(line, kEarlier[k]);
+          equal[k] = gather_bits<uint8_t>([&](int at) TEXFEAT_LAMBDA {
+            return bits_equal(same_level(line, p + at, q + at), ~Bytes{});
           });
+          // Two equal neighbours that touch are joined already, so one link serves for both.
+          uint64_t needed = equal[k] & inside;
+          unrolled<k>([&]<int other>() TEXFEAT_LAMBDA {
+            if constexpr (touch(kEarlier[k], kEarlier[other])) needed &= ~equal[other];
+          });
+          links[k][w] = needed;
         });
-        unrolled<kCount>(
-            [&]<int k>() TEXFEAT_LAMBDA { links[k][w] = equal.needed(earlier_step(k)) & inside; });
       }
-      for (int k = 0; k < kCount; ++k)
-        join_links(links[k], words, first, offset_of(line, earlier_step(k)));
+      for (int k = 1; k < kCount; ++k)
+        join_links(links[k], words, first, offset_of(line, kEarlier[k]));
     }
   }
 
