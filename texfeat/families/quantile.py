@@ -45,4 +45,6 @@ class Quantile(TextureFamily):
         ]
 
     def calls(self) -> list[Call]:
-        return [Call({}, [str(k) for k in self.percents or PERCENTS])]
+        ascending = sorted(self.percents or PERCENTS)
+        places = [str(ascending.index(k)) for k in self.percents or PERCENTS]
+        return [Call({"percents": ascending}, places)]

@@ -33,18 +33,22 @@ template <class Lane> struct Patch {
   }
 };
 
+struct Job {
+  const Region& region;
+  Centres centres;
+};
+
 template <class Lane, class Visit>
-void for_each_patch(const Region& centres, Band band, Scratch& scratch, Visit visit) {
-  const Index cols = centres.pixels.cols, end = min(band.end, centres.pixels.rows - 1);
+void for_each_patch(const Job& job, Band band, Scratch& scratch, Visit visit) {
+  const Index cols = job.centres.cols, end = min(band.end, job.centres.rows - 1);
   const Index most_rows = max(kLeastPatchRows, kPatchBytes / Index{sizeof(Lane)} / cols);
-  Workspace work(scratch);
-  Lane* values = work.take<Lane>(1 + (most_rows + 2) * cols) + 1;
-  auto* is_centre = work.take<FlagOf<Lane>>(most_rows * cols);
   for (Index r = max<Index>(band.first, 1); r < end; r += most_rows) {
     const Index rows = min(most_rows, end - r);
-    load_box(centres, {r - 1, 0, rows + 2, cols}, 0, values, cols);
-    load_mask(centres, {r, 0, rows, cols}, kLanes<Lane>, is_centre, cols);
-    visit(Patch<Lane>{values + cols, is_centre, cols, rows * cols});
+    Workspace work(scratch);
+    Lane* values = work.take<Lane>(1 + (rows + 2) * cols) + 1;
+    load_box(job.region, {r - 1, 0, rows + 2, cols}, 0, values, cols);
+    visit(Patch<Lane>{values + cols, flags_of<Lane>(job.centres, {r, r + rows}, work), cols,
+                      rows * cols});
   }
 }
 
@@ -115,9 +119,9 @@ struct Histogram {
 };
 
 template <class Lane>
-Histogram count_band(const Region& centres, Band band, Lane pivot, Totals means, Scratch& scratch) {
+Histogram count_band(const Job& job, Band band, Lane pivot, Totals means, Scratch& scratch) {
   uint32_t counts[kCopies][kBins + 8] = {};
-  for_each_patch<Lane>(centres, band, scratch, [&](const Patch<Lane>& patch) {
+  for_each_patch<Lane>(job, band, scratch, [&](const Patch<Lane>& patch) {
     Workspace work(scratch);
     auto* bins = work.take<FlagOf<Lane>>(patch.size);
     write_bins(patch, pivot, means, bins);
@@ -131,20 +135,20 @@ Histogram count_band(const Region& centres, Band band, Lane pivot, Totals means,
   return total;
 }
 
-template <class Lane>
-Histogram count_bins(const Region& region, const Region& centres, Scratch& scratch) {
+template <class Lane> Histogram count_bins(const Job& job, Scratch& scratch) {
+  const Region& region = job.region;
   // About one of its own values, the mean of a flat region is exact. Bytes are exact anyway.
   const Lane pivot = std::is_integral_v<Lane> ? 0 : Lane(first_value(region));
   const Totals sums = join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
     Totals found{};
-    for_each_patch<Lane>(centres, band, own,
+    for_each_patch<Lane>(job, band, own,
                          [&](const Patch<Lane>& patch) { found += sum_patch(patch, pivot); });
     return found;
   });
-  const double count = double(centres.count);
+  const double count = double(job.centres.count);
   const Totals means{sums.value / count, sums.magnitude / (kNeighbours * count)};
   return join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
-    return count_band(centres, band, pivot, means, own);
+    return count_band(job, band, pivot, means, own);
   });
 }
 
@@ -152,13 +156,13 @@ Call configure(const Options&, uint64_t, Settings*) { return {Input::intensities
 
 NanReasons measure(const Region& region, const Settings&, Scratch& scratch, double* out) {
   Workspace work(scratch);
-  const Region centres = centres_of(region, work);
+  const Centres centres = centres_of(region, 0, work);
   if (!centres.count) {
     for (int k = 0; k < kBins; ++k) out[k] = kNaN;
     return kNoCentres;
   }
   const Histogram histogram = with_lanes(region, [&]<class Lanes>(Lanes) {
-    return count_bins<typename Lanes::Pixel>(region, centres, scratch);
+    return count_bins<typename Lanes::Pixel>({region, centres}, scratch);
   });
   for (int k = 0; k < kBins; ++k) out[k] = double(histogram.counts[k]) / double(centres.count);
   return 0;

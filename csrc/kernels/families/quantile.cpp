@@ -10,7 +10,11 @@ namespace {
 
 constexpr int kPercents = 101, kDigits = 256, kCopies = 4;
 
-// Quantiles are asked for by their percents, as bins are. All of them cost little more than one.
+struct QuantileSettings {
+  int count;
+  uint8_t percents[kPercents]; // Ascending.
+};
+
 struct Wanted {
   const Index* ranks; // Ascending, and from 0.
   int count;
@@ -65,36 +69,48 @@ template <class Key> void select(Key* keys, Key* spare, Index size, Wanted wante
   }
 }
 
-template <class Lane> void find_quantiles(const Region& region, Scratch& scratch, double* out) {
+template <class Lane>
+void find_quantiles(const Region& region, const QuantileSettings& settings, Scratch& scratch,
+                    double* out) {
   using Key = decltype(key_of(Lane{}));
-  const Index cols = region.pixels.cols;
+  const Index rows = region.pixels.rows, cols = region.pixels.cols;
   Workspace work(scratch);
-  Lane* row = work.take<Lane>(cols);
+  Lane* values = work.take<Lane>(rows * cols);
   Key* keys = work.take<Key>(region.count + 1);
-  Index size = 0;
-  for (Index r = 0; r < region.pixels.rows; ++r) {
-    load_box(region, {r, 0, 1, cols}, 0, row, 0);
-    if (const Mask mask = region.mask; mask.data) {
-      for (Index c = 0; c < cols; size += mask.data[r * mask.stride + c++] & 1)
-        keys[size] = key_of(row[c]);
-    } else {
-      for (Index c = 0; c < cols; ++c) keys[size + c] = key_of(row[c]);
-      size += cols;
-    }
+  load_box(region, {0, 0, rows, cols}, 0, values, cols);
+  const Index size = region.count;
+  if (const Mask mask = region.mask; mask.data) {
+    Key* next = keys;
+    for (Index r = 0; r < rows; ++r)
+      for (Index c = 0; c < cols; next += mask.data[r * mask.stride + c++] & 1)
+        *next = key_of(values[r * cols + c]);
+  } else {
+    for (Index k = 0; k < size; ++k) keys[k] = key_of(values[k]);
   }
   Index ranks[kPercents];
-  for (int k = 0; k < kPercents; ++k) ranks[k] = max<Index>(0, (k * size + 99) / 100 - 1);
-  select(keys, work.take<Key>(sizeof(Key) > 1 ? size : 0), size, {ranks, kPercents, 0}, out);
+  for (int k = 0; k < settings.count; ++k)
+    ranks[k] = max<Index>(0, (settings.percents[k] * size + 99) / 100 - 1);
+  select(keys, work.take<Key>(sizeof(Key) > 1 ? size : 0), size, {ranks, settings.count, 0}, out);
 }
 
-Call configure(const Options&, uint64_t, Settings*) { return {Input::intensities, 1, kPercents}; }
+Call configure(const Options& options, uint64_t, Settings* stored) {
+  const Numbers given = option_list(options, "percents", 0, kPercents - 1);
+  QuantileSettings settings{};
+  for (Index k = 0; k < given.size; ++k) {
+    require(k == 0 || given.data[k] > given.data[k - 1], "the percents must ascend");
+    settings.percents[settings.count++] = uint8_t(given.data[k]);
+  }
+  store_settings(settings, stored);
+  return {Input::intensities, 1, settings.count};
+}
 
-NanReasons measure(const Region& region, const Settings&, Scratch& scratch, double* out) {
+NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
+  const auto& settings = settings_as<QuantileSettings>(stored);
   with_lanes(region, [&]<class Lanes>(Lanes) {
-    find_quantiles<typename Lanes::Pixel>(region, scratch, out);
+    find_quantiles<typename Lanes::Pixel>(region, settings, scratch, out);
   });
   const Intensity& intensity = region.intensity;
-  for (int k = 0; k < kPercents; ++k) out[k] = (out[k] - intensity.origin) * intensity.scale;
+  for (int k = 0; k < settings.count; ++k) out[k] = (out[k] - intensity.origin) * intensity.scale;
   return 0;
 }
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr NanReasons kNoCentres = 1;
 
-constexpr int kDirections = 4, kMaxHalvings = 4, kPerOrder = 3;
+constexpr int kAngles = 4, kMaxHalvings = 4, kPerOrder = 3;
 constexpr Statistic kStatistics[] = {
     {0, "mean"},          {1, "weakest"},      {2, "strongest"},    {3, "parallel_x2"},
     {4, "oblique_x2"},    {5, "crossed_x2"},   {6, "parallel_x4"},  {7, "oblique_x4"},
@@ -31,7 +31,7 @@ constexpr double kWeights[] = {0.5 / kSmoothingGain, 0.5 * kRootHalf / kSmoothin
                                0.5 / kSmoothingGain, 0.5 * kRootHalf / kSmoothingGain};
 
 struct Energies {
-  double along[kDirections];
+  double along[kAngles];
 
   void operator+=(const Energies& other) { add_members(*this, other); }
 };
@@ -61,69 +61,94 @@ template <class Real> struct Halved {
     for (Index r = 0; r < rows; ++r) add_up(row(2 * r), row(2 * r + 1), row(r));
   }
   Real* row(Index r) const { return data + r * stride; }
-  void operator()(Index r, Real* out) const {
-    const Real* from = row(r);
-    for (Index c = 0, end = cols; c < end; c += kLanes<Real>) store(out + c, load(from + c));
+  void operator()(Band some, Real* out, Index out_stride) const {
+    for (Index r = some.first; r < some.end; ++r, out += out_stride)
+      for (Index c = 0, end = cols; c < end; c += kLanes<Real>) store(out + c, load(row(r) + c));
   }
 };
 
 template <int kDirection, class Real>
 TEXFEAT_INLINE Vec<Real> twice_energy(const Neighbourhood<Real> near, Vec<Real> twice_z) {
   constexpr int kDown = kDirection ? -1 : 0, kRight = kDirection < 2 ? 1 : 2 - kDirection;
-  const Vec<Real> p = near.at(kAt<kDown>, kAt<kRight>), q = near.at(kAt<-kDown>, kAt<-kRight>);
+  const Vec<Real> p = near.at(kDown, kRight), q = near.at(-kDown, -kRight);
   return mul_add(abs((p + q) - twice_z), splat(Real(2)), abs(p - q));
 }
 
-// Sums the energies over the band's centres. With kKeep, it also writes them, halved.
-template <bool kKeep, class Real, class Read>
-Energies sum_band(Read read, const Region& centres, Band band, const Halved<Real>* kept,
-                  Scratch& scratch) {
+// Adds up the energies of a line's centres. With kKeep, it also writes them all, `size` apart.
+template <bool kKeep, class Real>
+[[gnu::noinline]] void add_energies(const Neighbourhood<Real> line, const FlagOf<Real>* is_centre,
+                                    Index size, Energies& totals, Real* kept) {
   constexpr int kStep = kLanes<Real>;
-  static_assert(kBandStep % 2 == 0);
-  const Index cols = centres.pixels.cols, width = round_up(cols, 2 * kStep);
-  Workspace work(scratch);
-  SmoothedRows<Real, Read> smoothed(read, centres.pixels.rows, cols, band.first, work);
-  CentreFlags<Real> flags(centres, work);
-  Real* const two_rows = kKeep ? work.take_zeroed<Real>(2 * kDirections * width) : nullptr;
-  Sum<Real> sums[kDirections];
-  for (Index r = band.first; r < band.end; ++r) {
-    const Neighbourhood<Real> row = smoothed.next();
-    const FlagOf<Real>* is_centre = flags.row(r);
-    for (Index first = 0; first < cols; first += kTermsPerCarry * kStep) {
-      for (Index c = first; c < min(cols, first + kTermsPerCarry * kStep); c += kStep) {
-        const Neighbourhood<Real> near = row.from(c);
-        const Vec<Real> z = near.at(kAt<0>, kAt<0>);
-        unrolled<kDirections>([&]<int d>() TEXFEAT_LAMBDA {
-          const Vec<Real> energy = twice_energy<d>(near, z + z);
-          sums[d].add(keep_where(Flags<Real>(load(is_centre + c)), energy));
-          if constexpr (kKeep) store(two_rows + (2 * d + r % 2) * width + c, energy);
-        });
-      }
-      unrolled<kDirections>([&]<int d>() TEXFEAT_LAMBDA { sums[d].carry(); });
+  Sum<Real> sums[kAngles];
+  for (Index first = 0; first < size; first += kTermsPerCarry * kStep) {
+    for (Index p = first; p < min(size, first + kTermsPerCarry * kStep); p += kStep) {
+      const Neighbourhood<Real> near = line.from(p);
+      const Vec<Real> z = near.at(0, 0);
+      const auto inside = Flags<Real>(load(is_centre + p));
+      Vec<Real> energies[kAngles];
+      unrolled<kAngles>([&]<int d>()
+                            TEXFEAT_LAMBDA { energies[d] = twice_energy<d>(near, z + z); });
+      unrolled<kAngles>([&]<int d>() TEXFEAT_LAMBDA {
+        sums[d].add(keep_where(inside, energies[d]));
+        if constexpr (kKeep) store(kept + d * size + p, energies[d]);
+      });
     }
-    for (int d = 0; kKeep && r % 2 && d < kDirections; ++d)
-      kept[d].add_up(two_rows + 2 * d * width, two_rows + (2 * d + 1) * width, kept[d].row(r / 2));
+    unrolled<kAngles>([&]<int d>() TEXFEAT_LAMBDA { sums[d].carry(); });
   }
-  Energies means;
-  unrolled<kDirections>([&]<int d>() TEXFEAT_LAMBDA {
-    means.along[d] = sums[d].total() * kWeights[d] / double(centres.count);
-  });
-  return means;
+  unrolled<kAngles>([&]<int d>()
+                        TEXFEAT_LAMBDA { totals.along[d] += sums[d].total() * kWeights[d]; });
 }
 
-template <bool kKeep, class Real, class Read>
-Energies mean_energies(Read read, const Region& centres, const Halved<Real>* kept,
-                       Scratch& scratch) {
-  return join_bands(centres.pixels, scratch, [&](Band band, Scratch& own) {
-    return sum_band<kKeep>(read, centres, band, kept, own);
+// The sums of the image's energies. It also writes them, halved, to `maps`.
+template <class Exact, class Real>
+Energies first_order(const RegionRows& image, const Centres& centres, Band band,
+                     const Halved<Real>* maps, Scratch& scratch) {
+  static_assert(kBandStep % 2 == 0);
+  Energies totals{};
+  for_each_strip(band, centres.stride, [&](Band strip) {
+    Workspace work(scratch);
+    const Index size = round_up((strip.end - strip.first) * centres.stride, kLanes<Real>);
+    const auto line = smooth<Exact, Real>(image, centres, strip, work);
+    Real* kept = work.take<Real>(kAngles * size);
+    add_energies<true>(line, flags_of<Real>(centres, strip, work), size, totals, kept);
+    for (int d = 0; d < kAngles; ++d)
+      for (Index r = strip.first; r + 1 < strip.end; r += 2) {
+        const Real* above = kept + d * size + (r - strip.first) * centres.stride;
+        maps[d].add_up(above, above + centres.stride, maps[d].row(r / 2));
+      }
   });
+  return totals;
+}
+
+struct SecondOrder {
+  Energies of_map[kAngles];
+
+  void operator+=(const SecondOrder& other) { add_members(*this, other); }
+};
+
+template <class Real>
+SecondOrder second_order(const Halved<Real>* maps, const Centres& centres, Band band,
+                         Scratch& scratch) {
+  SecondOrder totals{};
+  const Band rows{max<Index>(band.first, 1), min(band.end, centres.rows - 1)};
+  for_each_strip(rows, centres.stride, [&](Band strip) {
+    Workspace work(scratch);
+    const FlagOf<Real>* flags = flags_of<Real>(centres, strip, work);
+    const Index size = (strip.end - strip.first) * centres.stride - kPadding - 1;
+    for (int d = 0; d < kAngles; ++d) {
+      Workspace own(scratch);
+      add_energies<false, Real>(smooth<Real, Real>(maps[d], centres, strip, own), flags, size,
+                                totals.of_map[d], nullptr);
+    }
+  });
+  return totals;
 }
 
 // `unit` is a stored value's worth in intensity.
 void write_first_order(const Energies& first, double unit, double* out) {
   double mean = 0, weakest = first.along[0], strongest = weakest;
   for (double energy : first.along) {
-    mean += energy / kDirections;
+    mean += energy / kAngles;
     weakest = min(weakest, energy);
     strongest = max(strongest, energy);
   }
@@ -132,33 +157,34 @@ void write_first_order(const Energies& first, double unit, double* out) {
   out[2] = __builtin_log(strongest / mean);
 }
 
-// Each of `maps` is `gain` times the mean of the kernel's sums.
-template <class Real>
-void write_second_order(const Halved<Real>* maps, double gain, const Energies& first,
-                        const Region& centres, Scratch& scratch, double* out) {
+// `count` is the number of the image's pixels that the centres of the halved maps add up.
+void write_second_order(const SecondOrder& sums, double count, const Energies& first, double* out) {
   constexpr int kKindOfTurn[] = {0, 1, 2, 1}, kPairsOfKind[] = {4, 8, 4};
   double ratios[kPerOrder] = {};
-  for (int d = 0; d < kDirections; ++d) {
-    const Energies second = mean_energies<false, Real>(maps[d], centres, nullptr, scratch);
-    for (int turn = 0; turn < kDirections; ++turn)
-      ratios[kKindOfTurn[turn]] +=
-          second.along[(d + turn) % kDirections] * kWeights[d] / gain / first.along[d];
+  for (int d = 0; d < kAngles; ++d) {
+    const double scale = kWeights[d] / (count * first.along[d]);
+    for (int turn = 0; turn < kAngles; ++turn)
+      ratios[kKindOfTurn[turn]] += sums.of_map[d].along[(d + turn) % kAngles] * scale;
   }
   for (int k = 0; k < kPerOrder; ++k)
     out[k] = __builtin_log(ratios[k] / kPairsOfKind[k] + kRatioFloor);
 }
 
-template <class Real>
+template <class Lanes>
 NanReasons scatter(const Region& region, int halvings, Scratch& scratch, double* out) {
+  using Real = typename Lanes::Real;
   Workspace work(scratch);
-  const Region centres = centres_of(region, work);
+  const Centres centres = centres_of(region, kPadding, work);
   if (!centres.count) return kNoCentres;
-  Halved<Real> maps[kDirections];
-  for (Halved<Real>& map : maps) map = {region.pixels.rows, region.pixels.cols, work};
-  const Region image = filled(region, work);
-  Energies first =
-      mean_energies<true>(RegionRows<Real>{&image, first_value(image)}, centres, maps, scratch);
-  for (double& energy : first.along) energy += kEnergyFloor * grey_level(region.intensity);
+  Halved<Real> maps[kAngles];
+  for (Halved<Real>& map : maps) map = {centres.rows, centres.cols, work};
+  const Region box = filled(region, work);
+  const RegionRows image{&box, first_value(box)};
+  Energies first = join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
+    return first_order<typename Lanes::Exact>(image, centres, band, maps, own);
+  });
+  for (double& energy : first.along)
+    energy = energy / double(centres.count) + kEnergyFloor * grey_level(region.intensity);
   write_first_order(first, region.intensity.scale > 0 ? region.intensity.scale : 1, out);
 
   Region shape = region; // Only its size and its mask are used.
@@ -166,10 +192,13 @@ NanReasons scatter(const Region& region, int halvings, Scratch& scratch, double*
     shape.mask = halved_mask(shape, scratch);
     shape.pixels.rows /= 2;
     shape.pixels.cols /= 2;
-    const Region coarse = centres_of(shape, work);
+    const Centres coarse = centres_of(shape, kPadding, work);
     if (!coarse.count) return kNoCentres;
-    for (int d = 0; k > 1 && d < kDirections; ++d) maps[d].halve_in_place();
-    write_second_order(maps, 1 << 2 * k, first, coarse, scratch, out + k * kPerOrder);
+    for (int d = 0; k > 1 && d < kAngles; ++d) maps[d].halve_in_place();
+    const SecondOrder sums = join_bands(shape.pixels, scratch, [&](Band band, Scratch& own) {
+      return second_order(maps, coarse, band, own);
+    });
+    write_second_order(sums, double(coarse.count << 2 * k), first, out + k * kPerOrder);
   }
   return 0;
 }
@@ -183,7 +212,7 @@ Call configure(const Options&, uint64_t wanted, Settings* stored) {
 NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
   for (int k = 0; k < length_of(kStatistics); ++k) out[k] = kNaN;
   return with_lanes(region, [&]<class Lanes>(Lanes) {
-    return scatter<typename Lanes::Real>(region, settings_as<int>(stored), scratch, out);
+    return scatter<Lanes>(region, settings_as<int>(stored), scratch, out);
   });
 }
 

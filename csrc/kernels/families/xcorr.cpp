@@ -24,7 +24,7 @@ constexpr double kVarianceFloor = 1e-4;
 constexpr int kGroup = 3;
 
 struct Totals {
-  double sums[kMaps], products[kMaps][kMaps]; // Only products[i][j] with i <= j.
+  double count, sums[kMaps], products[kMaps][kMaps]; // Only products[i][j] with i <= j.
 
   void operator+=(const Totals& other) { add_members(*this, other); }
 };
@@ -36,14 +36,14 @@ template <class Real> struct Maps {
 // The value is kSmoothingGain times its own. The others are the root of that times theirs.
 template <class Real> TEXFEAT_INLINE Maps<Real> maps_at(const Neighbourhood<Real> near) {
   using V = Vec<Real>;
-  const V z = near.at(kAt<0>, kAt<0>);
-  const V left = near.at(kAt<0>, kAt<-1>), right = near.at(kAt<0>, kAt<1>);
-  const V up = near.at(kAt<-1>, kAt<0>), down = near.at(kAt<1>, kAt<0>);
+  const V z = near.at(0, 0);
+  const V left = near.at(0, -1), right = near.at(0, 1);
+  const V up = near.at(-1, 0), down = near.at(1, 0);
   const V x = right - left, y = down - up;
   const V across = right + left, along = down + up;
   const V laplacian = (across + along) - Real(4) * z, stretch = across - along;
-  const V shear = Real(0.5) * ((near.at(kAt<1>, kAt<1>) - near.at(kAt<1>, kAt<-1>)) -
-                               (near.at(kAt<-1>, kAt<1>) - near.at(kAt<-1>, kAt<-1>)));
+  const V shear =
+      Real(0.5) * ((near.at(1, 1) - near.at(1, -1)) - (near.at(-1, 1) - near.at(-1, -1)));
   const Flags<Real> sign = Flags<Real>(laplacian) & Flags<Real>(-V{});
   return {{z, sqrt(sqrt(Real(0.25) * mul_add(x, x, y * y))),
            V(Flags<Real>(sqrt(abs(laplacian))) | sign),
@@ -111,78 +111,87 @@ private:
 };
 
 struct Job {
-  Region planes[kPlanes], centres;
-  double offsets[kPlanes];
-  // The maps at one centre. Sums about it lose no digits where a map hardly varies.
-  double pivots[kMaps];
+  RegionRows planes[kPlanes];
+  Centres centres;
 };
 
-template <class Real> using PlaneRows = SmoothedRows<Real, RegionRows<Real>>;
-
 template <class Real>
-PlaneRows<Real> rows_from(Index first_row, const Job& job, int plane, Workspace& work) {
-  const Pixels& pixels = job.centres.pixels;
-  return {{&job.planes[plane], job.offsets[plane]}, pixels.rows, pixels.cols, first_row, work};
-}
-
-template <class Real> void find_pivots(Job& job, Scratch& scratch) {
-  const Mask mask = job.centres.mask;
-  const Index rows = job.centres.pixels.rows, cols = job.centres.pixels.cols;
-  Index row = rows / 2, col = cols / 2; // A pixel by the border is seldom typical.
-  while (!mask.data[row * mask.stride + col]) {
-    col = (col + 1) % cols;
-    if (col == 0) row = (row + 1) % rows;
-  }
-  const Index lane = col % kLanes<Real>;
-  for (int plane = 0; plane < kPlanes; ++plane) {
-    Workspace work(scratch);
-    const auto maps = maps_at(rows_from<Real>(row, job, plane, work).next().from(col - lane));
-    for (int k = 0; k < kMapsPerPlane; ++k)
-      job.pivots[plane * kMapsPerPlane + k] = maps.of[k][lane];
-  }
-}
-
-template <class Real>
-[[gnu::noinline]] void write_maps(const Neighbourhood<Real> row, const FlagOf<Real>* flags,
-                                  Index vectors, const double* pivots, Vec<Real>* out) {
-  Maps<Real> pivot;
-  for (int k = 0; k < kMapsPerPlane; ++k) pivot.of[k] = splat(Real(pivots[k]));
-  for (Index c = 0; c < vectors * kLanes<Real>; c += kLanes<Real>, out += kMaps) {
-    const Maps<Real> maps = maps_at(row.from(c));
-    const auto inside = Flags<Real>(load(flags + c));
+[[gnu::noinline]] void write_maps(const Neighbourhood<Real> line, const FlagOf<Real>* flags,
+                                  Index vectors, const Maps<Real>& pivots, Vec<Real>* out) {
+  const Maps<Real> pivot = pivots;
+  for (Index p = 0; p < vectors * kLanes<Real>; p += kLanes<Real>, out += kMaps) {
+    const Maps<Real> maps = maps_at(line.from(p));
+    const auto inside = Flags<Real>(load(flags + p));
     unrolled<kMapsPerPlane>(
         [&]<int k>() TEXFEAT_LAMBDA { out[k] = keep_where(inside, maps.of[k] - pivot.of[k]); });
   }
 }
 
-template <class Real> Totals sum_band(const Job& job, Band band, Scratch& scratch) {
-  constexpr int kStep = kLanes<Real>;
-  const Index first = max<Index>(band.first, 1), end = min(band.end, job.centres.pixels.rows - 1);
-  const Index vectors = round_up(job.centres.pixels.cols - 1, kStep) / kStep;
-  Workspace work(scratch);
-  PlaneRows<Real> planes[] = {rows_from<Real>(first, job, 0, work),
-                              rows_from<Real>(first, job, 1, work),
-                              rows_from<Real>(first, job, 2, work)};
-  CentreFlags<Real> centres(job.centres, work);
-  Products<Real> products;
-  for (Index r = first; r < end; ++r) {
-    const Neighbourhood<Real> rows[] = {planes[0].next(), planes[1].next(), planes[2].next()};
-    const FlagOf<Real>* flags = centres.row(r);
-    for (Index done = 0; done < vectors;) {
-      const Index count = min(products.room(), vectors - done), col = done * kStep;
-      for (int k = 0; k < kPlanes; ++k)
-        write_maps(rows[k].from(col), flags + col, count, job.pivots + k * kMapsPerPlane,
-                   products.next() + k * kMapsPerPlane);
-      products.hold(count);
-      done += count;
-    }
-  }
-  return products.totals();
+// A strip's first centre from its middle on, as one by the border is seldom typical, or else -1.
+Index typical_centre(const Centres& centres, Band strip) {
+  const uint8_t* inside = centres.inside + strip.first * centres.stride;
+  const Index rows = strip.end - strip.first, size = rows * centres.stride;
+  const Index middle = rows / 2 * centres.stride + centres.cols / 2;
+  for (Index k = 0; k < size; ++k)
+    if (const Index p = middle + k < size ? middle + k : middle + k - size; inside[p]) return p;
+  return -1;
 }
 
-void write_correlations(const Totals& totals, double count, double level, double* out) {
+// From sums about `pivots` to sums about zero, for which doubles have digits to spare.
+Totals about_zero(Totals totals, const double* pivots) {
+  for (int i = 0; i < kMaps; ++i)
+    for (int j = i; j < kMaps; ++j)
+      totals.products[i][j] +=
+          pivots[i] * totals.sums[j] + pivots[j] * (totals.sums[i] + pivots[i] * totals.count);
+  for (int i = 0; i < kMaps; ++i) totals.sums[i] += pivots[i] * totals.count;
+  return totals;
+}
+
+template <class Lanes> Totals sum_band(const Job& job, Band band, Scratch& scratch) {
+  using Real = typename Lanes::Real;
+  constexpr int kStep = kLanes<Real>;
+  const Centres& centres = job.centres;
+  const Band rows{max<Index>(band.first, 1), min(band.end, centres.rows - 1)};
+  Products<Real> products;
+  // The maps at one centre. Sums about it lose no digits where a map hardly varies.
+  Maps<Real> pivots[kPlanes] = {};
+  bool has_pivots = false;
+  for_each_strip(rows, centres.stride, [&](Band strip) {
+    const Index typical = has_pivots ? 0 : typical_centre(centres, strip);
+    if (typical < 0) return;
+    Workspace work(scratch);
+    Neighbourhood<Real> lines[kPlanes];
+    for (int k = 0; k < kPlanes; ++k) {
+      lines[k] = smooth<typename Lanes::Exact, Real>(job.planes[k], centres, strip, work);
+      if (has_pivots) continue;
+      pivots[k] = maps_at(lines[k].from(typical));
+      for (Vec<Real>& map : pivots[k].of) map = splat<Real>(map[0]);
+    }
+    has_pivots = true;
+    const FlagOf<Real>* flags = flags_of<Real>(centres, strip, work);
+    const Index size = (strip.end - strip.first) * centres.stride - kPadding - 1;
+    for (Index p = 0; p < size;) {
+      const Index vectors = min(products.room(), (size - p - 1) / kStep + 1);
+      for (int k = 0; k < kPlanes; ++k)
+        write_maps(lines[k].from(p), flags + p, vectors, pivots[k],
+                   products.next() + k * kMapsPerPlane);
+      products.hold(vectors);
+      p += vectors * kStep;
+    }
+  });
+  Totals totals = products.totals();
+  Box bounds;
+  totals.count = double(bound({centres.inside + band.first * centres.stride, centres.stride},
+                              band.end - band.first, centres.cols, &bounds));
+  double values[kMaps];
+  for (int k = 0; k < kMaps; ++k) values[k] = pivots[k / kMapsPerPlane].of[k % kMapsPerPlane][0];
+  return about_zero(totals, values);
+}
+
+void write_correlations(const Totals& totals, double level, double* out) {
+  const double share = 1 / totals.count;
   const auto covariance = [&](int i, int j) {
-    return (totals.products[i][j] - totals.sums[i] * (totals.sums[j] / count)) / count;
+    return (totals.products[i][j] - totals.sums[i] * (totals.sums[j] * share)) * share;
   };
   double spreads[kMaps];
   for (int k = 0; k < kMaps; ++k) {
@@ -199,23 +208,21 @@ Call configure(const Options&, uint64_t, Settings*) { return {Input::colour, 1, 
 NanReasons measure(const Region& region, const Settings&, Scratch& scratch, double* out) {
   Workspace work(scratch);
   Job job{};
-  job.centres = centres_of(region, work);
+  job.centres = centres_of(region, kPadding, work);
   if (!job.centres.count) {
     for (int k = 0; k < kPairs; ++k) out[k] = kNaN;
     return kNoCentres;
   }
+  Region planes[kPlanes];
   for (int k = 0; k < kPlanes; ++k) {
-    job.planes[k] = filled(k ? region.chroma[k - 1] : region, work);
-    job.offsets[k] = first_value(job.planes[k]);
+    planes[k] = filled(k ? region.chroma[k - 1] : region, work);
+    job.planes[k] = {&planes[k], first_value(planes[k])};
   }
   const Totals totals = with_lanes(region, [&]<class Lanes>(Lanes) {
-    using Real = typename Lanes::Real;
-    find_pivots<Real>(job, scratch);
     return join_bands(region.pixels, scratch,
-                      [&](Band band, Scratch& own) { return sum_band<Real>(job, band, own); });
+                      [&](Band band, Scratch& own) { return sum_band<Lanes>(job, band, own); });
   });
-  write_correlations(totals, double(job.centres.count),
-                     kSmoothingGain * grey_level(region.intensity), out);
+  write_correlations(totals, kSmoothingGain * grey_level(region.intensity), out);
   return 0;
 }
 

@@ -2,32 +2,27 @@
 
 namespace texfeat::TEXFEAT_TARGET {
 
-Region centres_of(const Region& region, Workspace& work) {
-  const Index rows = region.pixels.rows, cols = region.pixels.cols;
+Centres centres_of(const Region& region, Index padding, Workspace& work) {
+  const Index rows = region.pixels.rows, cols = region.pixels.cols, stride = cols + padding;
+  if (rows < 3 || cols < 3) return {nullptr, rows, cols, stride, 0};
   const Mask mask = region.mask;
-  uint8_t* inside = work.take_zeroed<uint8_t>((mask.data ? rows : 1) * cols);
-  Region centres = region;
-  centres.mask = {inside, mask.data ? cols : 0};
-  centres.count = 0;
-  if (rows < 3 || cols < 3) return centres;
-  if (!mask.data) {
-    __builtin_memset(inside + 1, 0xFF, cols - 2);
-    centres.count = (rows - 2) * (cols - 2);
-    return centres;
-  }
+  uint8_t* inside = work.take<uint8_t>(rows * stride);
+  __builtin_memset(inside, 0, stride + 1);
   for (Index r = 1; r < rows - 1; ++r) {
-    const uint8_t* above = mask.data + (r - 1) * mask.stride;
-    uint8_t* to = inside + r * cols + 1;
+    uint8_t* to = inside + r * stride + 1;
     for (Index c = 0; c < cols - 2; c += kVectorBytes) {
       Bytes all = ~Bytes{};
-      for (int k = 0; k < 9; ++k) all &= load(above + k / 3 * mask.stride + k % 3 + c);
+      for (int k = 0; mask.data && k < 9; ++k)
+        all &= load(mask.data + (r - 1 + k / 3) * mask.stride + c + k % 3);
       store(to + c, all);
     }
-    store(to + cols - 2, Bytes{});
+    store(to + cols - 2, Bytes{}); // Up to the next row's first centre.
   }
+  __builtin_memset(inside + (rows - 1) * stride, 0, stride);
   Box bounds;
-  centres.count = bound(centres.mask, rows, cols, &bounds);
-  return centres;
+  const Index count =
+      mask.data ? bound({inside, stride}, rows, cols, &bounds) : (rows - 2) * (cols - 2);
+  return {inside, rows, cols, stride, count};
 }
 
 Region filled(const Region& region, Workspace& work) {

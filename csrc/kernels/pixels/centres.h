@@ -1,13 +1,30 @@
 // The centres of a region: the pixels that are in it together with their eight neighbours.
 #pragma once
 
+#include "bands.h"
 #include "pixels.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
-// The same box with only the centres inside, which may be none. It always has a mask. That of a
-// whole box is one row with a stride of 0, so the first and last rows are for the caller to skip.
-Region centres_of(const Region&, Workspace&);
+struct Centres {
+  const uint8_t* inside; // 0xFF or 0, for each pixel of the region's box and of the padding.
+  Index rows, cols, stride;
+  Index count;
+};
+
+// `padding` outside pixels, at most 14, follow each row.
+Centres centres_of(const Region&, Index padding, Workspace&);
+
+// Which pixels of some rows are centres, in lanes as wide as Lane. A vector of zeros follows.
+template <class Lane>
+const FlagOf<Lane>* flags_of(const Centres& centres, Band rows, Workspace& work) {
+  const Index size = (rows.end - rows.first) * centres.stride;
+  Region line{};
+  line.mask = {centres.inside + rows.first * centres.stride, 0};
+  auto* flags = work.take<FlagOf<Lane>>(size);
+  load_mask(line, {0, 0, 1, size}, kLanes<Lane>, flags, 0);
+  return flags;
+}
 
 // The region with each outside pixel of its box taken from the nearest inside.
 Region filled(const Region&, Workspace&);

@@ -1,113 +1,90 @@
-// An image smoothed by [1 2 1] both ways, a row at a time, for filters on 3×3 pixels of it.
-// The image's border is replicated. Nothing is divided, so sums of bytes are exact in floats.
+// An image smoothed by [1 2 1] both ways, some rows at a time, for filters on 3×3 pixels of it.
+//
+// Its border is replicated, and the padded rows form one long line. A neighbour is then a constant
+// offset, and narrow images fill vectors as well as wide ones. Nothing is divided, so the sums of
+// bytes are exact.
 #pragma once
 
+#include "bands.h"
 #include "centres.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
 // Smoothed values are this many times those of the image.
 constexpr double kSmoothingGain = 16;
+// One pixel for the smoothing and one for the filter. Both sides of a row's padding follow it.
+constexpr Index kBorder = 2, kPadding = 2 * kBorder;
+
+// Calls visit(rows) for the parts of a band that stay in cache. Each starts an even way into it.
+template <class Visit> void for_each_strip(Band band, Index stride, Visit visit) {
+  constexpr Index kStripPixels = 3072, kLeastRows = 8;
+  const Index height = max(kLeastRows, kStripPixels / stride / 2 * 2);
+  for (Index r = band.first; r < band.end; r += height) visit(Band{r, min(band.end, r + height)});
+}
 
 // One vector of smoothed pixels, and their neighbours.
 template <class Real> struct Neighbourhood {
-  const Real* rows[3]; // From one column to the left.
+  const Real* centre;
+  Index stride;
 
-  template <int kDown, int kRight> TEXFEAT_INLINE Vec<Real> at(At<kDown>, At<kRight>) const {
-    return load_shifted<1 + kRight>(rows[1 + kDown]);
+  TEXFEAT_INLINE Vec<Real> at(int down, int right) const {
+    return load(centre + down * stride + right);
   }
-  TEXFEAT_INLINE Neighbourhood from(Index col) const {
-    return {{rows[0] + col, rows[1] + col, rows[2] + col}};
-  }
+  TEXFEAT_INLINE Neighbourhood from(Index p) const { return {centre + p, stride}; }
 };
 
-// `read(row, out)` writes a row of the image, and may run on for up to kLoadBlock lanes.
-template <class Real, class Read> class SmoothedRows {
-public:
-  SmoothedRows(Read read, Index rows, Index cols, Index first_row, Workspace& work)
-      : read_(read), rows_(rows), cols_(cols), next_row_(first_row - 2),
-        width_(round_up(cols + 2, kStep)) {
-    const Index stride = width_ + 2 * kStep + kLoadBlock;
-    Real* memory = work.take_zeroed<Real>(6 * stride);
-    line_ = memory + kStep;
-    across_ = memory + stride;
-    pairs_ = memory + 2 * stride;
-    for (int k = 0; k < 3; ++k) smoothed_[k] = memory + (3 + k) * stride;
-    for (int k = 0; k < 4; ++k) advance();
-  }
-
-  // The first row, and then each below it.
-  Neighbourhood<Real> next() {
-    advance();
-    return {{smoothed_[0], smoothed_[1], smoothed_[2]}};
-  }
-
-private:
-  static constexpr int kStep = kLanes<Real>;
-
-  [[gnu::noinline]] void advance() {
-    Real *const line = line_, *const across = across_, *const pairs = pairs_;
-    read_(min(max<Index>(next_row_++, 0), rows_ - 1), line);
-    const Vec<Real> first = splat(line[0]), last = splat(line[cols_ - 1]);
-    store(line - kStep, first);
-    for (Index c = cols_; c < width_; c += kStep) store(line + c, last);
-    Real* const newest = smoothed_[0];
-    smoothed_[0] = smoothed_[1];
-    smoothed_[1] = smoothed_[2];
-    smoothed_[2] = newest;
-    // [1 2 1] is [1 1] twice, so each row adds to the one before it and then to that one's sum.
-    for (Index c = 0, width = width_; c < width; c += kStep) {
-      const Real* before = line + c - kStep;
-      const Vec<Real> middle = load_joined<kStep - 1>(before);
-      const Vec<Real> sum = (load_joined<kStep - 2>(before) + load(line + c)) + (middle + middle);
-      const Vec<Real> pair = sum + load(across + c);
-      store(newest + c, pair + load(pairs + c));
-      store(across + c, sum);
-      store(pairs + c, pair);
+// out[p] = from[p] + 2 from[p + step] + from[p + 2 step], in whole blocks.
+template <class Exact, class Out>
+TEXFEAT_INLINE void add_binomial(const Exact* __restrict from, Index step, Index size,
+                                 Out* __restrict out) {
+  for (Index p = 0; p < size; p += kLoadBlock)
+    for (int k = 0; k < kLoadBlock; ++k) {
+      const Exact* first = from + p + k;
+      out[p + k] = Out(Exact((first[0] + first[2 * step]) + (first[step] + first[step])));
     }
-  }
+}
 
-  Read read_;
-  const Index rows_, cols_;
-  Index next_row_;
-  const Index width_;
-  Real *line_, *across_, *pairs_, *smoothed_[3];
-};
+// Smooths the `strip` of an image of the centres' size. read(rows, out, stride) writes some of its
+// rows, top first, as load_box does.
+template <class Exact, class Real, class Read>
+[[gnu::noinline]] Neighbourhood<Real> smooth(const Read& read, const Centres& centres, Band strip,
+                                             Workspace& work) {
+  const Index cols = centres.cols, stride = centres.stride, rows = strip.end - strip.first;
+  const Index size = (rows + 2) * stride;
+  // The centres' own pixels start a vector.
+  Real* const smoothed =
+      work.take<Real>(size + kLanes<Real>) + (-(stride + 1) & (kLanes<Real> - 1));
+  Workspace own(work.scratch());
+  const Index padded_size = round_up(size + 2 * stride + 2 * kLoadBlock, kLoadBlock);
+  Exact *const padded = own.take<Exact>(padded_size + size), *const down = padded + padded_size;
+
+  const Band present{max<Index>(0, strip.first - kBorder), min(centres.rows, strip.end + kBorder)};
+  Exact* const top = padded + (present.first - strip.first + kBorder) * stride;
+  Exact* const bottom = top + (present.end - present.first - 1) * stride;
+  read(present, top + kBorder, stride);
+  for (Exact* row = top; row <= bottom; row += stride) {
+    row[0] = row[1] = row[kBorder];
+    row[kBorder + cols] = row[kBorder + cols + 1] = row[kBorder + cols - 1];
+  }
+  for (Exact* row = padded; row < top; row += stride)
+    __builtin_memcpy(row, top, stride * sizeof(Exact));
+  for (Exact* row = bottom + stride; row < padded + size + 2 * stride; row += stride)
+    __builtin_memcpy(row, bottom, stride * sizeof(Exact));
+
+  add_binomial(padded, stride, size, down);
+  add_binomial(down, 1, size, smoothed);
+  return {smoothed + stride + 1, stride};
+}
 
 // Reads a region's clipped values, less `offset`.
-template <class Real> struct RegionRows {
+struct RegionRows {
   const Region* region;
   double offset;
 
-  void operator()(Index row, Real* out) const {
-    load_box(*region, {row, 0, 1, region->pixels.cols}, offset, out, 0);
+  template <class Exact> void operator()(Band rows, Exact* out, Index stride) const {
+    load_box(*region, {rows.first, 0, rows.end - rows.first, region->pixels.cols}, offset, out,
+             stride);
   }
-};
-
-// Which pixels of each row are centres, in lanes as wide as Real.
-template <class Real> class CentreFlags {
-public:
-  CentreFlags(const Region& centres, Workspace& work)
-      : centres_(centres), none_(work.take_zeroed<Flag>(centres.pixels.cols + kLanes<Real>)),
-        flags_(work.take<Flag>(centres.pixels.cols)) {
-    load_row(0);
-  }
-
-  const FlagOf<Real>* row(Index r) {
-    if (r == 0 || r == centres_.pixels.rows - 1) return none_;
-    if (centres_.mask.stride) load_row(r);
-    return flags_;
-  }
-
-private:
-  using Flag = FlagOf<Real>;
-
-  void load_row(Index r) {
-    load_mask(centres_, {r, 0, 1, centres_.pixels.cols}, kLanes<Real>, flags_, 0);
-  }
-
-  const Region& centres_;
-  Flag *const none_, *const flags_;
 };
 
 // What one of 255 grey levels is in stored values. Floors that keep a flat region's features
