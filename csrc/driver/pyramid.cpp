@@ -13,6 +13,7 @@ const Region& Pyramid::at(View view) {
 
 Region Pyramid::in_colour(int halvings) {
   Region grey = made({Plane::y, halvings});
+  if (!colour_.colour) return grey;
   made({Plane::v, halvings});
   grey.chroma = &made({Plane::u, halvings});
   return grey;

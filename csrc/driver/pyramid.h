@@ -27,7 +27,7 @@ public:
 
   // It can be empty.
   const Region& at(View);
-  // Y at that scale, with its chroma.
+  // Y at that scale, with its chroma unless the image is grey.
   Region in_colour(int halvings);
 
 private:

@@ -37,21 +37,21 @@ struct Energies {
 };
 
 // Sums of 2×2 pixels of a larger image. Rows are whole vectors, so that bands can share it.
-template <class Real> struct Halved {
-  Real* data;
+struct Halved {
+  float* data;
   Index rows, cols, stride;
 
   Halved() = default;
   Halved(Index from_rows, Index from_cols, Workspace& work)
-      : rows(from_rows / 2), cols(from_cols / 2), stride(round_up(cols, kLanes<Real>)) {
-    data = work.take<Real>(rows * stride);
+      : rows(from_rows / 2), cols(from_cols / 2), stride(round_up(cols, kLanes<float>)) {
+    data = work.take<float>(rows * stride);
   }
   // `out` may be `above`.
-  void add_up(const Real* above, const Real* below, Real* out) const {
-    for (Index c = 0, end = cols; c < end; c += kLanes<Real>) {
-      const Vec<Real> left = load(above + 2 * c) + load(below + 2 * c);
-      const Index next = 2 * c + kLanes<Real>;
-      const Vec<Real> right = load(above + next) + load(below + next);
+  void add_up(const float* above, const float* below, float* out) const {
+    for (Index c = 0, end = cols; c < end; c += kLanes<float>) {
+      const Floats left = load(above + 2 * c) + load(below + 2 * c);
+      const Index next = 2 * c + kLanes<float>;
+      const Floats right = load(above + next) + load(below + next);
       store(out + c, alternate_lanes<0>(left, right) + alternate_lanes<1>(left, right));
     }
   }
@@ -60,32 +60,32 @@ template <class Real> struct Halved {
     cols /= 2;
     for (Index r = 0; r < rows; ++r) add_up(row(2 * r), row(2 * r + 1), row(r));
   }
-  Real* row(Index r) const { return data + r * stride; }
-  void operator()(Band some, Real* out, Index out_stride) const {
+  float* row(Index r) const { return data + r * stride; }
+  void operator()(Band some, float* out, Index out_stride) const {
     for (Index r = some.first; r < some.end; ++r, out += out_stride)
-      for (Index c = 0, end = cols; c < end; c += kLanes<Real>) store(out + c, load(row(r) + c));
+      for (Index c = 0, end = cols; c < end; c += kLanes<float>) store(out + c, load(row(r) + c));
   }
 };
 
-template <int kDirection, class Real>
-TEXFEAT_INLINE Vec<Real> twice_energy(const Neighbourhood<Real> near, Vec<Real> twice_z) {
+template <int kDirection>
+TEXFEAT_INLINE Floats twice_energy(const Neighbourhood near, Floats twice_z) {
   constexpr int kDown = kDirection ? -1 : 0, kRight = kDirection < 2 ? 1 : 2 - kDirection;
-  const Vec<Real> p = near.at(kDown, kRight), q = near.at(-kDown, -kRight);
-  return mul_add(abs((p + q) - twice_z), splat(Real(2)), abs(p - q));
+  const Floats p = near.at(kDown, kRight), q = near.at(-kDown, -kRight);
+  return mul_add(abs((p + q) - twice_z), splat(2.0F), abs(p - q));
 }
 
 // Adds up the energies of a line's centres. With kKeep, it also writes them all, `size` apart.
-template <bool kKeep, class Real>
-[[gnu::noinline]] void add_energies(const Neighbourhood<Real> line, const FlagOf<Real>* is_centre,
-                                    Index size, Energies& totals, Real* kept) {
-  constexpr int kStep = kLanes<Real>;
-  Sum<Real> sums[kAngles];
+template <bool kKeep>
+[[gnu::noinline]] void add_energies(const Neighbourhood line, const int32_t* is_centre, Index size,
+                                    Energies& totals, float* kept) {
+  constexpr int kStep = kLanes<float>;
+  Sum<float> sums[kAngles];
   for (Index first = 0; first < size; first += kTermsPerCarry * kStep) {
     for (Index p = first; p < min(size, first + kTermsPerCarry * kStep); p += kStep) {
-      const Neighbourhood<Real> near = line.from(p);
-      const Vec<Real> z = near.at(0, 0);
-      const auto inside = Flags<Real>(load(is_centre + p));
-      Vec<Real> energies[kAngles];
+      const Neighbourhood near = line.from(p);
+      const Floats z = near.at(0, 0);
+      const auto inside = Ints(load(is_centre + p));
+      Floats energies[kAngles];
       unrolled<kAngles>([&]<int d>()
                             TEXFEAT_LAMBDA { energies[d] = twice_energy<d>(near, z + z); });
       unrolled<kAngles>([&]<int d>() TEXFEAT_LAMBDA {
@@ -100,20 +100,20 @@ template <bool kKeep, class Real>
 }
 
 // The sums of the image's energies. It also writes them, halved, to `maps`.
-template <class Exact, class Real>
-Energies first_order(const RegionRows& image, const Centres& centres, Band band,
-                     const Halved<Real>* maps, Scratch& scratch) {
+template <class Exact>
+Energies first_order(const RegionRows& image, const Centres& centres, Band band, const Halved* maps,
+                     Scratch& scratch) {
   static_assert(kBandStep % 2 == 0);
   Energies totals{};
   for_each_strip(band, centres.stride, [&](Band strip) {
     Workspace work(scratch);
-    const Index size = round_up((strip.end - strip.first) * centres.stride, kLanes<Real>);
-    const auto line = smooth<Exact, Real>(image, centres, strip, work);
-    Real* kept = work.take<Real>(kAngles * size);
-    add_energies<true>(line, flags_of<Real>(centres, strip, work), size, totals, kept);
+    const Index size = round_up((strip.end - strip.first) * centres.stride, kLanes<float>);
+    const auto line = smooth<Exact>(image, centres, strip, work);
+    float* kept = work.take<float>(kAngles * size);
+    add_energies<true>(line, flags_of<float>(centres, strip, work), size, totals, kept);
     for (int d = 0; d < kAngles; ++d)
       for (Index r = strip.first; r + 1 < strip.end; r += 2) {
-        const Real* above = kept + d * size + (r - strip.first) * centres.stride;
+        const float* above = kept + d * size + (r - strip.first) * centres.stride;
         maps[d].add_up(above, above + centres.stride, maps[d].row(r / 2));
       }
   });
@@ -126,25 +126,23 @@ struct SecondOrder {
   void operator+=(const SecondOrder& other) { add_members(*this, other); }
 };
 
-template <class Real>
-SecondOrder second_order(const Halved<Real>* maps, const Centres& centres, Band band,
-                         Scratch& scratch) {
+SecondOrder second_order(const Halved* maps, const Centres& centres, Band band, Scratch& scratch) {
   SecondOrder totals{};
   const Band rows{max<Index>(band.first, 1), min(band.end, centres.rows - 1)};
   for_each_strip(rows, centres.stride, [&](Band strip) {
     Workspace work(scratch);
-    const FlagOf<Real>* flags = flags_of<Real>(centres, strip, work);
+    const int32_t* flags = flags_of<float>(centres, strip, work);
     const Index size = (strip.end - strip.first) * centres.stride - kPadding - 1;
     for (int d = 0; d < kAngles; ++d) {
       Workspace own(scratch);
-      add_energies<false, Real>(smooth<Real, Real>(maps[d], centres, strip, own), flags, size,
-                                totals.of_map[d], nullptr);
+      add_energies<false>(smooth<float>(maps[d], centres, strip, own), flags, size,
+                          totals.of_map[d], nullptr);
     }
   });
   return totals;
 }
 
-// `unit` is a stored value's worth in intensity.
+// `unit` is the intensity that an energy of 1 stands for.
 void write_first_order(const Energies& first, double unit, double* out) {
   double mean = 0, weakest = first.along[0], strongest = weakest;
   for (double energy : first.along) {
@@ -170,22 +168,22 @@ void write_second_order(const SecondOrder& sums, double count, const Energies& f
     out[k] = __builtin_log(ratios[k] / kPairsOfKind[k] + kRatioFloor);
 }
 
-template <class Lanes>
 NanReasons scatter(const Region& region, int halvings, Scratch& scratch, double* out) {
-  using Real = typename Lanes::Real;
   Workspace work(scratch);
   const Centres centres = centres_of(region, kPadding, work);
   if (!centres.count) return kNoCentres;
-  Halved<Real> maps[kAngles];
-  for (Halved<Real>& map : maps) map = {centres.rows, centres.cols, work};
-  const Region box = filled(region, work);
-  const RegionRows image{&box, first_value(box)};
+  Halved maps[kAngles];
+  for (Halved& map : maps) map = {centres.rows, centres.cols, work};
+  const RegionRows image(region, work);
   Energies first = join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
-    return first_order<typename Lanes::Exact>(image, centres, band, maps, own);
+    return with_lanes(region, [&]<class Lanes>(Lanes) {
+      return first_order<typename Lanes::Exact>(image, centres, band, maps, own);
+    });
   });
   for (double& energy : first.along)
-    energy = energy / double(centres.count) + kEnergyFloor * grey_level(region.intensity);
-  write_first_order(first, region.intensity.scale > 0 ? region.intensity.scale : 1, out);
+    energy = energy / double(centres.count) + kEnergyFloor * image.grey_level;
+  write_first_order(first, (region.intensity.scale > 0 ? region.intensity.scale : 1) / image.factor,
+                    out);
 
   Region shape = region; // Only its size and its mask are used.
   for (int k = 1; k <= halvings; ++k) {
@@ -211,9 +209,7 @@ Call configure(const Options&, uint64_t wanted, Settings* stored) {
 
 NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
   for (int k = 0; k < length_of(kStatistics); ++k) out[k] = kNaN;
-  return with_lanes(region, [&]<class Lanes>(Lanes) {
-    return scatter<Lanes>(region, settings_as<int>(stored), scratch, out);
-  });
+  return scatter(region, settings_as<int>(stored), scratch, out);
 }
 
 } // namespace

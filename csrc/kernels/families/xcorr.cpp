@@ -29,36 +29,39 @@ struct Totals {
   void operator+=(const Totals& other) { add_members(*this, other); }
 };
 
-template <class Real> struct Maps {
-  Vec<Real> of[kMapsPerPlane];
+struct Maps {
+  Floats of[kMapsPerPlane];
 };
 
 // The value is kSmoothingGain times its own. The others are the root of that times theirs.
-template <class Real> TEXFEAT_INLINE Maps<Real> maps_at(const Neighbourhood<Real> near) {
-  using V = Vec<Real>;
-  const V z = near.at(0, 0);
-  const V left = near.at(0, -1), right = near.at(0, 1);
-  const V up = near.at(-1, 0), down = near.at(1, 0);
-  const V x = right - left, y = down - up;
-  const V across = right + left, along = down + up;
-  const V laplacian = (across + along) - Real(4) * z, stretch = across - along;
-  const V shear =
-      Real(0.5) * ((near.at(1, 1) - near.at(1, -1)) - (near.at(-1, 1) - near.at(-1, -1)));
-  const Flags<Real> sign = Flags<Real>(laplacian) & Flags<Real>(-V{});
-  return {{z, sqrt(sqrt(Real(0.25) * mul_add(x, x, y * y))),
-           V(Flags<Real>(sqrt(abs(laplacian))) | sign),
+TEXFEAT_INLINE Maps maps_at(const Neighbourhood near) {
+  const Floats z = near.at(0, 0);
+  const Floats left = near.at(0, -1), right = near.at(0, 1);
+  const Floats up = near.at(-1, 0), down = near.at(1, 0);
+  const Floats x = right - left, y = down - up;
+  const Floats across = right + left, along = down + up;
+  const Floats laplacian = (across + along) - 4.0F * z, stretch = across - along;
+  const Floats shear =
+      0.5F * ((near.at(1, 1) - near.at(1, -1)) - (near.at(-1, 1) - near.at(-1, -1)));
+  const Ints sign = Ints(laplacian) & Ints(-Floats{});
+  return {{z, sqrt(sqrt(0.25F * mul_add(x, x, y * y))), Floats(Ints(sqrt(abs(laplacian))) | sign),
            sqrt(sqrt(mul_add(stretch, stretch, shear * shear)))}};
 }
 
 // The sums of the maps and of their products, taken a chunk of vectors at a time.
-template <class Real> class Products {
+class Products {
 public:
-  using V = Vec<Real>;
   static constexpr Index kChunk = kTermsPerCarry;
+
+  // Only the first `maps` are written. The others count as zero.
+  explicit Products(int maps) : maps_(maps) {
+    for (auto& vector : chunk_)
+      for (int k = maps; k % kGroup; ++k) vector[k] = Floats{};
+  }
 
   Index room() const { return kChunk - held_; }
   // Where the kMaps maps of each of the next vectors go.
-  V* next() { return chunk_[held_]; }
+  Floats* next() { return chunk_[held_]; }
   void hold(Index vectors) {
     if ((held_ += vectors) == kChunk) add_chunk();
   }
@@ -74,12 +77,12 @@ public:
   }
 
 private:
-  Sum<Real>& product(int i, int j) { return products_[j * (j + 1) / 2 + i]; }
+  Sum<float>& product(int i, int j) { return products_[j * (j + 1) / 2 + i]; }
 
   template <bool kSame> TEXFEAT_INLINE void add_groups(int first, int second) {
-    V sums[kGroup] = {}, products[kGroup][kGroup] = {};
+    Floats sums[kGroup] = {}, products[kGroup][kGroup] = {};
     for (Index k = 0, held = held_; k < held; ++k) {
-      const V *a = chunk_[k] + first, *b = kSame ? a : chunk_[k] + second;
+      const Floats *a = chunk_[k] + first, *b = kSame ? a : chunk_[k] + second;
       unrolled<kGroup * kGroup>([&]<int n>() TEXFEAT_LAMBDA {
         constexpr int i = n / kGroup, j = n % kGroup;
         if constexpr (kSame && i == j) sums[i] += a[i];
@@ -94,34 +97,35 @@ private:
   }
 
   [[gnu::noinline]] void add_chunk() {
-    for (int first = 0; first < kMaps; first += kGroup) {
+    for (int first = 0; first < maps_; first += kGroup) {
       add_groups<true>(first, first);
-      for (int second = first + kGroup; second < kMaps; second += kGroup)
+      for (int second = first + kGroup; second < maps_; second += kGroup)
         add_groups<false>(first, second);
     }
     held_ = 0;
     if (++chunks_ % kTermsPerCarry) return;
-    for (Sum<Real>& sum : sums_) sum.carry();
-    for (Sum<Real>& sum : products_) sum.carry();
+    for (Sum<float>& sum : sums_) sum.carry();
+    for (Sum<float>& sum : products_) sum.carry();
   }
 
-  V chunk_[kChunk][kMaps];
-  Sum<Real> sums_[kMaps], products_[kPairs + kMaps];
+  const int maps_;
+  Floats chunk_[kChunk][kMaps];
+  Sum<float> sums_[kMaps], products_[kPairs + kMaps];
   Index held_ = 0, chunks_ = 0;
 };
 
 struct Job {
   RegionRows planes[kPlanes];
+  int plane_count; // A grey image has only Y.
   Centres centres;
 };
 
-template <class Real>
-[[gnu::noinline]] void write_maps(const Neighbourhood<Real> line, const FlagOf<Real>* flags,
-                                  Index vectors, const Maps<Real>& pivots, Vec<Real>* out) {
-  const Maps<Real> pivot = pivots;
-  for (Index p = 0; p < vectors * kLanes<Real>; p += kLanes<Real>, out += kMaps) {
-    const Maps<Real> maps = maps_at(line.from(p));
-    const auto inside = Flags<Real>(load(flags + p));
+[[gnu::noinline]] void write_maps(const Neighbourhood line, const int32_t* flags, Index vectors,
+                                  const Maps& pivots, Floats* out) {
+  const Maps pivot = pivots;
+  for (Index p = 0; p < vectors * kLanes<float>; p += kLanes<float>, out += kMaps) {
+    const Maps maps = maps_at(line.from(p));
+    const auto inside = Ints(load(flags + p));
     unrolled<kMapsPerPlane>(
         [&]<int k>() TEXFEAT_LAMBDA { out[k] = keep_where(inside, maps.of[k] - pivot.of[k]); });
   }
@@ -147,32 +151,31 @@ Totals about_zero(Totals totals, const double* pivots) {
   return totals;
 }
 
-template <class Lanes> Totals sum_band(const Job& job, Band band, Scratch& scratch) {
-  using Real = typename Lanes::Real;
-  constexpr int kStep = kLanes<Real>;
+template <class Exact> Totals sum_band(const Job& job, Band band, Scratch& scratch) {
+  constexpr int kStep = kLanes<float>;
   const Centres& centres = job.centres;
   const Band rows{max<Index>(band.first, 1), min(band.end, centres.rows - 1)};
-  Products<Real> products;
+  Products products(job.plane_count * kMapsPerPlane);
   // The maps at one centre. Sums about it lose no digits where a map hardly varies.
-  Maps<Real> pivots[kPlanes] = {};
+  Maps pivots[kPlanes] = {};
   bool has_pivots = false;
   for_each_strip(rows, centres.stride, [&](Band strip) {
     const Index typical = has_pivots ? 0 : typical_centre(centres, strip);
     if (typical < 0) return;
     Workspace work(scratch);
-    Neighbourhood<Real> lines[kPlanes];
-    for (int k = 0; k < kPlanes; ++k) {
-      lines[k] = smooth<typename Lanes::Exact, Real>(job.planes[k], centres, strip, work);
+    Neighbourhood lines[kPlanes];
+    for (int k = 0; k < job.plane_count; ++k) {
+      lines[k] = smooth<Exact>(job.planes[k], centres, strip, work);
       if (has_pivots) continue;
       pivots[k] = maps_at(lines[k].from(typical));
-      for (Vec<Real>& map : pivots[k].of) map = splat<Real>(map[0]);
+      for (Floats& map : pivots[k].of) map = splat<float>(map[0]);
     }
     has_pivots = true;
-    const FlagOf<Real>* flags = flags_of<Real>(centres, strip, work);
+    const int32_t* flags = flags_of<float>(centres, strip, work);
     const Index size = (strip.end - strip.first) * centres.stride - kPadding - 1;
     for (Index p = 0; p < size;) {
       const Index vectors = min(products.room(), (size - p - 1) / kStep + 1);
-      for (int k = 0; k < kPlanes; ++k)
+      for (int k = 0; k < job.plane_count; ++k)
         write_maps(lines[k].from(p), flags + p, vectors, pivots[k],
                    products.next() + k * kMapsPerPlane);
       products.hold(vectors);
@@ -213,16 +216,15 @@ NanReasons measure(const Region& region, const Settings&, Scratch& scratch, doub
     for (int k = 0; k < kPairs; ++k) out[k] = kNaN;
     return kNoCentres;
   }
-  Region planes[kPlanes];
-  for (int k = 0; k < kPlanes; ++k) {
-    planes[k] = filled(k ? region.chroma[k - 1] : region, work);
-    job.planes[k] = {&planes[k], first_value(planes[k])};
-  }
+  job.planes[0] = {region, work};
+  job.plane_count = region.chroma ? kPlanes : 1;
+  for (int k = 1; k < job.plane_count; ++k) job.planes[k] = {region.chroma[k - 1], work};
   const Totals totals = with_lanes(region, [&]<class Lanes>(Lanes) {
-    return join_bands(region.pixels, scratch,
-                      [&](Band band, Scratch& own) { return sum_band<Lanes>(job, band, own); });
+    return join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
+      return sum_band<typename Lanes::Exact>(job, band, own);
+    });
   });
-  write_correlations(totals, kSmoothingGain * grey_level(region.intensity), out);
+  write_correlations(totals, kSmoothingGain * job.planes[0].grey_level, out);
   return 0;
 }
 

@@ -57,13 +57,17 @@ TEXFEAT_INLINE void transpose(Doubles (&square)[kSide]) {
 // Shrinks down the columns, for as many rows as a vector has lanes. Transposed, those rows then
 // shrink along their length by the same kind of sum.
 template <class Lane> void shrink(const Region& region, const Pixels& small, Scratch& scratch) {
-  const Index rows = region.pixels.rows, cols = region.pixels.cols, width = round_up(cols, kSide);
+  // A column of bytes sums exactly in floats, up to 65,000 rows.
+  using Real = std::conditional_t<sizeof(Lane) == 1, float, double>;
+  const Index rows = region.pixels.rows, cols = region.pixels.cols,
+              width = round_up(cols, kLoadBlock);
   const Index small_width = round_up(small.cols, kLoadBlock);
   // About one of its own values, a flat region stays exactly flat.
   const double offset = sizeof(Lane) == 1 ? 0 : first_value(region);
   Workspace work(scratch);
-  double* line = work.take_zeroed<double>(width);
-  double* sums = work.take<double>(kSide * width);
+  Real* line = work.take<Real>(width);
+  Real* total = work.take<Real>(width);
+  double* sums = work.take_zeroed<double>(kSide * width);
   Doubles* columns = work.take<Doubles>(width);
   double* means = work.take_zeroed<double>(kSide * small_width);
 
@@ -79,17 +83,22 @@ template <class Lane> void shrink(const Region& region, const Pixels& small, Scr
   }
 
   const double area = double(rows) * double(cols);
+  // The sums of bytes are whole, so a quarter more outweighs the error of the reciprocal.
+  const double share = 1 / area, rounding = area / 2 + 0.25;
   Index loaded = -1;
   for (Index first = 0; first < small.rows; first += kSide) {
     const Index count = min<Index>(kSide, small.rows - first);
-    __builtin_memset(sums, 0, kSide * width * sizeof(double));
-    for (Index r = 0; r < count; ++r)
+    for (Index r = 0; r < count; ++r) {
+      Flags<Real> kept{}; // None for a row's first term, which saves clearing its total.
       for_each_overlap(first + r, rows, small.rows, [&](Index k, double weight) {
         if (k != loaded) load_box(region, {loaded = k, 0, 1, cols}, offset, line, 0);
-        double* sum = sums + r * width;
-        for (Index c = 0; c < width; c += kSide)
-          store(sum + c, load(sum + c) + weight * load(line + c));
+        for (Index c = 0; c < width; c += kLanes<Real>)
+          store(total + c, keep_where(kept, load(total + c)) + Real(weight) * load(line + c));
+        kept = ~Flags<Real>{};
       });
+      for (Index c = 0; c < width; c += kLoadBlock)
+        for (int k = 0; k < kLoadBlock; ++k) sums[r * width + c + k] = total[c + k];
+    }
     Doubles square[kSide];
     for (Index c = 0; c < width; c += kSide) {
       unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { square[k] = load(sums + k * width + c); });
@@ -104,7 +113,8 @@ template <class Lane> void shrink(const Region& region, const Pixels& small, Scr
         });
       transpose(square);
       unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA {
-        store(means + k * small_width + c, square[k] / area + (sizeof(Lane) == 1 ? 0.5 : offset));
+        store(means + k * small_width + c,
+              sizeof(Lane) == 1 ? (square[k] + rounding) * share : square[k] / area + offset);
       });
     }
     for (Index r = 0; r < count; ++r)

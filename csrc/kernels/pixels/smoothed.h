@@ -23,37 +23,37 @@ template <class Visit> void for_each_strip(Band band, Index stride, Visit visit)
 }
 
 // One vector of smoothed pixels, and their neighbours.
-template <class Real> struct Neighbourhood {
-  const Real* centre;
+struct Neighbourhood {
+  const float* centre;
   Index stride;
 
-  TEXFEAT_INLINE Vec<Real> at(int down, int right) const {
+  TEXFEAT_INLINE Floats at(int down, int right) const {
     return load(centre + down * stride + right);
   }
   TEXFEAT_INLINE Neighbourhood from(Index p) const { return {centre + p, stride}; }
 };
 
-// out[p] = from[p] + 2 from[p + step] + from[p + 2 step], in whole blocks.
-template <class Exact, class Out>
+// out[p] = finish(from[p] + 2 from[p + step] + from[p + 2 step]), in whole blocks.
+template <class Exact, class Out, class Finish>
 TEXFEAT_INLINE void add_binomial(const Exact* __restrict from, Index step, Index size,
-                                 Out* __restrict out) {
+                                 Out* __restrict out, Finish finish) {
   for (Index p = 0; p < size; p += kLoadBlock)
     for (int k = 0; k < kLoadBlock; ++k) {
       const Exact* first = from + p + k;
-      out[p + k] = Out(Exact((first[0] + first[2 * step]) + (first[step] + first[step])));
+      out[p + k] = finish(Exact((first[0] + first[2 * step]) + (first[step] + first[step])));
     }
 }
 
 // Smooths the `strip` of an image of the centres' size. read(rows, out, stride) writes some of its
 // rows, top first, as load_box does.
-template <class Exact, class Real, class Read>
-[[gnu::noinline]] Neighbourhood<Real> smooth(const Read& read, const Centres& centres, Band strip,
-                                             Workspace& work) {
+template <class Exact, class Read>
+[[gnu::noinline]] Neighbourhood smooth(const Read& read, const Centres& centres, Band strip,
+                                       Workspace& work) {
   const Index cols = centres.cols, stride = centres.stride, rows = strip.end - strip.first;
   const Index size = (rows + 2) * stride;
   // The centres' own pixels start a vector.
-  Real* const smoothed =
-      work.take<Real>(size + kLanes<Real>) + (-(stride + 1) & (kLanes<Real> - 1));
+  float* const smoothed =
+      work.take<float>(size + kLanes<float>) + (-(stride + 1) & (kLanes<float> - 1));
   Workspace own(work.scratch());
   const Index padded_size = round_up(size + 2 * stride + 2 * kLoadBlock, kLoadBlock);
   Exact *const padded = own.take<Exact>(padded_size + size), *const down = padded + padded_size;
@@ -71,27 +71,39 @@ template <class Exact, class Real, class Read>
   for (Exact* row = bottom + stride; row < padded + size + 2 * stride; row += stride)
     __builtin_memcpy(row, bottom, stride * sizeof(Exact));
 
-  add_binomial(padded, stride, size, down);
-  add_binomial(down, 1, size, smoothed);
+  add_binomial(padded, stride, size, down, [](Exact sum) { return sum; });
+  if constexpr (std::is_same_v<Exact, double>) {
+    constexpr float kLargest = 1e15F; // Sums of its square still fit a float.
+    add_binomial(down, 1, size, smoothed, [factor = read.factor](double sum) {
+      return min(max(float(sum * factor), -kLargest), kLargest);
+    });
+  } else {
+    add_binomial(down, 1, size, smoothed, [](Exact sum) { return float(sum); });
+  }
   return {smoothed + stride + 1, stride};
 }
 
-// Reads a region's clipped values, less `offset`.
+// A filled region as `smooth` reads it. Filters work in floats, so deep values are first brought
+// near zero and to about the size of bytes, by steps that round nothing.
 struct RegionRows {
-  const Region* region;
-  double offset;
+  Region region;
+  double offset, factor;
+  // One of 255 grey levels, as read. Floors that keep a flat region's features finite are stated in
+  // these, so that they suit any units.
+  double grey_level;
 
+  RegionRows() = default;
+  RegionRows(const Region& holed, Workspace& work) : region(filled(holed, work)) {
+    const auto [low, high] = region.intensity.levels;
+    const double level = low < high ? (high - low) / 255 : 1;
+    offset = min(max(first_value(region), low), high);
+    factor = __builtin_ldexp(1, -__builtin_ilogb(max(level, __DBL_MIN__)));
+    grey_level = level * factor;
+  }
   template <class Exact> void operator()(Band rows, Exact* out, Index stride) const {
-    load_box(*region, {rows.first, 0, rows.end - rows.first, region->pixels.cols}, offset, out,
+    load_box(region, {rows.first, 0, rows.end - rows.first, region.pixels.cols}, offset, out,
              stride);
   }
 };
-
-// What one of 255 grey levels is in stored values. Floors that keep a flat region's features
-// finite are stated in grey levels, so that they suit any units.
-inline double grey_level(const Intensity& intensity) {
-  const double span = intensity.levels.high - intensity.levels.low;
-  return span > 0 ? span / 255 : 1;
-}
 
 } // namespace texfeat::TEXFEAT_TARGET
