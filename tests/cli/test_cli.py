@@ -119,7 +119,7 @@ def test_the_summary_tells_of_ranges_and_mixed_types(run):
         ("in -o f.xls", 2, "must end in .npy, .csv or .parquet"),
         ("in -o nowhere/f.npy", 1, "its folder does not exist"),
         ("in -o folder.csv", 1, "it is a folder"),
-        ("in -o f.npy --levels 1", 2, "levels must be from 2 to 256"),
+        ("in -o f.npy --levels 1", 2, "levels must be from 2 to 4,096"),
         ("in -o f.npy --features lbp --levels 4", 2, "--levels applies to none"),
         ("in -o f.npy --angles 0.785", 2, "0, 45, 90 and 135"),
         ("in -o f.npy --range 5", 2, "two numbers"),
