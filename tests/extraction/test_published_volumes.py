@@ -36,6 +36,8 @@ OF_THE_MESH = ["MeshVolume", "SurfaceArea", "Sphericity", "SurfaceVolumeRatio"]
 SHIFTED = ["Energy", "TotalEnergy", "RootMeanSquared"]
 VARIANTS = {
     "default": {},
+    "2d": {"features": "pyradiomics(aggregation='2_5D_avg')"},
+    "combined": {"features": "pyradiomics(aggregation='3D_comb')"},
     "FBN": {"bin_count": 64},
     "flatRegion": {"bin_width": 5000, "include": (0, None)},
     "normalization": {"bin_width": 5, "normalize": 100},
@@ -101,7 +103,7 @@ def test_pyradiomics_under_its_names(case, variant):
     expected = published(case, variant)
     if variant == "default":
         expected = expected[~expected.feature.isin(SHIFTED)]
-    table = of_case(case, "pyradiomics", **VARIANTS[variant])
+    table = of_case(case, **{"features": "pyradiomics"} | VARIANTS[variant])
     assert_agrees(table, expected, "original_" + expected.family + "_" + expected.feature)
 
 

@@ -99,6 +99,16 @@ def test_manifests_list_files_or_series(header, image):
     assert (table.rows[1]["ID"], table.rows[1]["manifest_levels"]) == ("P2", "2")
 
 
+@pytest.mark.parametrize("header", ["scan,mask", "path,segmentation"])
+def test_a_manifest_lists_series_of_masks_beside_names_of_folders(header):
+    expected = write_cohort("c{0}/p{0}/ct", "c{0}/p{0}/drawn")
+    lines = [f"c{k}/p{k}/ct/,c{k}/p{k}/drawn,c{k},c{k}" for k in (1, 2)]
+    Path("list.csv").write_text("\n".join([f"{header},label,site", *lines]))
+    table = extract("list.csv")
+    assert_same_rows(table, expected)
+    assert (table.rows[1]["label"], table.rows[1]["site"]) == ("c2", "c2")
+
+
 def test_a_data_frame_lists_series_without_masks():
     table = extract(pd.DataFrame({"scan": [IMAGE.series("ct")]}))
     assert_same_rows(table, of_arrays(mask=None))

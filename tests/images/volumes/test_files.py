@@ -219,7 +219,7 @@ def test_the_extra_is_named(module, name, monkeypatch):
 
 def test_a_tiff_has_the_spacing_of_imagej_or_of_ome():
     about = {"axes": "ZYX", "spacing": 2500, "unit": "um"}
-    tifffile.imwrite("a.tif", CT, imagej=True, resolution=(1 / 700, 1 / 800), metadata=about)
+    tifffile.imwrite("a.tif", CT, imagej=True, resolution=((1, 700), (1, 800)), metadata=about)
     sizes = {f"PhysicalSize{axis}": 1000 * each for axis, each in zip("ZYX", SPACING, strict=True)}
     tifffile.imwrite("a.ome.tif", CT, metadata={"axes": "ZYX"} | sizes)
     for name in ("a.tif", "a.ome.tif"):

@@ -101,13 +101,16 @@ def find_roles(frame: "DataFrame", origin: str) -> Roles:
     paths = [
         name for name, cells in filled.items() if cells and all(map(PATH_LIKE.fullmatch, cells))
     ]
+    firsts = {name: locate(cells[0], origin) for name, cells in filled.items() if cells}
+    regions = _named(MASK_NAME, firsts) + _named(OBJECTS_NAME, firsts)
+    unknown = (name for name in firsts if name in regions and name not in files)
+    files += [name for name in unknown if _is_dicom(firsts[name], firsts.values())]
     masks = _named(MASK_NAME, dict.fromkeys(files + paths))
     objects = _named(OBJECTS_NAME, [name for name in files if name not in masks])
     others = [name for name in files if name not in masks + objects]
     if not explicit and not others:  # DICOM files have any suffix, or none.
-        rest = (name for name, cells in filled.items() if cells and name not in masks + objects)
-        firsts = {name: locate(filled[name][0], origin) for name in rest}
-        others = [name for name, path in firsts.items() if is_image(path) or _is_series(path)]
+        rest = {name: path for name, path in firsts.items() if name not in masks + objects}
+        others = [n for n, path in rest.items() if is_image(path) or _is_dicom(path, rest.values())]
     return Roles(explicit or _named(PATH_NAME, others) or others, masks, objects)
 
 
@@ -133,11 +136,15 @@ def _has_suffixes(cells: list[str]) -> bool:
     return 2 * sum(bool(PATH_LIKE.fullmatch(cell)) for cell in cells) >= len(cells) - first
 
 
-def _is_series(path: str) -> bool:
+def _is_dicom(path: str, beside: Iterable[str]) -> bool:
+    """A file or a series. A class or a patient can also name a folder, which holds the others."""
+    inside = os.path.join(path, "")
+    if not os.path.exists(path) or any(p != inside and p.startswith(inside) for p in beside):
+        return False
     from ..volumes.headers import is_dicom
     from ..volumes.series import files_in
 
-    return os.path.isdir(path) and any(map(is_dicom, files_in(path)))
+    return any(map(is_dicom, files_in(path) or [path]))
 
 
 def is_image(path: str) -> bool:
