@@ -306,7 +306,7 @@ PYBIND11_MODULE(_core, module) {
 
   PYBIND11_NUMPY_DTYPE(Box, row, col, rows, cols);
   PYBIND11_NUMPY_DTYPE(RowInfo, image, label, tile_top, tile_left, pixels, clipped, levels,
-                       nan_reasons, bounds);
+                       is_scaled, nan_reasons, bounds);
   py::class_<Plan>(module, "Plan")
       .def(
           py::init([](Index max_side) { return Plan(std::clamp<Index>(max_side, 0, kMaxPixels)); }),

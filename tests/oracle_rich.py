@@ -40,8 +40,9 @@ class Planes:
             "v": self._chroma(grey, (red + green) / 2 - blue),
         }
         shape = grey.inside.shape
-        if max_side and min(shape) > max_side:
-            small = [(2 * side * max_side + min(shape)) // (2 * min(shape)) for side in shape]
+        shorter = min(shape) * math.sqrt(grey.inside.mean())
+        if max_side and shorter > max_side:
+            small = [math.floor(side * max_side / shorter + 0.5) for side in shape]
             self.whole = {k: self._means(v, shape, small) for k, v in self.whole.items()}
             self.as_given = self.whole["y"]
 

@@ -67,7 +67,7 @@ def texture_map(
 ) -> NDArray[np.float32]: ...
 
 # The second array has a record for each row of the first: image, label, tile_top, tile_left,
-# pixels, clipped, levels, nan_reasons, and bounds with its row, col, rows and cols.
+# pixels, clipped, levels, is_scaled, nan_reasons, and bounds with its row, col, rows and cols.
 def measure(
     plan: Plan,
     images: Sequence[_Array],

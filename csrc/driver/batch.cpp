@@ -20,6 +20,7 @@ void measure_region(const Plan& plan, const Region& region, const Strided& colou
   const Outcome outcome = plan.measure(region, colour, scratch, row);
   info.nan_reasons = outcome.nan_reasons;
   info.levels = outcome.levels;
+  info.is_scaled = outcome.is_scaled;
 }
 
 // The first scratch holds the image, and all of them share its regions.

@@ -24,7 +24,7 @@ struct BatchOptions {
 
 // What a row of features describes.
 struct RowInfo {
-  int64_t image, label, tile_top, tile_left, pixels, clipped, levels;
+  int64_t image, label, tile_top, tile_left, pixels, clipped, levels, is_scaled;
   uint64_t nan_reasons;
   Box bounds;
 };

@@ -151,13 +151,13 @@ Outcome Plan::run(const Region& region, const Strided& colour, Scratch& scratch,
                   double* row) const {
   if (!region.count) {
     std::fill_n(row, columns_, std::numeric_limits<double>::quiet_NaN());
-    return {kNoPixels, 0};
+    return {kNoPixels, 0, false};
   }
   ScratchScope scope(scratch);
   Pyramid pyramid(region, colour, max_side_, scratch);
   std::optional<LevelMaker> maker;
   const Step* previous = nullptr;
-  Outcome outcome{};
+  Outcome outcome{0, 0, pyramid.is_too_large()};
   for (const Step& step : steps_) {
     if (!is_wanted(step)) continue;
     if (!previous || !step.reads_the_same_as(*previous)) {

@@ -16,7 +16,8 @@ constexpr uint64_t kNoPixels = 1, kTooManyLevels = 2, kBelowFirstLevel = 4, kNoS
 
 struct Outcome {
   uint64_t nan_reasons;
-  Index levels; // The most that any family divided the region into.
+  Index levels;   // The most that any family divided the region into.
+  bool is_scaled; // Down to `max_side`.
 };
 
 class Plan {

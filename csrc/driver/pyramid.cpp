@@ -1,6 +1,7 @@
 #include "pyramid.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "dispatch.h"
 #include "region.h"
@@ -19,9 +20,14 @@ Region Pyramid::in_colour(int halvings) {
   return grey;
 }
 
+// By its box alone, a thin or scattered region would be shrunk until nothing was left of it.
+double Pyramid::shorter_side() const {
+  const Index rows = region_.pixels.rows, cols = region_.pixels.cols;
+  return double(std::min(rows, cols)) * std::sqrt(double(region_.count) / double(rows * cols));
+}
+
 bool Pyramid::is_too_large() const {
-  return max_side_ && region_.slices == 1 &&
-         std::min(region_.pixels.rows, region_.pixels.cols) > max_side_;
+  return max_side_ && region_.slices == 1 && shorter_side() > double(max_side_);
 }
 
 void Pyramid::find_source() {
@@ -59,8 +65,9 @@ const Region& Pyramid::made(View view) {
 
 Region Pyramid::fitted(const Region& region) const {
   if (!is_too_large()) return region;
-  const Index shorter = std::min(region.pixels.rows, region.pixels.cols);
-  const auto scaled = [&](Index side) { return (2 * side * max_side_ + shorter) / (2 * shorter); };
+  const auto scaled = [&](Index side) {
+    return std::llround(double(side * max_side_) / shorter_side());
+  };
   return tighten(
       kernels().shrunk(region, scaled(region.pixels.rows), scaled(region.pixels.cols), scratch_));
 }

@@ -1,8 +1,6 @@
 // The planes and scales of one region, each made when it is first asked for.
 #pragma once
 
-#include <optional>
-
 #include "scratch.h"
 
 namespace texfeat {
@@ -29,9 +27,10 @@ public:
   const Region& at(View);
   // Y at that scale, with its chroma unless the image is grey.
   Region in_colour(int halvings);
+  bool is_too_large() const;
 
 private:
-  bool is_too_large() const;
+  double shorter_side() const;
   void find_source();
   const Region& made(View);
   Region fitted(const Region&) const;

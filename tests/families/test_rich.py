@@ -112,7 +112,10 @@ def test_a_view_is_of_one_family():
             View(family, scale=2)
 
 
-@pytest.mark.parametrize(("side", "missing"), [(48, 0), (47, 12), (32, 12), (24, 12), (23, 408)])
+@pytest.mark.parametrize(
+    ("side", "missing"),
+    [(48, 0), (47, 12), (32, 12), (24, 12), (23, 408), (12, 408), (11, 801), (6, 801)],
+)
 def test_what_small_images_get(side, missing):
     table = rich(colour_photo((side, side)))
     assert np.isnan(table.values).sum() == missing
@@ -191,6 +194,8 @@ def test_a_large_photo_is_scaled_down_unless_a_size_is_given():
     large = small.repeat(2, 0).repeat(2, 1)
     assert rich(large).settings["max_side"] == 224
     assert_same(rich(large), rich(small))
+    (note,) = texfeat.extract([small, large], "rich").notes
+    assert note.startswith("1 of 2 rows were measured scaled down, to a shorter side of 224")
     for size in ("keep", 448):
         table = rich(large, size=size)
         assert table.settings["max_side"] is None
@@ -198,6 +203,13 @@ def test_a_large_photo_is_scaled_down_unless_a_size_is_given():
     assert texfeat.extract(large).settings["max_side"] is None
     with_levels = texfeat.extract(large, texfeat.resolve_features("rich", levels=4))
     assert with_levels.settings["max_side"] == 224
+
+
+def test_a_thin_region_in_a_large_box_is_not_scaled_away():
+    image = np.tile(LARGE, (5, 5, 1))
+    vessel = abs(np.subtract(*np.indices(image.shape[:2]))) < 3
+    assert_same(rich(image, masks=vessel), rich(image, masks=vessel, size="keep"))
+    assert np.isfinite(rich(image, masks=vessel)["clbp_000"])
 
 
 @pytest.mark.parametrize("options", [{}, {"size": "keep"}, {"max_side": 100}, {"size": 250}])

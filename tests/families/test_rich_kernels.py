@@ -93,6 +93,13 @@ def test_tiny_units_are_not_lost_under_the_floors():
     np.testing.assert_allclose(tiny.values, usual.values, atol=1e-12)
 
 
+@pytest.mark.parametrize("wild", [1e7, -3e38])
+def test_one_wild_pixel_leaves_every_feature_finite(wild):
+    image = np.float32(colour_photo((60, 70)))
+    image[0, 0] = image[30, 30] = wild
+    assert np.isfinite(texfeat.extract(image, FAMILIES).values).all()
+
+
 def test_a_faint_texture_on_a_large_offset(targets):
     check(targets, noise((50, 60)) % 4 + np.uint32(3_000_000_000))
 

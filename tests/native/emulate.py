@@ -13,14 +13,14 @@ import pytest
 
 from texfeat import FeatureTable
 
-from .. import oracle
-from ..support import assert_matches, blob, checkerboard, photo
+from .. import oracle, oracle_rich
+from ..support import assert_matches, blob, checkerboard, colour_photo, photo
 
 SOURCES = Path(__file__).parents[2] / "csrc"
 
 
 @pytest.fixture(scope="module")
-def arm_program(tmp_path_factory):
+def arm_programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arm")
     flags = "-std=c++20 -O2 -ffp-contract=off -Wall -Wextra -Werror -DTEXFEAT_TARGET=baseline"
     compiler = ["aarch64-linux-gnu-g++", *flags.split(), f"-I{SOURCES}"]
@@ -29,10 +29,13 @@ def arm_program(tmp_path_factory):
     def build(source):
         subprocess.run([*compiler, "-c", source, "-o", folder / f"{source.stem}.o"], check=True)
 
+    programs = list(Path(__file__).parent.glob("*.cpp"))
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(build, [*sources, Path(__file__).with_name("print_features.cpp")]))
-    subprocess.run([*compiler, "-static", *folder.glob("*.o"), "-o", folder / "run"], check=True)
-    return folder / "run"
+        list(pool.map(build, [*sources, *programs]))
+    for program in programs:
+        objects = [folder / f"{source.stem}.o" for source in (*sources, program)]
+        subprocess.run([*compiler, "-static", *objects, "-o", folder / program.stem], check=True)
+    return folder
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
@@ -41,15 +44,31 @@ def arm_program(tmp_path_factory):
     ("make", "shape", "levels"),
     [(photo, (130, 271), 8), (photo, (37, 45), 200), (checkerboard, (20, 67), 32)],
 )
-def test_neon(arm_program, make, shape, levels, masked, dtype):
+def test_neon(arm_programs, make, shape, levels, masked, dtype):
     image, mask = make(shape).astype(dtype), blob(shape) | (not masked)
-    command = ["qemu-aarch64", arm_program, *map(str, [*shape, image.itemsize, levels])]
+    program = arm_programs / "print_features"
+    command = ["qemu-aarch64", program, *map(str, [*shape, image.itemsize, levels])]
     _, *printed = subprocess.check_output(command, input=image.tobytes() + mask.tobytes()).split()
     values, cell = np.array(printed[:116], float), np.array(printed[116:], float)
     expected = oracle.features(image, mask) | oracle.glcm(oracle.Region(image, mask), levels)
     table = FeatureTable(values[np.newaxis], list(expected), [{}])
     assert_matches(table, expected, span=None if dtype == "uint8" else 255)
     np.testing.assert_allclose(cell, values[:22], 1e-6, 1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("max_side", [0, 90])
+def test_neon_on_planes_and_scales(arm_programs, max_side, masked, dtype):
+    shape = 130, 271
+    image, mask = colour_photo(shape).astype(dtype), blob(shape) | blob(shape, 1) | (not masked)
+    program = arm_programs / "print_rich"
+    command = ["qemu-aarch64", program, *map(str, [*shape, image.itemsize, max_side])]
+    printed = subprocess.check_output(command, input=image.tobytes() + mask.tobytes()).split()
+    planes = oracle_rich.Planes(image, mask, max_side=max_side)
+    expected = oracle_rich.xcorr(planes, 2) | oracle_rich.quantiles(planes("u", 2), [10, 50])
+    expected |= oracle_rich.clbp(planes("v", 2)) | oracle_rich.scattering(planes())
+    assert_matches(FeatureTable(np.array([printed], float), list(expected), [{}]), expected)
 
 
 @pytest.mark.parametrize(("processor", "target"), [("Nehalem", "baseline"), ("Haswell", "avx2")])

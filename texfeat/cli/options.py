@@ -57,8 +57,8 @@ def family_options(default: str) -> Callable[[Command], Command]:
         "--features",
         type=FeatureList(),
         metavar="NAMES",
-        help="Families (glcm,glrlm,lbp,focus), also with settings as in"
-        ' "glcm(levels=32,symmetric=False)"; columns (focus_lapv); or networks (deep:resnet50).'
+        help="Sets (paper, rich); families (glcm,glrlm,lbp,focus), also with settings as in"
+        ' "glcm(levels=32,plane=u,scale=2)"; columns (focus_lapv); or networks (deep:resnet50).'
         f"  [default: {default}]",
     )
     return combine(features, *(click.option(_flag(n), **each) for n, each in FAMILY_FLAGS.items()))

@@ -38,10 +38,10 @@ def extract(
         manifest.
     features : str, family, or sequence of them, optional
         By default ``"paper"`` (the 116) for images, and ``"ibsi"`` for volumes. A named set (those
-        two, ``"pyradiomics"``), a family (``"glcm"``, ``"glrlm"``, ``"lbp"``,
-        ``"focus"``), one with settings (``"glcm(levels=32)"``), any column (``"lbp_57"``), or a
-        `GLCM`, `GLRLM`, `LBP` or `Focus` object. With the ``deep`` extra, also a network:
-        ``"deep:resnet50"``, or a `texfeat.deep.Deep`.
+        two, ``"rich"``, ``"pyradiomics"``), a family (``"glcm"``, ``"glrlm"``, ``"lbp"``,
+        ``"focus"``, ...), one with settings (``"glcm(levels=32,plane=u,scale=2)"``), any column
+        (``"lbp_57"``), or an object such as a `GLCM` or a `View` of one. With the ``deep`` extra,
+        also a network: ``"deep:resnet50"``, or a `texfeat.deep.Deep`.
     masks : array, image, path, folder, or iterable of them, optional
         Only pixels where the mask is not black count. Give one per image, one for all, or a folder
         whose files are named like the images.

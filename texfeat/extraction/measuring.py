@@ -239,9 +239,10 @@ def _measure_colour(
 
 def _complete(rows: list[Row], info: Array, tallies: list[Tally]) -> None:
     """Add what the kernels say of each row, and count it."""
-    facts = _fields(info, "pixels", "nan_reasons", "clipped")
-    for row, tally, pixels, reasons, clipped in zip(rows, tallies, *facts, strict=True):
+    facts = _fields(info, "pixels", "nan_reasons", "clipped", "is_scaled")
+    for row, tally, pixels, reasons, clipped, is_scaled in zip(rows, tallies, *facts, strict=True):
         tally.add_row(row, pixels, reasons, clipped)
+        tally.scaled_rows += is_scaled
 
 
 def _fields(info: Array, *names: str) -> list[list[Any]]:

@@ -31,6 +31,8 @@ class Tally:
     clipped_rows: int = 0
     most_clipped: float = 0
     """The largest share of a row's pixels."""
+    scaled_rows: int = 0
+    """Those that `max_side` made smaller."""
     without_objects: int = 0
     pixel_types: list[str] = field(default_factory=list)
     has_masks: bool = False
@@ -51,6 +53,7 @@ class Tally:
         self.rows_with_nan += other.rows_with_nan
         self.clipped_rows += other.clipped_rows
         self.most_clipped = max(self.most_clipped, other.most_clipped)
+        self.scaled_rows += other.scaled_rows
         self.without_objects += other.without_objects
         self.failures += other.failures
         if other.pixel_types != self.pixel_types:
@@ -114,6 +117,11 @@ class Tally:
                 f"the range clips over {CLIPPED_SHARE:.0%} of the pixels in {self.clipped_rows:,}"
                 f" of {self.rows:,} rows, and {self.most_clipped:.1%} at most: give a wider one"
                 " (--range, value_range=) to keep their texture"
+            )
+        if self.scaled_rows:
+            notes.append(
+                f"{self.scaled_rows:,} of {self.rows:,} rows were measured scaled down, to a"
+                f" shorter side of {settings.options['max_side']} (--max-side, max_side=)"
             )
         types = self.pixel_types
         if len(types) > 1 and len(set(alike_types(types, settings.processing.volumes))) > 1:

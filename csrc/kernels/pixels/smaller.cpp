@@ -54,51 +54,80 @@ TEXFEAT_INLINE void transpose(Doubles (&square)[kSide]) {
   });
 }
 
-// Shrinks down the columns, for as many rows as a vector has lanes. Transposed, those rows then
-// shrink along their length by the same kind of sum.
-template <class Lane> void shrink(const Region& region, const Pixels& small, Scratch& scratch) {
-  // A column of bytes sums exactly in floats, up to 65,000 rows.
-  using Real = std::conditional_t<sizeof(Lane) == 1, float, double>;
-  const Index rows = region.pixels.rows, cols = region.pixels.cols,
-              width = round_up(cols, kLoadBlock);
-  const Index small_width = round_up(small.cols, kLoadBlock);
-  // About one of its own values, a flat region stays exactly flat.
-  const double offset = sizeof(Lane) == 1 ? 0 : first_value(region);
-  Workspace work(scratch);
-  Real* line = work.take<Real>(width);
-  Real* total = work.take<Real>(width);
-  double* sums = work.take_zeroed<double>(kSide * width);
-  Doubles* columns = work.take<Doubles>(width);
-  double* means = work.take_zeroed<double>(kSide * small_width);
+// Weighted sums down the columns, for each row of the smaller image in turn.
+template <class Real> class RowSums {
+public:
+  RowSums(const Region& region, Index small_rows, double offset, Workspace& work)
+      : region_(region), small_rows_(small_rows), offset_(offset),
+        width_(round_up(region.pixels.cols, kLoadBlock)), line_(work.take<Real>(width_)),
+        total_(work.take<Real>(width_)) {}
 
-  // Every column takes the same number of taps, since a varying number is mispredicted.
-  const Index taps = min(cols, (cols - 1) / small.cols + 2);
-  Index* starts = work.take<Index>(small_width);
-  double* weights = work.take_zeroed<double>(small_width * taps);
-  for (Index c = 0; c < small_width; ++c) {
-    starts[c] = min(c * cols / small.cols, cols - taps);
-    if (c < small.cols)
-      for_each_overlap(c, cols, small.cols,
-                       [&](Index k, double weight) { weights[c * taps + k - starts[c]] = weight; });
+  Index width() const { return width_; }
+  void write(Index small_row, double* __restrict out) {
+    const Index width = width_;
+    Real *const line = line_, *const total = total_;
+    Flags<Real> kept{}; // None for the first term, which saves clearing the total.
+    for_each_overlap(small_row, region_.pixels.rows, small_rows_, [&](Index row, double weight) {
+      if (row != loaded_) load_box(region_, {row, 0, 1, region_.pixels.cols}, offset_, line, 0);
+      loaded_ = row;
+      for (Index c = 0; c < width; c += kLanes<Real>)
+        store(total + c, keep_where(kept, load(total + c)) + Real(weight) * load(line + c));
+      kept = ~Flags<Real>{};
+    });
+    for (Index c = 0; c < width; c += kLoadBlock)
+      for (int k = 0; k < kLoadBlock; ++k) out[c + k] = total[c + k];
   }
 
-  const double area = double(rows) * double(cols);
+private:
+  const Region& region_;
+  const Index small_rows_;
+  const double offset_;
+  const Index width_;
+  Real *const line_, *const total_;
+  Index loaded_ = -1;
+};
+
+// For each column of the smaller image, the first that it covers and the weights from there on.
+// All have the same number, since a varying one is mispredicted.
+struct ColumnTaps {
+  Index count;
+  Index* starts;
+  double* weights;
+};
+
+ColumnTaps column_taps(Index cols, Index small_cols, Workspace& work) {
+  const Index count = min(cols, (cols - 1) / small_cols + 2), width = round_up(small_cols, kSide);
+  const ColumnTaps taps{count, work.take_zeroed<Index>(width),
+                        work.take_zeroed<double>(width * count)};
+  for (Index c = 0; c < small_cols; ++c) {
+    const Index start = taps.starts[c] = min(c * cols / small_cols, cols - count);
+    for_each_overlap(c, cols, small_cols,
+                     [&](Index k, double weight) { taps.weights[c * count + k - start] = weight; });
+  }
+  return taps;
+}
+
+// Shrinks down the columns, for as many rows as a vector has lanes. Transposed, those rows then
+// shrink along their length by the same kind of sum.
+template <class Lane> void shrink(const Region& region, const Pixels small, Scratch& scratch) {
+  constexpr bool kBytes = sizeof(Lane) == 1;
+  // About one of its own values, a flat region stays exactly flat.
+  const double offset = kBytes ? 0 : first_value(region);
+  const double area = double(region.pixels.rows) * double(region.pixels.cols);
   // The sums of bytes are whole, so a quarter more outweighs the error of the reciprocal.
   const double share = 1 / area, rounding = area / 2 + 0.25;
-  Index loaded = -1;
+  Workspace work(scratch);
+  // A column of bytes sums exactly in floats, up to 65,000 rows.
+  RowSums<std::conditional_t<kBytes, float, double>> rows(region, small.rows, offset, work);
+  const ColumnTaps taps = column_taps(region.pixels.cols, small.cols, work);
+  const Index width = rows.width(), small_width = round_up(small.cols, kLoadBlock);
+  double* sums = work.take_zeroed<double>(kSide * width);
+  double* means = work.take_zeroed<double>(kSide * small_width);
+  Doubles* columns = work.take<Doubles>(width);
+
   for (Index first = 0; first < small.rows; first += kSide) {
     const Index count = min<Index>(kSide, small.rows - first);
-    for (Index r = 0; r < count; ++r) {
-      Flags<Real> kept{}; // None for a row's first term, which saves clearing its total.
-      for_each_overlap(first + r, rows, small.rows, [&](Index k, double weight) {
-        if (k != loaded) load_box(region, {loaded = k, 0, 1, cols}, offset, line, 0);
-        for (Index c = 0; c < width; c += kLanes<Real>)
-          store(total + c, keep_where(kept, load(total + c)) + Real(weight) * load(line + c));
-        kept = ~Flags<Real>{};
-      });
-      for (Index c = 0; c < width; c += kLoadBlock)
-        for (int k = 0; k < kLoadBlock; ++k) sums[r * width + c + k] = total[c + k];
-    }
+    for (Index r = 0; r < count; ++r) rows.write(first + r, sums + r * width);
     Doubles square[kSide];
     for (Index c = 0; c < width; c += kSide) {
       unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { square[k] = load(sums + k * width + c); });
@@ -107,14 +136,14 @@ template <class Lane> void shrink(const Region& region, const Pixels& small, Scr
     }
     for (Index c = 0; c < small.cols; c += kSide) {
       unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA { square[k] = Doubles{}; });
-      for (Index tap = 0; tap < taps; ++tap)
+      for (Index tap = 0; tap < taps.count; ++tap)
         unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA {
-          square[k] += weights[(c + k) * taps + tap] * columns[starts[c + k] + tap];
+          square[k] += taps.weights[(c + k) * taps.count + tap] * columns[taps.starts[c + k] + tap];
         });
       transpose(square);
       unrolled<kSide>([&]<int k>() TEXFEAT_LAMBDA {
         store(means + k * small_width + c,
-              sizeof(Lane) == 1 ? (square[k] + rounding) * share : square[k] / area + offset);
+              kBytes ? (square[k] + rounding) * share : square[k] / area + offset);
       });
     }
     for (Index r = 0; r < count; ++r)
@@ -132,11 +161,11 @@ Mask smaller_mask(const Region& region, Index rows, Index cols, Scratch& scratch
   const Mask mask = region.mask;
   if (!mask.data || !rows || !cols) return {};
   Region bytes = region;
-  const char* data = reinterpret_cast<const char*>(mask.data);
-  const char* end = data + (region.pixels.rows - 1) * mask.stride + region.pixels.cols;
-  bytes.pixels = {
-      data,       end + kScratchSlack, PixelType::u8, region.pixels.rows, region.pixels.cols,
-      mask.stride};
+  bytes.pixels.data = reinterpret_cast<const char*>(mask.data);
+  bytes.pixels.end = bytes.pixels.data + (region.pixels.rows - 1) * mask.stride +
+                     region.pixels.cols + kScratchSlack;
+  bytes.pixels.type = PixelType::u8;
+  bytes.pixels.stride = mask.stride;
   bytes.intensity = kPlainBytes;
   const Pixels shares = take_pixels<uint8_t>(rows, cols, scratch);
   resize(bytes, shares, uint8_t{});
