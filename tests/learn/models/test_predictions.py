@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from sklearn.datasets import load_iris
 
 import texfeat
 from texfeat.learn import load_model, train
@@ -82,6 +83,13 @@ def test_rows_of_few_values_are_known_only_as_a_whole_table():
     found = model.predict(answers[200:])
     assert (found.was_trained_on, "labels of 100 rows" in str(found)) == (None, True)
     assert "cannot tell its training rows" in str(found)
+
+
+def test_chance_matches_are_left_out_with_the_training_rows_and_owned_up_to():
+    flowers = load_iris(as_frame=True).frame.sample(frac=1, random_state=0)
+    found = saved(flowers[:100]).predict(flowers)
+    assert found.was_trained_on[:100].all() and found.was_trained_on[100:].mean() < 0.5
+    assert "taken for training rows by chance" in str(found)
 
 
 def test_trying_every_possible_row_does_not_give_the_rows_back():

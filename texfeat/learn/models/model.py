@@ -131,6 +131,8 @@ class Model(ModelParts):
             rows[k].setdefault("note", "it has no features")
         typed = dict(zip(self.classes, self.class_values or self.classes, strict=True))
         truths = known_labels(inputs, self.target, self.classes)
+        was_trained_on = self._was_trained_on(inputs, features, usable)
+        notes = inputs.table.notes if inputs.table and inputs.sources else []
         return Predictions(
             labels=[typed.get(n, n) if ok else None for n, ok in zip(names, usable, strict=True)],
             probabilities=probabilities,
@@ -140,8 +142,8 @@ class Model(ModelParts):
             features=features,
             novelty=novelty,
             true_labels=[name and typed.get(name, name) for name in truths] if truths else None,
-            was_trained_on=self._was_trained_on(inputs, features, usable),
-            notes=inputs.table.notes if inputs.table and inputs.sources else [],
+            was_trained_on=was_trained_on,
+            notes=notes + (self.trained_rows.notes(was_trained_on) if self.trained_rows else []),
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -59,6 +59,12 @@ class TrainedRows:
             return matches
         return None if matched and self.chance > MAX_CHANCE else np.zeros_like(matches)
 
+    def notes(self, matches: Array | None) -> list[str]:
+        """A word on the new rows that may be among the matches."""
+        if matches is None or not matches.any() or matches.all() or self.chance < SIGNIFICANCE:
+            return []
+        return [f"about {self.chance:.0%} of new rows are taken for training rows by chance"]
+
     def check(self) -> None:
         counts = self.digits, self.bits, self.checksum
         require(all(type(each) is int for each in counts), "its fingerprints are not described")
