@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scipy.ndimage import gaussian_filter, shift
+from scipy.ndimage import shift
 
 from texfeat.images.picture import Picture
 from texfeat.learn.data.groups import copies
@@ -198,11 +198,10 @@ def test_crops_and_turns_by_any_angle_are_copies(scale):
     assert sum(len(set(each)) for each in groups) == len(np.unique(groups))
 
 
-def test_the_same_marks_on_different_pictures_are_no_overlap():
-    marks = np.zeros((64, 64))
-    marks[*RNG(0).integers(8, 56, (2, 14))] = RNG(1).choice([-1, 1], 14)
-    marks = gaussian_filter(marks, 1.5) * 1400
-    pictures = [np.uint8((texture(k, 0.6, 64) / 4 + 96 + marks).clip(1, 255)) for k in range(2)]
+def test_one_stamp_on_different_pictures_is_no_overlap():
+    pictures = [texture(k, 1, 64) // 4 + 96 for k in range(2)]
+    for picture in pictures:
+        picture[14:46, 14:46] = texture(9, 1.2, 32)
     assert len(set(overlapping(pictures))) == 2
     assert len(set(overlapping([pictures[0], pictures[0][5:, 3:]]))) == 1
 

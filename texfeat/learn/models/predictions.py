@@ -130,7 +130,9 @@ class Predictions:
 
     def _tally(self, most: int | None = None) -> str:
         tally = Counter(label for label in self.labels if label is not None)
-        counts = [f"{label} {number:,}" for label, number in tally.most_common(most)]
+        # Or else "2 52" would leave the reader to guess which is the class.
+        colon = ":" if any(str(label)[-1].isdigit() for label in tally) else ""
+        counts = [f"{label}{colon} {number:,}" for label, number in tally.most_common(most)]
         if len(counts) < len(tally):
             counts.append("...")
         return f"{_rows(len(self.labels))} ({', '.join(counts) or 'all failed'})"
