@@ -75,8 +75,9 @@ def learning_options(command: Command) -> Command:
     "--classifiers",
     type=Values(words=_classifiers),
     metavar="NAMES",
-    help="Of ridge, svm, rf, knn, nb, dt, logistic (the default seven); xgboost; fusion,"
-    " fusion-subspace, fusion-rotation; network, vote, vote-max; stacking.",
+    help="Of ridge, svm, rf, knn, nb, dt, logistic; xgboost; fusion, fusion-subspace,"
+    " fusion-rotation; network, vote, vote-max; stacking.  [default: the first seven, without rf"
+    " and dt past 500 features]",
 )
 @click.option(
     "--test",

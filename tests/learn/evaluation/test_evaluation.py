@@ -101,6 +101,15 @@ def test_what_is_no_classifier_is_refused(own):
         train("no such folder", classifier=own)
 
 
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [(500, "ridge svm rf knn nb dt logistic"), (501, "ridge svm knn nb logistic")],
+)
+def test_the_default_classifiers(columns, names):
+    run = evaluate(RNG(0).normal(size=(12, columns)), [0, 1] * 6, classifiers=None, folds=2)
+    assert [result.classifier for result in run.results] == names.split()
+
+
 def test_a_small_class_runs():
     features = RNG(0).normal(size=(46, 5)) + np.repeat([[0], [5]], [40, 6], axis=0)
     run = evaluate(features, [0] * 40 + [1] * 6, folds=5, classifiers=["svm", "rf", "xgboost"])

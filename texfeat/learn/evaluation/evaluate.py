@@ -16,7 +16,7 @@ from ..data.labels import RowValues
 from ..data.reading import DataSource, TestSource
 from ..data.size_shortcut import size_shortcut
 from ..data.splits import given_split, outer_folds
-from ..fitting.classifiers import DEFAULT_CLASSIFIERS
+from ..fitting.classifiers import DEFAULT_CLASSIFIERS, MAX_COLUMNS_FOR_TREES, TREES
 from ..fitting.recipe import LearningOptions, split_options
 from ..fitting.study import Study
 from ..fitting.systems import checked_classifiers, is_tuned
@@ -42,7 +42,7 @@ def evaluate(
     columns: str | Sequence[str | int] | None = None,
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
-    classifiers: str | BaseEstimator | Sequence[str | BaseEstimator] = DEFAULT_CLASSIFIERS,
+    classifiers: str | BaseEstimator | Sequence[str | BaseEstimator] | None = None,
     folds: int | None = None,
     positive: str | None = None,
     by_family: bool = False,
@@ -77,12 +77,13 @@ def evaluate(
         The decimal mark, for a table whose numbers do not show it.
     sheet : str, optional
         A workbook's sheet. By default the first that is visible and not empty.
-    classifiers : str, scikit-learn classifier, or a sequence of them
+    classifiers : str, scikit-learn classifier, or a sequence of them, optional
         From ``ridge``, ``svm``, ``rf``, ``knn``, ``nb``, ``dt``, ``logistic`` and ``xgboost``;
         ``fusion``, ``fusion-subspace`` and ``fusion-rotation``, which fuse families of features;
         ``network``, ``vote`` and ``vote-max``, which fine-tune the networks among the features; and
         ``stacking``, which adds a manifest's other columns. Your own classifier is cloned for each
-        fold, and gets the same filled, scaled and balanced rows as ``svm``.
+        fold, and gets the same filled, scaled and balanced rows as ``svm``. By default the first
+        seven, without ``rf`` and ``dt`` if there are over 500 features.
     folds : int, optional
         By default 10, or the number of groups in the smallest class if that is less.
     positive : str, optional
@@ -107,7 +108,9 @@ def evaluate(
         recipe, extraction = split_options(options)
         # A pipeline or a forest is itself a sequence.
         listed = [classifiers] if hasattr(classifiers, "fit") else classifiers
-        chosen = checked_classifiers(several("classifiers", listed), recipe)
+        chosen = checked_classifiers(
+            several("classifiers", DEFAULT_CLASSIFIERS if listed is None else listed), recipe
+        )
         if folds is not None:
             folds = whole_number("folds", folds, 2, MAX_FOLDS)
     study = Study(
@@ -139,7 +142,10 @@ def evaluate(
     else:
         splits = outer_folds(data, data.groups, folds, recipe.seed)
     positive_label = positive_class(data.classes, data.labels, positive)
-    entries = list_entries(data.blocks, list(chosen), by_family)
+    names = list(chosen)
+    if classifiers is None and len(data.names) > MAX_COLUMNS_FOR_TREES:
+        names = [name for name in names if name not in TREES]
+    entries = list_entries(data.blocks, names, by_family)
     outcome = cross_validate(study, entries, splits)
 
     fold_of_row = np.full(len(data.labels), -1)

@@ -61,3 +61,5 @@ CLASSIFIERS: dict[str, Callable[[int], BaseEstimator]] = {
     **FUSIONS,
 }
 DEFAULT_CLASSIFIERS = (RIDGE, "svm", "rf", "knn", "nb", "dt", "logistic")
+# On more columns than this, these two would take twice as long as all the others together.
+TREES, MAX_COLUMNS_FOR_TREES = ("rf", "dt"), 500
