@@ -29,7 +29,7 @@ LABELS = ["smooth", "rough"] * 6
 
 
 def evaluate(*arguments, **options):
-    defaults = {"classifiers": "nb", "folds": 3, "select": False, "n_jobs": 1}
+    defaults = {"classifiers": "nb", "folds": 3, "n_jobs": 1}
     return texfeat.learn.evaluate(*arguments, **defaults | options)
 
 

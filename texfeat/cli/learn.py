@@ -22,6 +22,9 @@ from .options import (
     region_options,
 )
 
+# What a flag such as --levels changes, where no features are named.
+IMAGE_FEATURES = "rich"
+
 
 def _classifiers() -> Collection[str]:
     from .. import learn
@@ -61,7 +64,7 @@ def learning_options(command: Command) -> Command:
         option("--epochs", type=int, help="The most passes in fine-tuning.  [default: 15]"),
         option("--voters", type=int, help="How many of the best networks vote.  [default: 2]"),
         option("--seed", default=0, show_default=True),
-        family_options("paper, the 116"),
+        family_options("rich, or ibsi for volumes"),
         region_options,
         extraction_options(),
         jobs_option,
@@ -98,7 +101,9 @@ def evaluate(source: str, output: str | None, overwrite: bool, **options: Any) -
     files = [Path(output, name) for name in learn.Evaluation.FILES] if output else []
     inputs = filter(None, [source, options["test"]])
     check_outputs(files, inputs, overwrite=overwrite, makes_folders=True)
-    evaluation = learn.evaluate(source, progress=sys.stderr.isatty(), **as_arguments(options))
+    evaluation = learn.evaluate(
+        source, progress=sys.stderr.isatty(), **as_arguments(options, IMAGE_FEATURES)
+    )
     click.echo("\n".join(map(printable, repr(evaluation).split("\n"))))
     if output:
         evaluation.save(output)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from .. import check_outputs
-from .learn import learning_options
+from .learn import IMAGE_FEATURES, learning_options
 from .lists import ListCommand
 from .messages import count, end_with, say
 from .options import EXISTING, as_arguments, combine, jobs_option, overwrite_option, region_options
@@ -47,7 +47,9 @@ def train(source: str, output: str, overwrite: bool, **options: Any) -> None:
     from .. import learn
 
     _check_output(output, ".texfeat", [source], overwrite)
-    model = learn.train(source, progress=sys.stderr.isatty(), **as_arguments(options))
+    model = learn.train(
+        source, progress=sys.stderr.isatty(), **as_arguments(options, IMAGE_FEATURES)
+    )
     model.save(output)
     for note in model.notes:
         say(f"Note: {note}.")

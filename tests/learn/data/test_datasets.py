@@ -20,7 +20,7 @@ def test_a_manifest_and_its_saved_table_give_the_same_study():
     direct = evaluate("list.csv").to_dict()
     assert (direct["groups"], direct["classes"]) == (12, ["a", "b"])
     for name in ("t.npy", "t.csv", "t.parquet"):
-        texfeat.extract("list.csv").save(name)
+        texfeat.extract("list.csv", "rich").save(name)
         assert evaluate(name).to_dict() == direct
     Path("t.csv.json").unlink()
     assert evaluate("t.csv").to_dict()["results"] == direct["results"]

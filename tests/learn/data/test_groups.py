@@ -147,12 +147,24 @@ def test_two_subjects_a_class_cannot_make_folds_and_are_named():
     assert any("'mouse0'" in note and "too few for folds" in note for note in dataset("in").notes)
 
 
+def test_bursts_that_only_their_colour_shows():
+    for k in range(120):
+        red, blue = ((shot(2 * (k // 5) + plane, k) - 128.0) / 4 for plane in (0, 1))
+        tint = np.dstack([red, -(0.299 * red + 0.114 * blue) / 0.587, blue])  # It leaves the grey.
+        grey = texture(k)[..., np.newaxis] // 2 + 64
+        save(f"in/{'ab'[k // 60]}/IMG_{k:04}.png", np.uint8(np.rint(grey + tint)))
+    assert "runs of neighbouring numbers" in dataset("in").grouping
+    assert "no relatives" in dataset("in", features="paper").grouping
+
+
 def test_bursts_with_no_gap_between_their_numbers():
     save_subjects(lambda s, k: f"IMG_{6 * s + k:04}", subjects=100)
-    run = evaluate("in", classifiers="knn", folds=10)
+    run = evaluate("in", features="paper", classifiers="knn", folds=10)
     assert run.results[0]["accuracy"] < 0.68
     assert "runs of neighbouring numbers" in run.dataset.grouping
-    ungrouped = evaluate("in", classifiers="knn", folds=10, groups="none").results[0]["accuracy"]
+    ungrouped = evaluate(
+        "in", features="paper", classifiers="knn", folds=10, groups="none"
+    ).results[0]["accuracy"]
     assert run.facts()["Without them"].endswith(f"{ungrouped:.2f}")
     assert ungrouped > 0.75
 

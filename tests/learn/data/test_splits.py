@@ -49,7 +49,7 @@ def scored_folders(run):
 )
 def test_a_test_folder_is_the_test_set(folders, test, trained):
     fill(folders)
-    run = evaluate("in")
+    run = evaluate("in", classifiers="ridge")
     assert scored_folders(run) == set(within(test))
     assert run.results[0]["accuracy"] == 1
     assert f"training on {trained} rows" in run.facts()["Tested on"]

@@ -107,6 +107,16 @@ def test_it_is_as_sure_as_held_out_groups_allow(exact, shift, most_loss):
     assert shares.max(1).mean() == pytest.approx((shares.argmax(1) == truth).mean(), abs=0.08)
 
 
+def test_a_rare_class_does_not_spoil_the_calibration():
+    features, labels = make_classification(
+        5600, 200, n_informative=6, weights=[0.95], random_state=0
+    )
+    shares = train(features[:600], labels[:600]).predict(features[600:]).probabilities
+    assert shares.max(1).mean() == pytest.approx(
+        (shares.argmax(1) == labels[600:]).mean(), abs=0.03
+    )
+
+
 @BOTH_WAYS
 def test_the_size_of_the_parts_changes_nothing(exact, monkeypatch):
     features, labels = make_moons(400, noise=0.3, random_state=0)

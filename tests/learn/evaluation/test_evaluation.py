@@ -181,7 +181,7 @@ def test_the_positive_class(classes, options, expected):
 
 def test_families_one_by_one():
     make_folder()
-    run = evaluate("in", by_family=True)
+    run = evaluate("in", features="paper", by_family=True)
     assert [result.features for result in run.results] == ["all", "glcm", "glrlm", "lbp", "focus"]
     alone = evaluate("in", features="lbp").results[0]
     np.testing.assert_allclose(run.results[3].probabilities, alone.probabilities, atol=1e-9)
@@ -213,6 +213,6 @@ def test_the_command_writes_a_report_in_which_names_stay_text(run):
 
 def test_the_honest_figure_on_augmented_photos_needs_no_options():
     folder = shared("data", "msld", "augmented")
-    run = texfeat.learn.evaluate(folder, classifiers="knn", folds=5, select=False)
+    run = texfeat.learn.evaluate(folder, features="paper", classifiers="knn", folds=5)
     assert run.to_dict()["groups"] == 160  # Two pairs of the 162 patients share a photo.
     assert 0.58 < run.results[0]["accuracy"] < 0.75

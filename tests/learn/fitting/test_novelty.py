@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.spatial.distance import mahalanobis
 
@@ -77,6 +77,7 @@ def test_rows_that_are_odd_in_one_way_are_novel():
 def test_any_small_table_gives_a_score_to_each_row_with_a_feature(rows, columns, groups, gaps):
     features = RNG(rows).integers(0, 3, (rows, columns)).astype(float)
     features[RNG(columns).random(features.shape) < gaps] = np.nan
+    assume(np.isfinite(features).any())
     novelty = fitted(features, np.arange(rows) % groups)
     scores = novelty.score(features)
     np.testing.assert_array_equal(np.isfinite(scores), ~np.isnan(features).all(1))

@@ -144,12 +144,19 @@ def test_the_combiner_learns_from_held_out_rows():
 def test_a_stacked_model_takes_a_manifest(run):
     frame = paired(30)
     frame.to_csv("m.csv", index=False)
-    assert run("train", "m.csv", "--classifier", "stacking", "-o", "m.texfeat").exit_code == 0
+    assert (
+        run(
+            "train", "m.csv", "--classifier", "stacking", "--features", "paper", "-o", "m.texfeat"
+        ).exit_code
+        == 0
+    )
     model = load_model("m.texfeat")
     Path("new.csv").write_text(
         "Title\nFEVER;Path;Focus_Distance\nnone;in/1.png;1\nhigh;in/1.png;\n"
     )
-    expected = train("m.csv", classifier="stacking").predict("new.csv").probabilities
+    expected = (
+        train("m.csv", classifier="stacking", features="paper").predict("new.csv").probabilities
+    )
     np.testing.assert_array_equal(model.predict("new.csv").probabilities, expected)
     assert model.predict("new.csv").labels == ["c", "b"]
     with pytest.raises(ValueError, match="takes a manifest of images with the columns"):

@@ -180,27 +180,63 @@ def test_a_table_must_have_been_measured_at_the_models_size(model):
     for side in 64, 70, 200:
         save(f"{side}.png", texture(0, side=side))
     for path, size in ("64.png", 64), ("70.png", None), ("200.png", 64):
-        found = model.predict(texfeat.extract(path, size=size))
+        found = model.predict(texfeat.extract(path, "rich", size=size))
         np.testing.assert_array_equal(found.probabilities, model.predict(path).probabilities)
     for source, size in ("70.png", 64), ("200.png", None), (texture(0, side=200), None):
         with pytest.raises(ValueError, match="give it the images instead"):
-            model.predict(texfeat.extract(source, size=size))
+            model.predict(texfeat.extract(source, "rich", size=size))
 
 
 def deep(images, dtype=np.uint16, factor=257):
     return [image.astype(dtype) * factor for image in images]
 
 
+def test_a_table_of_the_116_is_told_what_it_lacks(model):
+    with pytest.raises(ValueError, match=r"lacks the model's clbp, .* by default are rich"):
+        model.predict(texfeat.extract(texture(0)))
+
+
+def test_photos_past_the_largest_side_are_all_of_one_size_to_a_table():
+    model = train(*grains(0, side=230, each=2))
+    table = texfeat.extract(texture(0, side=600), "rich")
+    assert model.predict(table).labels[0] in GRAINS
+
+
+def test_mixed_sizes_are_kept_unless_they_tell_the_class():
+    def study(sides):
+        images = [texture(k, side=side) for k, side in enumerate(sides)]
+        return evaluate(images, ["a", "b"] * 20, classifiers="ridge", folds=4, n_jobs=1)
+
+    assert study([48, 48, 100, 100] * 10).dataset.settings["size"] is None
+    assert study([48, 100] * 20).dataset.settings["size"] == 48
+    assert study([230, 400] * 20).dataset.settings["size"] == 224
+
+
+@pytest.mark.parametrize("grey_classes", ["a", "ab"])
+def test_grey_and_colour_files_can_be_mixed(grey_classes):
+    for k in range(36):
+        label, image = "ab"[k % 2], np.dstack([texture(3 * k + c, side=32) for c in range(3)])
+        if label in grey_classes and (grey_classes == "a" or k < 18):
+            image = image[..., 0] if k % 4 < 2 else image[..., [0, 0, 0]]
+        save(f"in/{label}/{RNG(k).bytes(4).hex()}.png", image)
+    model = train("in")
+    assert None not in model.predict("in").labels
+    for notes in model.notes, evaluate("in", classifiers="ridge", folds=3).notes:
+        said = [note for note in notes if "grey or in colour alone" in note]
+        assert len(said) == (grey_classes == "a")
+        assert all("100% of a are grey, and 0% of the rest" in note for note in said)
+
+
 def test_another_pixel_type_is_refused_until_a_range_is_given(model, run):
     images, _ = grains(100, each=2)
     for others in deep(images), deep(images, np.float32, 1 / 255):
-        for source in others, texfeat.extract(others):
+        for source in others, texfeat.extract(others, "rich"):
             with pytest.raises(ValueError, match=f"uint8 pixels, and these are {others[0].dtype}"):
                 model.predict(source)
     expected = model.predict(images)
     for found in (
         model.predict(deep(images), value_range=(0, 65535)),
-        model.predict(texfeat.extract(deep(images), value_range=(0, 65535))),
+        model.predict(texfeat.extract(deep(images), "rich", value_range=(0, 65535))),
     ):
         np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-6)
     model.save("m.texfeat")
@@ -246,7 +282,10 @@ def test_a_model_in_its_images_own_units_takes_no_range():
 def test_a_model_of_objects_keeps_its_rule_for_their_range():
     images, labels = grains(0, each=3)
     images, objects = deep(images, factor=9), np.pad(np.ones((8, 8), np.uint8), 28)
-    model, table = train(images, labels, objects=objects), texfeat.extract(images, objects=objects)
+    model, table = (
+        train(images, labels, objects=objects),
+        texfeat.extract(images, "rich", objects=objects),
+    )
     by_objects = model.predict(images, objects=objects).features
     np.testing.assert_array_equal(model.predict(table).features, by_objects)
     del model.settings["object_range"]  # As in a model of format 1 or 2.

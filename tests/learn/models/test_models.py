@@ -79,7 +79,7 @@ def test_new_rows_that_do_not_fit_the_training_table():
     with pytest.raises(ValueError, match="no header and 4 columns"):
         model.predict("new.data")
     with pytest.raises(ValueError, match="an image or features"):
-        train("in").predict(texfeat.extract("in").values)
+        train("in").predict(texfeat.extract("in", "rich").values)
 
 
 def test_new_data_with_labels_is_scored(run):
@@ -142,7 +142,7 @@ def test_one_class_gives_a_model_of_novelty(run):
     assert found.scores == {"accuracy": 1, "balanced_accuracy": 1, "auc": 1}
     assert "over 1 in 5 of 10 rows" in run("predict", "m.texfeat", "new", "-o", "p.csv").stderr
     written = pd.read_csv("p.csv")
-    assert list(written) == ["source", "prediction", "novelty", "label"]
+    assert list(written) == ["source", "prediction", "novelty", "label", "note"]
     np.testing.assert_allclose(written["novelty"], found.novelty)
     with pytest.raises(ValueError, match="only one class"):
         train("line", classifier="rf")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...array_type import Array
 from ...families.choosing import texture_family_of
+from ...families.sets.rich import block_of
 from ...files.cells import as_cells, encode, read_numbers
 from ...tables.rows import FIELDS, Row
 from ...tables.table import FeatureTable
@@ -102,9 +103,11 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
     def features_of(schema: Schema) -> Array:
         return _joined([*parts, feature_matrix(about, schema)[0]] if schema else parts, axis=1)
 
+    origins = [*feature_origins(measured.schema).values()]
     cases = Cases(
         features=features_of(measured.schema),
-        origins=np.array([""] * len(extracted) + [*feature_origins(measured.schema).values()]),
+        origins=np.array([""] * len(extracted) + origins),
+        blocks=np.array([*map(block_of, extracted.values())] + [COLUMNS] * len(origins)),
         labels=numbers,
         is_test=is_test,
         about=about,

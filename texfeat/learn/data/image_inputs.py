@@ -70,10 +70,12 @@ def measure_images(
     sizing: Sizing | None,
     cut: Cut = WHOLE,
     pixel_types: Collection[str] = (),
+    keeps_mixed: bool = False,
 ) -> Inputs:
     """The table's settings gain the STUDY_KEYS.
 
-    Without a `sizing`, the images decide it. With `pixel_types`, images of another scale fail.
+    Without a `sizing`, the images decide it, but with `keeps_mixed` are not all scaled. With
+    `pixel_types`, images of another scale fail.
     """
     sources, notes = images.sources, list(images.notes)
     settings = settings.for_sources(sources)
@@ -87,7 +89,10 @@ def measure_images(
         sides = [shorter_side(source.image, settings.channel_axis) for source in sources]
     if sizing is None:
         sizing = sizing_for([side for side in sides if side])
-        if sizing.size:
+        sizing = Sizing() if sizing.size and keeps_mixed else sizing
+        if isinstance(sizing.size, int):
+            # Any larger size would be scaled down a second time.
+            sizing = Sizing(min(sizing.size, settings.options["max_side"] or sizing.size))
             notes.append(
                 f"the images differ in size, so their shorter sides were scaled to {sizing.size}"
             )

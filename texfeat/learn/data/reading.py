@@ -26,7 +26,9 @@ from .labels import TARGET_NAMES
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES
 from .same_extraction import check_kind, check_regions, check_table
-from .size_shortcut import check_areas, cut_for
+from .size_shortcut import check_areas, cut_for, needs_one_size
+
+IMAGE_FEATURES = "rich"
 
 DataSource: TypeAlias = "ImageSource | FeatureTable | pd.DataFrame"
 # A source, or a source and a label for each of its rows.
@@ -45,7 +47,7 @@ class Reader:
         self._choices, self._dialect, self._given = choices, dialect, extraction
         options = dict(extraction)
         self._masks, self._objects = options.pop("masks", None), options.pop("objects", None)
-        self.settings = check_settings(**options)
+        self.settings = check_settings(default_features=IMAGE_FEATURES, **options)
         self.settings.check_objects(self._objects)
 
     def dataset(self, source: DataSource, test: TestSource, run: Run, seed: int) -> Dataset:
@@ -58,17 +60,27 @@ class Reader:
         if isinstance(training, Inputs):
             data = self._with_test(comparable_table(training), tested, run)
         else:
-            data = self._with_test(self._measure(training, run, WHOLE), tested, run)
+            # Features with a largest side span scales, and lose more by resampling than they gain.
+            keeps_mixed = bool(self.settings.options["max_side"])
+            study = partial(self._of_images, training, tested, run)
+            data = study(WHOLE, keeps_mixed)
+            if size is None and keeps_mixed and needs_one_size(data, seed):
+                keeps_mixed = False
+                data = study(WHOLE, keeps_mixed)
             if not keeps_size and (cut := cut_for(data, seed)) != WHOLE:
-                return self._with_test(self._measure(training, run, cut), tested, run)
+                return study(cut, keeps_mixed)
         if not keeps_size and (isinstance(training, Inputs) or self.settings.tile):
             check_areas(data, seed)
         return data
 
-    def _measure(self, images: Images, run: Run, cut: Cut) -> Inputs:
+    def _of_images(
+        self, images: Images, test: _Test | None, run: Run, cut: Cut, keeps_mixed: bool
+    ) -> Dataset:
         sizing = None if self._given.get("size") is None else Sizing(self.settings.preparation.size)
-        measure = partial(measure_images, images, self.settings, sizing=sizing, cut=cut)
-        return self._for_learning(measure, run)
+        measure = partial(
+            measure_images, images, self.settings, sizing=sizing, cut=cut, keeps_mixed=keeps_mixed
+        )
+        return self._with_test(self._for_learning(measure, run), test, run)
 
     def _find(
         self, source: DataSource, settings: Mapping[str, Any], more_names: Sequence[str] = ()

@@ -44,6 +44,12 @@ def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
     check_kind(wanted, bool(given.get("volumes")))
     check_regions(wanted, given)
     _check_bins(wanted, given)
+    listed = [{family["family"] for family in each["features"]} for each in (wanted, given)]
+    if lacking := sorted(listed[0] - listed[1]):
+        raise ValueError(
+            f"the table lacks the model's {', '.join(lacking)} features: {INSTEAD}, or extract with"
+            " the --features of its training, which by default are rich"
+        )
     _check_scale(wanted, given["value_range"], table.pixel_types)
     has_other_rule = wanted.get("applies_scale", False) != given.get("applies_scale", False)
     if has_other_rule and (wanted.get("had_scale") or given.get("had_scale")):
@@ -53,7 +59,7 @@ def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
     # Where single columns were asked for, each one's name says its channel too.
     apart = CHECKED_APART | {"channels"} if wanted.get("columns") else CHECKED_APART
     for key in differences(extraction_of(wanted), extraction_of(given)):
-        if key not in apart:
+        if key not in apart and not (key == "max_side" and _is_never_capped(wanted, given)):
             raise _differing(key, given.get(key), wanted.get(key))
     _check_sizes(Sizing(wanted["size"], wanted.get(USUAL_SIDE)), table)
     if window := wanted.get(WINDOW):
@@ -110,12 +116,25 @@ def _check_sizes(sizing: Sizing, table: FeatureTable) -> None:
         # Scaling an image to the size that it has changes nothing.
         if (size or side) == (needed or side):
             continue
+        if _is_capped(size or side, table) and _is_capped(needed or side, table):
+            continue
         if size is None and side and sizing.usual_side:
             raise ValueError(
                 f"the table has an image about {side} pixels across, and the model was trained"
                 f" at about {sizing.usual_side}: {INSTEAD}"
             )
         raise _differing("size", size, needed)
+
+
+def _is_never_capped(*settings: StoredSettings) -> bool:
+    """Whether one of these scales every image to a size that no `max_side` changes."""
+    smallest = min(each.get("max_side") or math.inf for each in settings)
+    return any(isinstance(each["size"], int) and each["size"] <= smallest for each in settings)
+
+
+def _is_capped(size: object, table: FeatureTable) -> bool:
+    """Whether an image of this size is measured at the table's `max_side`."""
+    return isinstance(size, int) and size >= (table.settings.get("max_side") or math.inf)
 
 
 def _check_window(window: list[int], table: FeatureTable) -> None:

@@ -12,7 +12,7 @@ from ...array_type import Array
 from ...families.catalogue import FAMILIES
 from ..folds import Split, groups_per_class, inner_folds
 from .dataset import Dataset
-from .image_sizes import USUAL_SIDE, WHOLE, Cut, are_alike
+from .image_sizes import USUAL_SIDE, WHOLE, Cut, are_alike, sizing_for
 
 # Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
 SHORTCUT_SHARE = 0.3
@@ -43,6 +43,15 @@ def size_shortcut(data: Dataset, splits: list[Split]) -> list[str]:
         f" {found.score:.2f}, chance {found.chance:.2f}), so scores may reflect where the images"
         " came from"
     ]
+
+
+def needs_one_size(data: Dataset, seed: int) -> bool:
+    """Whether whole images were left at mixed sizes that tell their class."""
+    settings, rows = data.settings or {}, np.flatnonzero(~data.is_test)
+    if data.sizes is None or any(map(settings.get, ("tile", "objects", "spacing", "resample"))):
+        return False
+    is_mixed = bool(sizing_for(data.sizes[rows].min(1).tolist()).size)
+    return is_mixed and bool(_clear_shortcut(_shapes(data.sizes), data, rows, seed))
 
 
 def cut_for(data: Dataset, seed: int) -> Cut:

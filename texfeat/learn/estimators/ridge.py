@@ -28,7 +28,7 @@ ROUNDING = 1e-12
 LEAST_VARIANCE = 1e-3
 LEAST_RELEVANCE = 1e-4
 # One temperature needs no more held-out rows and groups than these.
-ENOUGH_ROWS, ENOUGH_GROUPS, ENOUGH_OF_A_CLASS = 250, 50, 25
+ENOUGH_ROWS, ENOUGH_GROUPS = 250, 50
 # For want of groups to hold out. On photos, calibration finds about this.
 USUAL_TEMPERATURE = 0.2
 MAX_LANDMARKS = 20_000
@@ -50,7 +50,7 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
     penalty, gamma : float
         Above 0. The defaults suit the features of images.
     balance : bool
-        Whether each class counts equally, however few its rows.
+        Whether each class counts equally in the fit, however few its rows.
     blocks : sequence, optional
         The block that each column is in, such as its family. By default there is one.
     max_exact_rows : int
@@ -108,11 +108,13 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
         for train, test in inner_folds(labels, groups, self.random_state):
             fitted, held = fit(train), np.append(held, test)
             scores += [fitted.apply(read(test[part])) for part in row_parts(len(test), X.shape[1])]
-            if _are_enough(labels[held], groups[held]):
+            if len(held) >= ENOUGH_ROWS and len(np.unique(groups[held])) >= ENOUGH_GROUPS:
                 break
         self.temperature_ = USUAL_TEMPERATURE
         if scores:
-            self.temperature_ = calibrate(np.vstack(scores), labels[held], self.balance).temperature
+            # Every row counts alike here, so that a probability is the chance of being right.
+            found = calibrate(np.vstack(scores), labels[held], balanced=False)
+            self.temperature_ = found.temperature
         self.steps_ = Chain([standard, fit(np.arange(len(X))), Softmax(self.temperature_)])
         return self
 
@@ -153,12 +155,6 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
             return Chain([weighting, fit_exactly(problem)])
         rng = np.random.default_rng(self.random_state)
         return Chain([weighting, fit_by_landmarks(problem, self.max_landmarks, rng)])
-
-
-def _are_enough(labels: Array, groups: Array) -> bool:
-    has_groups = len(np.unique(groups)) >= ENOUGH_GROUPS
-    has_classes = np.unique(labels, return_counts=True)[1].min() >= ENOUGH_OF_A_CLASS
-    return bool(len(labels) >= ENOUGH_ROWS and has_groups and has_classes)
 
 
 def _standardising(features: Array) -> Step:

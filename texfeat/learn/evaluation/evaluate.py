@@ -12,6 +12,7 @@ from ...errors import checking_options, several, whole_number
 from ...extraction.options import takes
 from ...families.choosing import Features
 from ...images.sources.source import ImageSource
+from ..data.colour_shortcut import colour_shortcut
 from ..data.labels import RowValues
 from ..data.reading import DataSource, TestSource
 from ..data.size_shortcut import size_shortcut
@@ -91,8 +92,9 @@ def evaluate(
     by_family : bool
         Also evaluate each feature family, and each network, by itself.
     features, masks, objects
-        As in `texfeat.extract`, for images. So are the options from `channels` on, but that mixed
-        sizes are brought to one unless ``size="keep"``.
+        As in `texfeat.extract`, but that the features of images are by default ``"rich"``. So are
+        the options from `channels` on, but that mixed sizes are brought to one unless
+        ``size="keep"``.
     **options
     n_jobs, progress
         Results depend on `n_jobs` only through a network's rounding.
@@ -175,7 +177,7 @@ def evaluate(
         positive=positive_label,
         selections=outcome.selections,
         choices=outcome.choices,
-        notes=notes + size_shortcut(data, splits),
+        notes=notes + size_shortcut(data, splits) + colour_shortcut(data),
         more_facts=_without_groups(study, entries, splits),
     )
 

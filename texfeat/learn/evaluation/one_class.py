@@ -24,7 +24,8 @@ def evaluate_novelty(data: Dataset, split: Split, recipe: Recipe, notes: list[st
             f"the training set has only one class, {usual!r}, so the test set needs both that"
             " class and others"
         )
-    summary = fit_novelty(data.features[train], data.groups[train], recipe.seed)
+    of_images = data.settings is not None
+    summary = fit_novelty(data.features[train], data.groups[train], recipe.seed, of_images)
     novelty = np.nan_to_num(summary.score(tested.features), nan=1)
     shares = np.column_stack([np.ones(len(test)), novelty]) / (1 + novelty[:, np.newaxis])
 

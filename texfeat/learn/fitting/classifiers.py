@@ -11,6 +11,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ...array_type import Array
 from ...errors import import_extra
+from ...families.network.names import is_network
+from ...families.sets.rich import block_of
 from ..estimators.ensembles import bagging, random_subspace, rotation_forest
 from ..estimators.ridge import KernelRidgeClassifier
 from ..estimators.svm import TunedSVC
@@ -23,11 +25,14 @@ NEIGHBOURS = 5
 
 def ridge(recipe: Recipe, blocks: Array, is_private: bool) -> KernelRidgeClassifier:
     estimator = KernelRidgeClassifier(
-        balance=recipe.balance, blocks=blocks, random_state=recipe.seed
+        balance=recipe.balance, blocks=list(map(block_of, blocks)), random_state=recipe.seed
     )
     if is_private:
         # A table has fewer columns than an image has features, and its classes overlap more.
         estimator.set_params(max_exact_rows=0, max_landmarks=512, gamma=0.5, penalty=0.1)
+    elif any(map(is_network, np.unique(blocks))):
+        # A network's features vary in so many directions that a close fit follows their noise.
+        estimator.set_params(penalty=0.3)
     return estimator
 
 

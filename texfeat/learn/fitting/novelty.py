@@ -94,13 +94,16 @@ class Novelty:
         return values
 
 
-def fit_novelty(features: Array, groups: Array, seed: int) -> Novelty:
+def fit_novelty(features: Array, groups: Array, seed: int, of_images: bool = False) -> Novelty:
     """Rows with the same value in `groups` are held out together, to set what is usual."""
     usable = np.flatnonzero(np.isfinite(features).any(1))
     if not len(usable):
         raise ValueError("there is no row with features to learn from")
     rows = usable[summarised_rows(len(usable), features.shape[1], seed)]
     features, groups = np.asarray(features[rows], np.float64), np.asarray(groups)[rows]
+    if of_images and features.any():
+        # Of hundreds of histogram bins that training left empty, any new image fills a few.
+        features[:, ~features.any(0)] = np.nan
     whole = _summarise(features, None, seed)
     if len(np.unique(groups)) < 2:
         groups = np.arange(len(features))

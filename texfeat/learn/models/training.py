@@ -9,6 +9,7 @@ from ...errors import checking_options
 from ...extraction.options import takes
 from ...families.choosing import Features
 from ...images.sources.source import ImageSource
+from ..data.colour_shortcut import colour_shortcut
 from ..data.dataset import Dataset
 from ..data.labels import RowValues
 from ..data.per_pixel import area_columns, is_extracted
@@ -79,7 +80,7 @@ def train(
         sheet=sheet,
     )
     data, training, families = study.data, study.frozen, study.families
-    notes = [f"groups for the inner folds: {data.grouping}", *data.notes]
+    notes = [f"groups for the inner folds: {data.grouping}", *data.notes, *colour_shortcut(data)]
     if len(data.classes) == 1:
         if classifier or recipe.fine_tune:
             raise ValueError(
@@ -94,9 +95,11 @@ def train(
     if is_tuned(name, recipe):
         training, families = study.tuned_on(np.arange(len(data.labels)))
 
-    fitter = Fitter(recipe, training)
+    fitter, of_images = Fitter(recipe, training), data.settings is not None
     pipeline = None if name == NOVELTY_ALONE else on_a_thread(lambda: fitter.fit(name))
-    novelty = on_a_thread(lambda: fit_novelty(training.features, training.groups, recipe.seed))
+    novelty = on_a_thread(
+        lambda: fit_novelty(training.features, training.groups, recipe.seed, of_images)
+    )
     notes += [f"{topic.lower()}: {choice}" for topic, choice in fitter.choices.items()]
     if pipeline and pipeline.held_rows:
         notes.append(
@@ -122,7 +125,7 @@ def train(
         trained_rows=fingerprints_of(
             data.features,
             data.groups,
-            of_images=data.settings is not None,
+            of_images=of_images,
             pixel_hashes=data.pixel_hashes,
         ),
         class_values=data.class_values,

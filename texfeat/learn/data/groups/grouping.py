@@ -9,6 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ....array_type import Array
+from ....families.sets.rich import RICH, block_of
 from ....files.cells import Columns, encode, plain, read_numbers
 from ....images.formats.opening import has_image_suffix
 from ....tables.rows import FIELDS, Row
@@ -19,6 +20,8 @@ from .copies import Sketch, identical_images, identical_rows, near_copies
 from .evidence import CLEAR, STRONG, WEAK, KeyTester
 from .file_names import Key, path_keys, run_keys
 
+# What the set "rich" has beyond the 116.
+ADDED_BLOCKS = sorted({block_of(family.label) for family in RICH} - {"paper"})
 MAX_SHARE_UNGROUPED = 0.25
 # Joining fewer of the rows cannot change a score enough to be worth finding it a second time.
 SHARE_THAT_MATTERS = 0.01
@@ -34,6 +37,8 @@ class Cases(NamedTuple):
     features: Array
     origins: Array
     """For each feature, the column that it came from, or "" for an image's."""
+    blocks: Array
+    """For each feature, as `block_of` gives it."""
     labels: Array
     is_test: Array
     about: Mapping[str, Array]
@@ -80,14 +85,18 @@ def find_groups(cases: Cases, choice: RowValues) -> Grouping:
             copies = connect([identical, near], count)
         groups = connect([*wholes, copies, *(key.codes for key in keys)], count)
         if choice is None:
-            tester = KeyTester(cases.features, cases.origins, cases.labels, cases.is_test)
-            candidates = tester.distinct(_candidates(cases, files, names, keys))
-            found, groups = tester.choose(candidates, groups, CLEAR if keys else WEAK)
-            keys += found
-            if files and not all(map(str.isdecimal, names[files])):
-                runs = tester.distinct(run_keys(names[files], cases.labels, tester.points))
-                found, groups = tester.choose(runs, groups, STRONG if keys else CLEAR)
+            offered = list(_candidates(cases, files, names, keys))
+            has_runs = files and not all(map(str.isdecimal, names[files]))
+            for tester, must_be_strong in _testers(cases):
+                candidates = tester.distinct(offered)
+                least = STRONG if must_be_strong else CLEAR if keys else WEAK
+                found, groups = tester.choose(candidates, groups, least)
                 keys += found
+                if files and has_runs:
+                    runs = tester.distinct(run_keys(names[files], cases.labels, tester.points))
+                    least = STRONG if must_be_strong or keys else CLEAR
+                    found, groups = tester.choose(runs, groups, least)
+                    keys += found
             if coarse := tester.too_coarse(candidates, groups):
                 notes.append(
                     f"{coarse.description} parts the classes into alike sets, too few for folds:"
@@ -116,6 +125,21 @@ def find_groups(cases: Cases, choice: RowValues) -> Grouping:
         unaided=unaided if is_aided else None,
         notes=notes,
     )
+
+
+def _testers(cases: Cases) -> Iterator[tuple[KeyTester, bool]]:
+    """Each with whether its evidence must be strong.
+
+    Colour and scales show relatives that the other features miss, but also a faint likeness between
+    mere neighbours in a folder. So they come second, and need more.
+    """
+    features, origins = cases.features, cases.origins
+    is_added = np.isin(cases.blocks, ADDED_BLOCKS)
+    is_rich = is_added.any() and not is_added.all()
+    if is_rich:
+        kept = np.flatnonzero(~is_added)
+        yield KeyTester(features[:, kept], origins[kept], cases.labels, cases.is_test), False
+    yield KeyTester(features, origins, cases.labels, cases.is_test), bool(is_rich)
 
 
 def _is_off(choice: RowValues) -> bool:
