@@ -1,5 +1,7 @@
 """What the command says, and how it ends when it cannot finish."""
 
+import atexit
+import gc
 import logging
 import os
 import re
@@ -14,6 +16,7 @@ from .. import OptionError
 
 FAILURES_SHOWN = 20
 INTERRUPTED = 130
+OBJECTS_PER_COLLECTION = 50_000
 
 
 class ReportingGroup(click.Group):
@@ -22,6 +25,10 @@ class ReportingGroup(click.Group):
     def invoke(self, context: click.Context) -> Any:
         # Decoders log their own view of a file that is reported anyway.
         logging.getLogger().addHandler(logging.NullHandler())
+        # The libraries are a great many objects and no garbage. Searching them for it, as they load
+        # and again at the end, would take over half a second.
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(context)
         except KeyboardInterrupt:

@@ -117,6 +117,13 @@ def test_a_rare_class_does_not_spoil_the_calibration():
     )
 
 
+def test_a_given_temperature_changes_only_the_confidence():
+    features, labels = make_moons(60, noise=0.3, random_state=0)
+    found, given = (KernelRidgeClassifier(temperature=t).fit(features, labels) for t in (None, 9))
+    np.testing.assert_array_equal(given.predict(features), found.predict(features))
+    assert given.predict_proba(features).max() < 0.6 < found.predict_proba(features).max()
+
+
 @BOTH_WAYS
 def test_the_size_of_the_parts_changes_nothing(exact, monkeypatch):
     features, labels = make_moons(400, noise=0.3, random_state=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,6 +33,9 @@ ENOUGH_ROWS, ENOUGH_GROUPS = 250, 50
 USUAL_TEMPERATURE = 0.2
 MAX_LANDMARKS = 20_000
 
+# Gives the standardised features of the rows with these numbers.
+Reader: TypeAlias = Callable[[Array], Array]
+
 
 class KernelRidgeClassifier(ClassifierMixin, Supervised):
     """Kernel ridge regression on the one-hot classes, with calibrated probabilities.
@@ -57,6 +60,8 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
         Up to this many rows, the kernel is exact and the fitted estimator holds them. Past it, time
         and memory grow linearly, and it holds random landmarks and no row.
     max_landmarks : int
+    temperature : float, optional
+        Given, it saves the folds, which take most of the time. It changes no predicted class.
     random_state : int, optional
         Seeds the folds and the landmarks.
 
@@ -80,6 +85,7 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
         blocks: ArrayLike | None = None,
         max_exact_rows: int = 4000,
         max_landmarks: int = 1024,
+        temperature: float | None = None,
         random_state: int | None = 0,
     ) -> None:
         self.penalty = penalty
@@ -88,13 +94,14 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
         self.blocks = blocks
         self.max_exact_rows = max_exact_rows
         self.max_landmarks = max_landmarks
+        self.temperature = temperature
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` are held out together."""
         X, y = self._checked(X, y, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
-        if not (0 < self.penalty < np.inf and 0 < self.gamma < np.inf):
-            raise ValueError(f"penalty and gamma must be above 0: {self.penalty}, {self.gamma}")
+        if not all(0 < each < np.inf for each in (self.penalty, self.gamma, self.temperature or 1)):
+            raise ValueError(f"penalty, gamma and temperature must be above 0: {self}")
         whole_number("max_landmarks", self.max_landmarks, lowest=1, highest=MAX_LANDMARKS)
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         check_consistent_length(X, groups)
@@ -104,17 +111,7 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
         standard, is_exact = _standardising(X), len(X) <= self.max_exact_rows
         read = standard.apply(X).__getitem__ if is_exact else lambda rows: standard.apply(X[rows])
         fit = partial(self._fit_scores, read, labels, blocks, is_exact)
-        scores, held = [], np.zeros(0, int)
-        for train, test in inner_folds(labels, groups, self.random_state):
-            fitted, held = fit(train), np.append(held, test)
-            scores += [fitted.apply(read(test[part])) for part in row_parts(len(test), X.shape[1])]
-            if len(held) >= ENOUGH_ROWS and len(np.unique(groups[held])) >= ENOUGH_GROUPS:
-                break
-        self.temperature_ = USUAL_TEMPERATURE
-        if scores:
-            # Every row counts alike here, so that a probability is the chance of being right.
-            found = calibrate(np.vstack(scores), labels[held], balanced=False)
-            self.temperature_ = found.temperature
+        self.temperature_ = float(self.temperature or self._calibrate(fit, read, labels, groups))
         self.steps_ = Chain([standard, fit(np.arange(len(X))), Softmax(self.temperature_)])
         return self
 
@@ -133,13 +130,23 @@ class KernelRidgeClassifier(ClassifierMixin, Supervised):
         tags.input_tags.allow_nan = True
         return tags
 
+    def _calibrate(
+        self, fit: Callable[[Array], Step], read: Reader, labels: Array, groups: Array
+    ) -> float:
+        scores, held = [], np.zeros(0, int)
+        for train, test in inner_folds(labels, groups, self.random_state):
+            fitted, held = fit(train), np.append(held, test)
+            parts = row_parts(len(test), self.n_features_in_)
+            scores += [fitted.apply(read(test[part])) for part in parts]
+            if len(held) >= ENOUGH_ROWS and len(np.unique(groups[held])) >= ENOUGH_GROUPS:
+                break
+        if not scores:
+            return USUAL_TEMPERATURE
+        # Every row counts alike here, so that a probability is the chance of being right.
+        return calibrate(np.vstack(scores), labels[held], balanced=False).temperature
+
     def _fit_scores(
-        self,
-        read: Callable[[Array], Array],
-        labels: Array,
-        blocks: Array,
-        is_exact: bool,
-        rows: Array,
+        self, read: Reader, labels: Array, blocks: Array, is_exact: bool, rows: Array
     ) -> Step:
         """From standardised features to a score for each class, learnt from these rows alone."""
         members = np.eye(len(self.classes_))[labels[rows]]

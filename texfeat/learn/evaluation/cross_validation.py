@@ -57,7 +57,7 @@ def list_entries(blocks: Array, names: list[str], by_family: bool) -> Entries:
 def cross_validate(
     study: Study, entries: Entries, splits: list[Split], groups: Array | None = None
 ) -> Outcome:
-    """`groups` take the place of the study's in the inner folds."""
+    """`groups` take the place of the study's in the inner folds, to compare accuracies."""
     recipe, progress = study.recipe, study.run.progress
     # Entries that see the same rows and columns share their fitted steps.
     alike: dict[tuple[str, bool, bytes], list[Entry]] = defaultdict(list)
@@ -72,7 +72,7 @@ def cross_validate(
     def run_fold(task: tuple[list[Entry], int]) -> _Fold:
         group, fold = task
         rows = tuned[fold] if is_tuned(group[0].classifier, recipe) else study.frozen
-        rows = rows if groups is None else rows._replace(groups=groups)
+        rows = rows if groups is None else rows._replace(groups=groups, needs_calibration=False)
         rows, (train, test) = rows.of_columns(entries[group[0]]), splits[fold]
         fitter = Fitter(recipe, rows.of_rows(train))
         fitted = (fitter.fit(name, study.classifiers[name]) for name, _ in group)

@@ -32,6 +32,8 @@ class Training(NamedTuple):
     """By block, if the networks were fine-tuned on these rows."""
     is_private: bool = False
     """Whether the rows are a plain table's, which are often people's records."""
+    needs_calibration: bool = True
+    """Not so where only the predicted classes will be used."""
 
     def of_rows(self, rows: Array) -> "Training":
         return self._replace(
@@ -67,12 +69,13 @@ class Prepared:
 
     def fit_ridge(self) -> Chain:
         """It fills, scales and balances for itself, and so needs no copy of a large table."""
-        features, labels, groups, blocks, _, is_private = self._training
+        features, labels, groups, blocks, _, is_private, needs_calibration = self._training
         steps = []
         if self._recipe.select:
             features, steps = self._scaled_features(), self._steps
             blocks = blocks[self.selector.support_] if self.selector else blocks
         estimator = ridge(self._recipe, blocks, is_private)
+        estimator.set_params(temperature=None if needs_calibration else 1)
         return Chain([*steps, freeze(estimator.fit(features, labels, groups))])
 
     def fit(self, estimator: BaseEstimator, as_step: Callable[[object], Step] = freeze) -> Chain:

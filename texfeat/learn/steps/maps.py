@@ -32,7 +32,8 @@ class Scale(Step):
     spreads: Array
 
     def apply(self, rows: Array) -> Array:
-        return np.asarray((rows - self.centres) / self.spreads)
+        centred = rows - self.centres
+        return np.asarray(np.divide(centred, self.spreads, out=centred))
 
     def check(self, width: int) -> int:
         check_reals("centres", self.centres, width)

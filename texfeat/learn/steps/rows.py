@@ -118,7 +118,8 @@ def gaussian_kernel(rows: Array, others: Array, gamma: float) -> Array:
 
 
 def _squared_distances(rows: Array, others: Array) -> Array:
-    squares = (-2 * rows) @ others.T
+    squares = rows @ others.T
+    squares *= -2
     squares += np.vecdot(others, others)
     squares += np.vecdot(rows, rows)[:, np.newaxis]
     return np.asarray(np.maximum(squares, 0, out=squares))
