@@ -106,6 +106,12 @@ def test_bad_features(features, message):
         texfeat.extract(SMALL, features)
 
 
+def test_bins_reach_a_family_in_a_view():
+    assert texfeat.extract(SMALL, "glszm(plane=v)", bin_count=16).names[0].endswith("_n16_v")
+    with pytest.raises(OptionError, match="applies to none"):
+        texfeat.extract(SMALL, "lbp(scale=2)", bin_count=16)
+
+
 def test_a_view_is_of_one_family():
     for family in ("lbp", View(XCorr(), scale=2)):
         with pytest.raises(ValueError, match="one texture family"):

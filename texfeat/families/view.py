@@ -69,7 +69,8 @@ class View(TextureFamily):
         return replace(self, family=self.family.settled(dimensions, lowest))
 
     def with_bins(self, bins: Bins) -> Self:
-        return replace(self, family=self.family.with_bins(bins))
+        binned = self.family.with_bins(bins)
+        return self if binned is self.family else replace(self, family=binned)
 
     def options(self) -> dict[str, Any]:
         if (self.plane, self.scale) == (View.plane, View.scale):
