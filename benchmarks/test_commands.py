@@ -61,3 +61,29 @@ def test_share_that_holds_the_gil(record, tmp_path):
     holding, every = samples("--gil"), samples("--idle")
     assert 0 < holding < every
     record("The share of `extract` that holds the GIL", "Result", text=f"{holding / every:.1%}")
+
+
+def test_evaluate_with_the_ridge(record):
+    command = [sys.executable, "-m", "texfeat", "evaluate", shared("data", "msid")]
+    command += ["--classifiers", "ridge"]
+    assert b"\nridge " in run(command).stdout
+    seconds = min(timeit.repeat(partial(run, command), number=1, repeat=3))
+    record("`texfeat evaluate` with `ridge`, on MSID's 770 PNGs", "Result", text=f"{seconds:.1f} s")
+
+
+LARGE_TRAINING = """
+import resource, time, numpy as np, texfeat
+labels = np.arange(100_000) % 4
+features = np.random.default_rng(0).standard_normal((100_000, 1200))
+features[:, 0] += labels
+start = time.perf_counter()
+texfeat.learn.train(features, labels)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+
+def test_training_on_a_large_matrix(record):
+    seconds, peak = map(float, run([sys.executable, "-c", LARGE_TRAINING]).stdout.split())
+    gigabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+    text = f"{seconds:.0f} s, in {gigabytes:.1f} GB"
+    record("`train` on a matrix of 100,000 × 1,200, which is 0.96 GB", "Result", text=text)
