@@ -18,7 +18,6 @@ from ...tables.table import FeatureTable
 from ..networks.held import StoredSettings
 from .assembly import Choices, TestSet, build_dataset
 from .dataset import Dataset
-from .groups.copies import Sketch, sketch_of
 from .image_inputs import Images, comparable_table, extraction_of, find_images, measure_images
 from .image_sizes import AREA, USUAL_SIDE, WHOLE, WINDOW, Cut, Sizing
 from .inputs import Dialect, Inputs, failed_rows, read_source
@@ -27,6 +26,7 @@ from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES
 from .same_extraction import check_kind, check_regions, check_table
 from .size_shortcut import check_areas, cut_for, needs_one_size
+from .sketches import Sketch, sketch_of
 
 IMAGE_FEATURES = "rich"
 

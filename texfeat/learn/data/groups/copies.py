@@ -1,21 +1,17 @@
 """Copies: images that are the same picture, and rows that repeat more than chance allows."""
 
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 import pandas as pd
 import xxhash
 
 from ....array_type import Array
-from ....images.picture import Picture
-from ....images.prepare.thumbnails import for_display
 from ....tables.rows import Row
 from ...steps.base import row_parts
+from ..sketches import SIDE, Sketch
 from .codes import codes_of, components, connect
 from .overlaps import overlapping
 from .search import leaves
@@ -24,14 +20,6 @@ from .search import leaves
 TELLING_FEATURES = 7
 # Equal rows are copies if they are this many times as common as their values would make them.
 TIMES_CHANCE = 10
-# A thumbnail has the area of a square of this side, and no side over LONGEST.
-THUMBNAIL, LONGEST = 64, 256
-# A pattern is this many cosine frequencies each way, of the image shrunk to twice as many pixels.
-SIDE = 16
-# Unrelated photos agree in their shading, so that is taken away, as a blur of this many pixels.
-BLUR = 1.5
-# Detail beyond this share of its mean strength counts little more.
-EVENING = 0.5
 # The set's strongest patterns are made no louder than this one, as all its images may share them.
 COMMON_PATTERNS = 48
 MIN_CORRELATION = 0.8
@@ -42,29 +30,6 @@ DISTINCT = 4
 MAX_COPIES, PARTS = 64, 3
 # Each image is compared in full with this many, sought among at most LEAF in each of TREES.
 CANDIDATES, LEAF, TREES = 16, 2048, 3
-
-
-class Sketch(NamedTuple):
-    """What is kept of an image to find its copies."""
-
-    pattern: Array
-    """Its coarse pattern as a whole, which survives compression and resizing."""
-    thumbnail: Array
-
-
-def sketch_of(picture: Picture) -> Sketch | None:
-    if min(picture.pixels.shape[:2]) < SIDE:
-        return None
-    with np.errstate(all="ignore"):
-        thumbnail = _thumbnail_of(picture)
-        grey = cv2.resize(thumbnail.astype(float), (2 * SIDE,) * 2, interpolation=cv2.INTER_AREA)
-        detail = grey - cv2.GaussianBlur(grey, (0, 0), BLUR, borderType=cv2.BORDER_REFLECT)
-        # Evened out, or a black border would outweigh all that it frames.
-        evened = np.tanh(detail / (EVENING * np.abs(detail).mean()))
-        pattern = cv2.dct(evened - evened.mean())[:SIDE, :SIDE]
-        length = np.linalg.norm(pattern)
-    is_flat = not np.ptp(thumbnail) or not 0 < length < np.inf
-    return None if is_flat else Sketch((pattern / length).astype(np.float16), thumbnail)
 
 
 def near_copies(
@@ -116,20 +81,6 @@ def conflicting_copies(copies: Array, images: Sequence[Row], labels: Array) -> l
         occurrences[copies[row]].setdefault((image["source"], labels[row]), row)
     rows = (list(found.values()) for found in occurrences.values() if len(found) > 1)
     return [each for each in rows if len(set(labels[each])) > 1]
-
-
-def _thumbnail_of(picture: Picture) -> Array:
-    """Grey, in 8 bits, and black where there is no data."""
-    pixels = np.atleast_3d(picture.pixels)[..., :3]
-    rows, cols = pixels.shape[:2]
-    scale = min(1, THUMBNAIL / math.sqrt(rows * cols), LONGEST / max(rows, cols))
-    size = math.ceil(scale * cols), math.ceil(scale * rows)
-    if pixels.dtype != np.uint8:
-        has_data = True if picture.valid is None else np.atleast_3d(picture.valid)[..., :3]
-        pixels = np.where(has_data, pixels.astype(np.float32), np.nan)
-    small = cv2.resize(np.ascontiguousarray(pixels), size, interpolation=cv2.INTER_AREA)
-    grey = np.atleast_3d(small) @ np.full(pixels.shape[2], 1 / pixels.shape[2], np.float32)
-    return np.rint(grey).astype(np.uint8) if small.dtype == np.uint8 else for_display(grey)
 
 
 def _sets_of(sketches: list[Sketch], labels: Array) -> Array:

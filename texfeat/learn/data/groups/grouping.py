@@ -15,8 +15,9 @@ from ....images.formats.opening import has_image_suffix
 from ....tables.rows import FIELDS, Row
 from ..columns import find_column, is_identifier, is_measured, is_subject
 from ..labels import RowValues, names_column
+from ..sketches import Sketch
 from .codes import codes_of, connect
-from .copies import Sketch, identical_images, identical_rows, near_copies
+from .copies import identical_images, identical_rows, near_copies
 from .evidence import CLEAR, STRONG, WEAK, KeyTester
 from .file_names import Key, path_keys, run_keys
 
