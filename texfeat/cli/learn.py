@@ -11,6 +11,7 @@ from .. import check_outputs
 from .lists import ListCommand, Values
 from .messages import end_with, printable, say
 from .options import (
+    ANY_NUMBER,
     EXISTING,
     Command,
     as_arguments,
@@ -30,6 +31,13 @@ def _classifiers() -> Collection[str]:
     from .. import learn
 
     return learn.CLASSIFIERS
+
+
+def learning_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    from .. import learn
+
+    features = ",".join(learn.PIXEL_FEATURES) if options["pixels"] else IMAGE_FEATURES
+    return as_arguments(options, features)
 
 
 def learning_options(command: Command) -> Command:
@@ -64,7 +72,19 @@ def learning_options(command: Command) -> Command:
         option("--epochs", type=int, help="The most passes in fine-tuning.  [default: 15]"),
         option("--voters", type=int, help="How many of the best networks vote.  [default: 2]"),
         option("--seed", default=0, show_default=True),
-        family_options("rich, or ibsi for volumes"),
+        option(
+            "--pixels",
+            type=EXISTING,
+            metavar="PATH",
+            help="Label images, to classify pixels. 0 and no-data are unlabelled.",
+        ),
+        option(
+            "--windows",
+            type=Values(ANY_NUMBER),
+            metavar="N...",
+            help="With --pixels, the sides of the windows.  [default: 5 15 31]",
+        ),
+        family_options("rich; ibsi for volumes; a few quick ones for pixels"),
         region_options,
         extraction_options(),
         jobs_option,
@@ -95,15 +115,14 @@ def evaluate(source: str, output: str | None, overwrite: bool, **options: Any) -
     """Score classifiers on a test set, or in folds that keep related rows together.
 
     SOURCE is a folder of class folders, a manifest, a saved feature table or any plain table.
+    With --pixels it is an image, or a folder of them.
     """
     from .. import learn
 
     files = [Path(output, name) for name in learn.Evaluation.FILES] if output else []
-    inputs = filter(None, [source, options["test"]])
+    inputs = filter(None, [source, options["test"], options["pixels"]])
     check_outputs(files, inputs, overwrite=overwrite, makes_folders=True)
-    evaluation = learn.evaluate(
-        source, progress=sys.stderr.isatty(), **as_arguments(options, IMAGE_FEATURES)
-    )
+    evaluation = learn.evaluate(source, progress=sys.stderr.isatty(), **learning_arguments(options))
     click.echo("\n".join(map(printable, repr(evaluation).split("\n"))))
     if output:
         evaluation.save(output)

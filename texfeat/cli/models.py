@@ -3,15 +3,18 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .. import check_outputs
-from .learn import IMAGE_FEATURES, learning_options
-from .lists import ListCommand
+from .learn import learning_arguments, learning_options
+from .lists import ListCommand, Values
 from .messages import count, end_with, say
-from .options import EXISTING, as_arguments, combine, jobs_option, overwrite_option, region_options
+from .options import ANY_NUMBER, EXISTING, combine, jobs_option, overwrite_option, region_options
+
+if TYPE_CHECKING:
+    from ..learn import ClassMapSummary
 
 new_data_options = combine(
     region_options,
@@ -47,21 +50,34 @@ def train(source: str, output: str, overwrite: bool, **options: Any) -> None:
     from .. import learn
 
     _check_output(output, ".texfeat", [source], overwrite)
-    model = learn.train(
-        source, progress=sys.stderr.isatty(), **as_arguments(options, IMAGE_FEATURES)
-    )
+    model = learn.train(source, progress=sys.stderr.isatty(), **learning_arguments(options))
     model.save(output)
     for note in model.notes:
         say(f"Note: {note}.")
-    rows = count(model.row_count, "row")
+    rows = count(model.row_count, "pixel" if model.pixels else "row")
     say(f"Wrote {output}: {model.classifier} on {rows}, for {', '.join(model.classes)}.")
     end_with(model.failures)
 
 
-@click.command()
+@click.command(cls=ListCommand)
 @click.argument("model_path", metavar="MODEL", type=EXISTING)
 @click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
-@click.option("-o", "--output", required=True, metavar="FILE", help="A .csv file.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="FILE",
+    help="A .csv file. For a model of pixels: a .tif, a .png or a folder.",
+)
+@click.option(
+    "--probabilities", is_flag=True, help="Beside each class map, write its probabilities."
+)
+@click.option(
+    "--channels",
+    type=Values(ANY_NUMBER),
+    metavar="N...",
+    help="For a model of pixels, the channels that stand for its own, in its order.",
+)
 @new_data_options
 @jobs_option
 @overwrite_option
@@ -71,13 +87,22 @@ def predict(
     """Classify images, or the rows of a table, with a saved model.
 
     Each row also gets a novelty, which is over 1 if it is unlike the training rows. Where SOURCE
-    has labels, the predictions are scored against them.
+    has labels, the predictions are scored against them. A model that was trained with --pixels
+    writes a class map of each image.
     """
     from .. import learn
 
-    _check_output(output, ".csv", [model_path, *paths], overwrite)
     model, source = learn.load_model(model_path), paths[0] if len(paths) == 1 else list(paths)
-    predictions = model.predict(source, progress=sys.stderr.isatty(), **options)
+    for_maps = {name: options.pop(name) for name in ("probabilities", "channels")}
+    for_both = {"n_jobs": options.pop("n_jobs"), "progress": sys.stderr.isatty()}
+    if model.pixels:
+        _refuse(options, "a model of pixels")
+        maps = model.class_map_to_file(source, output, overwrite=overwrite, **for_maps, **for_both)
+        _report_maps(maps, output)
+        return
+    _refuse(for_maps, "a model of whole images or rows")
+    _check_output(output, ".csv", [model_path, *paths], overwrite)
+    predictions = model.predict(source, **options, **for_both)
     predictions.save(output)
     tally, *others = predictions.summary()
     for line in (f"Wrote {output}: {tally}", *others):
@@ -112,6 +137,27 @@ def explain(
     if explanations.left_out:
         say(f"Note: {explanations.left_out:,} more were passed over: raise --limit for them.")
     end_with(explanations.failures)
+
+
+def _report_maps(maps: "ClassMapSummary", output: str) -> None:
+    for note in maps.notes:
+        say(f"Note: {note}.")
+    if total := maps.counts.total():
+        is_few = len(maps.files) <= 2
+        files = (
+            " and ".join(map(str, maps.files))
+            if is_few
+            else f"{len(maps.files):,} maps in {output}"
+        )
+        shares = ", ".join(f"{name} ({size / total:.1%})" for name, size in maps.counts.items())
+        say(f"Wrote {files}: {total:,} pixels, of {shares}.")
+    end_with(maps.failures)
+
+
+def _refuse(options: dict[str, Any], model: str) -> None:
+    for option in click.get_current_context().command.params:
+        if options.get(option.name or ""):
+            raise click.UsageError(f"{option.opts[-1]} is not for {model}")
 
 
 def _check_output(output: str, suffix: str, inputs: Sequence[str], overwrite: bool) -> None:

@@ -14,12 +14,17 @@ from .fitting.systems import NAMES as CLASSIFIERS
 from .models.model import Model, load_model
 from .models.predictions import Predictions
 from .models.training import train
+from .pixels.class_maps import ClassMap, ClassMapSummary
+from .pixels.measuring import DEFAULT_FEATURES as PIXEL_FEATURES
 
 if TYPE_CHECKING:
     from .estimators.samplers import ModeOutlierSampler
 
 __all__ = [
     "CLASSIFIERS",
+    "PIXEL_FEATURES",
+    "ClassMap",
+    "ClassMapSummary",
     "EntropySelector",
     "Evaluation",
     "Explanations",

@@ -16,7 +16,7 @@ from .labels import Label
 from .model_tables import Layout
 
 ROW = "row"
-ROW_KEYS = ("source", "page", "object", "tile_row", "tile_col")
+ROW_KEYS = ("source", "page", "object", "tile_row", "tile_col", "pixel_row", "pixel_col")
 
 
 @dataclass

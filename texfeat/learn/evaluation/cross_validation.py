@@ -35,6 +35,7 @@ class Outcome(NamedTuple):
 
 
 class _Fold(NamedTuple):
+    classes: Array
     probabilities: list[Array]
     selection: Selection | None
     choices: dict[str, str]
@@ -74,19 +75,20 @@ def cross_validate(
         rows = tuned[fold] if is_tuned(group[0].classifier, recipe) else study.frozen
         rows = rows if groups is None else rows._replace(groups=groups, needs_calibration=False)
         rows, (train, test) = rows.of_columns(entries[group[0]]), splits[fold]
-        fitter = Fitter(recipe, rows.of_rows(train))
+        # A class that a fold cannot train on is never predicted in it.
+        trained, labels = np.unique(rows.labels[train], return_inverse=True)
+        fitter = Fitter(recipe, rows.of_rows(train)._replace(labels=labels))
         fitted = (fitter.fit(name, study.classifiers[name]) for name, _ in group)
         found = [steps.predict_proba(rows.features[test]) for steps in fitted]
-        return _Fold(found, _selection(fitter), fitter.choices)
+        return _Fold(trained, found, _selection(fitter), fitter.choices)
 
     shape = len(study.data.labels), len(study.data.classes)
     outcome = Outcome({entry: np.zeros(shape) for entry in entries}, [], defaultdict(Counter))
     done = on_threads(run_fold, tasks, study.run.threads)
     results = tqdm(done, total=len(tasks), unit=" folds", leave=False, disable=not progress)
-    for (found, selection, choices), (group, fold) in zip(results, tasks, strict=True):
+    for (classes, found, selection, choices), (group, fold) in zip(results, tasks, strict=True):
         for entry, shares in zip(group, found, strict=True):
-            # Classes that only a test set has come last, and are never predicted.
-            outcome.probabilities[entry][splits[fold][1], : shares.shape[1]] = shares
+            outcome.probabilities[entry][np.ix_(splits[fold][1], classes)] = shares
         if group[0].features == ALL_FEATURES:
             if selection:
                 outcome.selections.append(selection)

@@ -17,7 +17,7 @@ from ..data.labels import RowValues
 from ..data.reading import DataSource, TestSource
 from ..data.size_shortcut import size_shortcut
 from ..data.splits import given_split, outer_folds
-from ..fitting.classifiers import DEFAULT_CLASSIFIERS, MAX_COLUMNS_FOR_TREES, TREES
+from ..fitting.classifiers import DEFAULT_CLASSIFIERS, MAX_COLUMNS_FOR_TREES, RIDGE, TREES
 from ..fitting.recipe import LearningOptions, split_options
 from ..fitting.study import Study
 from ..fitting.systems import checked_classifiers, is_tuned
@@ -50,6 +50,8 @@ def evaluate(
     features: Features = None,
     masks: "ImageSource | None" = None,
     objects: "ImageSource | None" = None,
+    pixels: "ImageSource | None" = None,
+    windows: int | Sequence[int] | None = None,
     n_jobs: int | None = -1,
     progress: bool = False,
     **options: Unpack[LearningOptions],
@@ -95,6 +97,12 @@ def evaluate(
         As in `texfeat.extract`, but that the features of images are by default ``"rich"``. So are
         the options from `channels` on, but that mixed sizes are brought to one unless
         ``size="keep"``.
+    pixels : path, array or sequence, optional
+        A label image for each image, to classify pixels. 0 and no-data are unlabelled. Folds keep
+        each image whole, or each labelled patch of a lone one. The classifier is by default
+        ``ridge`` alone, and the channels ``"each"``.
+    windows : int or sequence of int, optional
+        With `pixels`, the sides of the windows that textures are measured in.
     **options
     n_jobs, progress
         Results depend on `n_jobs` only through a network's rounding.
@@ -110,8 +118,9 @@ def evaluate(
         recipe, extraction = split_options(options)
         # A pipeline or a forest is itself a sequence.
         listed = [classifiers] if hasattr(classifiers, "fit") else classifiers
+        default = DEFAULT_CLASSIFIERS if pixels is None else RIDGE
         chosen = checked_classifiers(
-            several("classifiers", DEFAULT_CLASSIFIERS if listed is None else listed), recipe
+            several("classifiers", default if listed is None else listed), recipe
         )
         if folds is not None:
             folds = whole_number("folds", folds, 2, MAX_FOLDS)
@@ -128,6 +137,8 @@ def evaluate(
         columns=columns,
         decimal=decimal,
         sheet=sheet,
+        pixels=pixels,
+        windows=windows,
     )
     data, notes = study.data, list(study.data.notes)
     if data.conflicts:
@@ -141,6 +152,9 @@ def evaluate(
             return evaluate_novelty(data, split, recipe, notes)
         if unknown := ", ".join(data.classes[trained:]):
             notes.append(f"training had no {unknown}, so those test rows count as mistakes")
+    elif study.pixels:
+        splits, untested = study.pixels.folds(folds, recipe.seed)
+        notes += untested
     else:
         splits = outer_folds(data, data.groups, folds, recipe.seed)
     positive_label = positive_class(data.classes, data.labels, positive)
@@ -154,7 +168,7 @@ def evaluate(
     for number, (_, rows) in enumerate(splits):
         fold_of_row[rows] = number
     tested = np.flatnonzero(fold_of_row >= 0)
-    scored = data.of_rows(tested) if data.split else data
+    scored = data.of_rows(tested) if len(tested) < len(fold_of_row) else data
 
     def result_of(entry: Entry, shares: Array) -> Result:
         is_right = shares.argmax(1) == data.labels

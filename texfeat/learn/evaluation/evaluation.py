@@ -41,6 +41,7 @@ class Evaluation(Findings):
             "texfeat": __version__,
             "rows": len(data.labels),
             "classes": data.classes,
+            "untested": [name for k, name in enumerate(data.classes) if k not in data.labels],
             "positive": None if self.positive is None else data.classes[self.positive],
             "groups": int(data.groups.max()) + 1,
             "grouping": data.grouping,

@@ -23,13 +23,18 @@ RIDGE = "ridge"
 NEIGHBOURS = 5
 
 
-def ridge(recipe: Recipe, blocks: Array, is_private: bool) -> KernelRidgeClassifier:
+def ridge(
+    recipe: Recipe, blocks: Array, is_private: bool, is_of_pixels: bool = False
+) -> KernelRidgeClassifier:
     estimator = KernelRidgeClassifier(
         balance=recipe.balance, blocks=list(map(block_of, blocks)), random_state=recipe.seed
     )
     if is_private:
         # A table has fewer columns than an image has features, and its classes overlap more.
         estimator.set_params(max_exact_rows=0, max_landmarks=512, gamma=0.5, penalty=0.1)
+    elif is_of_pixels:
+        # Each landmark costs time at every pixel of a scene, and more than these add no accuracy.
+        estimator.set_params(max_exact_rows=0, max_landmarks=64, gamma=0.5, penalty=0.1)
     elif any(map(is_network, np.unique(blocks))):
         # A network's features vary in so many directions that a close fit follows their noise.
         estimator.set_params(penalty=0.3)

@@ -34,6 +34,7 @@ class Training(NamedTuple):
     """Whether the rows are a plain table's, which are often people's records."""
     needs_calibration: bool = True
     """Not so where only the predicted classes will be used."""
+    is_of_pixels: bool = False
 
     def of_rows(self, rows: Array) -> "Training":
         return self._replace(
@@ -69,12 +70,14 @@ class Prepared:
 
     def fit_ridge(self) -> Chain:
         """It fills, scales and balances for itself, and so needs no copy of a large table."""
-        features, labels, groups, blocks, _, is_private, needs_calibration = self._training
+        features, labels, groups, blocks, _, is_private, needs_calibration, is_of_pixels = (
+            self._training
+        )
         steps = []
         if self._recipe.select:
             features, steps = self._scaled_features(), self._steps
             blocks = blocks[self.selector.support_] if self.selector else blocks
-        estimator = ridge(self._recipe, blocks, is_private)
+        estimator = ridge(self._recipe, blocks, is_private, is_of_pixels)
         estimator.set_params(temperature=None if needs_calibration else 1)
         return Chain([*steps, freeze(estimator.fit(features, labels, groups))])
 

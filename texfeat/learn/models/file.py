@@ -14,6 +14,7 @@ from ...version import __version__
 from ..fitting.novelty import Novelty
 from ..fitting.recipe import recipe_of
 from ..networks.held import HeldNetworks
+from ..pixels.setup import PixelSetup
 from ..steps import KINDS, Step
 from . import old_models
 from .archives import check_size, read_array
@@ -34,7 +35,7 @@ PLAIN_FIELDS = (
     "target",
     "row_count",
 )
-RECORDS = {"novelty": Novelty, "trained_rows": TrainedRows}
+RECORDS = {"novelty": Novelty, "trained_rows": TrainedRows, "pixels": PixelSetup}
 NAMES_OF_KINDS = {kind: name for name, kind in KINDS.items()}
 
 
@@ -50,6 +51,7 @@ def write(path: Path, parts: ModelParts) -> None:
             "novelty": _written(archive, "novelty", parts.novelty),
             "background": _written(archive, "background", parts.background),
             "trained_rows": _written(archive, "trained_rows", parts.trained_rows),
+            "pixels": _written(archive, "pixels", parts.pixels),
             "class_values": parts.class_values,
         }
         archive.writestr(HEADER, json.dumps(header, indent=1))
@@ -77,7 +79,7 @@ def _written(archive: zipfile.ZipFile, place: str, value: object) -> object:
         return f"{place}.npy"
     if isinstance(value, list):
         return [_written(archive, f"{place}/{k}", each) for k, each in enumerate(value)]
-    if not isinstance(value, Step | Novelty | TrainedRows):
+    if not isinstance(value, Step | Novelty | TrainedRows | PixelSetup):
         return value
     fields = {key: _written(archive, f"{place}/{key}", each) for key, each in vars(value).items()}
     return {"kind": NAMES_OF_KINDS[type(value)], **fields} if isinstance(value, Step) else fields
@@ -104,6 +106,7 @@ def _read_parts(archive: zipfile.ZipFile, header: dict[str, Any]) -> ModelParts:
         **{name: value_at(name, header[name]) for name in ("pipeline", "novelty", "background")},
         recipe=recipe_of(header["recipe"]),
         trained_rows=value_at("trained_rows", header.get("trained_rows")),
+        pixels=value_at("pixels", header.get("pixels")),
         class_values=header.get("class_values"),
     )
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ from ..data.pixel_types import PIXEL_TYPES, fixed_range
 from ..data.reading import DataSource, measure_as_before, refuse_for_table
 from ..data.same_extraction import check_table
 from ..networks.held import StoredSettings
+from ..pixels.class_maps import ClassMap, ClassMapSummary, class_map, write_class_maps
 from . import file as model_file
 from .parts import ModelParts
 from .predictions import NOVEL, Predictions
@@ -77,6 +79,47 @@ class Model(ModelParts):
         )
         return self.predict_inputs(inputs)
 
+    def class_map(
+        self,
+        image: ImageSource,
+        *,
+        channels: Sequence[int | str] | None = None,
+        n_jobs: int | None = -1,
+        progress: bool = False,
+    ) -> ClassMap:
+        """Classify every pixel of one image, with a model that was trained with `pixels`.
+
+        `channels` says which of the image's channels stand for the model's, in the model's order.
+        """
+        run = check_run(n_jobs, executor=None, on_error="nan", progress=progress)
+        return class_map(self.pixel_classifier(), image, channels, run)
+
+    def class_map_to_file(
+        self,
+        images: ImageSource,
+        path: str | os.PathLike[str],
+        *,
+        probabilities: bool = False,
+        channels: Sequence[int | str] | None = None,
+        overwrite: bool = False,
+        n_jobs: int | None = -1,
+        progress: bool = False,
+    ) -> ClassMapSummary:
+        """Do what the command does: `class_map`, without ever holding the whole map.
+
+        `path` is a .tif, a .png, or a folder for a NAME_classes.tif of each image. With
+        `probabilities`, each map gets a second file, whose name ends in _probabilities.tif.
+        """
+        return write_class_maps(
+            self.pixel_classifier(),
+            images,
+            Path(path),
+            probabilities=probabilities,
+            channels=channels,
+            overwrite=overwrite,
+            run=check_run(n_jobs, executor=None, on_error="nan", progress=progress),
+        )
+
     def read(
         self,
         source: DataSource,
@@ -89,6 +132,11 @@ class Model(ModelParts):
         limit: int | None = None,
     ) -> Inputs:
         """The first half of `predict`, on at most `limit` images."""
+        if self.pixels is not None:
+            raise ValueError(
+                "this model classifies pixels, and gives only class maps: use texfeat predict, or"
+                " the model's class_map"
+            )
         if (inputs := self._read_table(source, dialect)) is not None:
             refuse_for_table({"masks": masks, "objects": objects, "value_range": value_range})
             return inputs

@@ -15,6 +15,8 @@ from ..data.pixel_types import PIXEL_TYPES
 from ..fitting.novelty import Novelty
 from ..fitting.recipe import Recipe
 from ..networks.held import HeldNetworks, StoredSettings, without_networks
+from ..pixels.classifying import PixelClassifier
+from ..pixels.setup import PixelSetup
 from ..steps import Step
 from ..steps.checks import check_count, check_reals, require
 from .trained_rows import TrainedRows
@@ -47,6 +49,8 @@ class ModelParts:
     trained_rows: TrainedRows | None = None
     class_values: list[Label] | None = None
     """The classes as numbers or truth values, if the labels were such."""
+    pixels: PixelSetup | None = None
+    """If it classifies pixels."""
     held_networks: HeldNetworks = field(default_factory=HeldNetworks)
 
     def check(self) -> None:
@@ -70,6 +74,8 @@ class ModelParts:
         values = self.classes if self.class_values is None else self.class_values
         are_labels = isinstance(values, list) and all(isinstance(each, Label) for each in values)
         require(are_labels and len(values) == len(self.classes), "its labels are not one per class")
+        if self.pixels is not None:
+            self.pixel_classifier().check(self.names)
         width = len(self.names)
         check_reals("background rows", self.background, None, width)
         self.novelty.check(width)
@@ -79,6 +85,15 @@ class ModelParts:
         require(self.pipeline.check(width) == len(self.classes), "its scores are not one per class")
         shares = self.pipeline.predict_proba(self.background[:1])
         require(shares.min() >= 0 and np.isclose(shares.sum(), 1), "it gives no probabilities")
+
+    def pixel_classifier(self) -> PixelClassifier:
+        if self.pixels is None or self.settings is None or self.pipeline is None:
+            raise ValueError(
+                "this model gives a class to a whole image or row: for a class map, train one on"
+                " label images (--pixels, pixels=)"
+            )
+        settings = check_settings(**settings_from_dict(self.settings))
+        return PixelClassifier(settings, self.pixels, self.classes, self.pipeline)
 
 
 def _check_extraction(settings: StoredSettings) -> None:

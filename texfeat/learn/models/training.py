@@ -43,6 +43,8 @@ def train(
     features: Features = None,
     masks: "ImageSource | None" = None,
     objects: "ImageSource | None" = None,
+    pixels: "ImageSource | None" = None,
+    windows: int | Sequence[int] | None = None,
     n_jobs: int | None = -1,
     progress: bool = False,
     **options: Unpack[LearningOptions],
@@ -50,7 +52,7 @@ def train(
     """Fit one classifier to all the rows. The options are those of `evaluate`.
 
     The classifier is by default ``ridge``. Rows that are all of one class give a model that scores
-    only novelty.
+    only novelty. With `pixels`, the model makes class maps.
 
     Examples
     --------
@@ -78,6 +80,8 @@ def train(
         columns=columns,
         decimal=decimal,
         sheet=sheet,
+        pixels=pixels,
+        windows=windows,
     )
     data, training, families = study.data, study.frozen, study.families
     notes = [f"groups for the inner folds: {data.grouping}", *data.notes, *colour_shortcut(data)]
@@ -122,7 +126,10 @@ def train(
         pipeline=pipeline,
         novelty=novelty,
         background=background_of(training.features, training.labels, recipe.seed),
-        trained_rows=fingerprints_of(
+        pixels=study.pixels.setup if study.pixels else None,
+        trained_rows=None
+        if study.pixels
+        else fingerprints_of(
             data.features,
             data.groups,
             of_images=of_images,

@@ -1,0 +1,142 @@
+"""Each pixel's features: its bands' values, and their texture maps at each window."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...array_type import Array
+from ...errors import OptionError
+from ...extraction.settings import Settings, check_settings
+from ...images.picture import Picture
+from ...images.prepare.scenes import in_memory
+from ...maps.job import PIXEL_OPTIONS, MapJob
+from ..workers import on_threads
+from .bands import Bands
+from .setup import PixelSetup
+
+# Each is a sum over a window, so its map costs the same at any size.
+DEFAULT_FEATURES = (
+    "firstorder_mean",
+    "firstorder_variance",
+    "firstorder_skewness",
+    "focus_grae",
+    "focus_lape",
+    "focus_gder",
+)
+VALUES = "value"
+MAX_FEATURES = 5000
+# How far beyond a window the widest focus filter looks.
+FILTER_REACH = 8
+# These keep a scene of any height, and a width of 20,000, well under 1 GB.
+STRIP_CELLS, TILE_CELLS, MAX_THREADS = 32 << 20, 5 << 20, 12
+
+
+class Tile(NamedTuple):
+    rows: slice
+    columns: slice
+
+    def grown(self, by: int) -> "Tile":
+        return Tile(*(slice(max(0, each.start - by), each.stop + by) for each in self))
+
+    def within(self, outer: "Tile") -> "Tile":
+        pairs = zip(self, outer, strict=True)
+        return Tile(*(slice(own.start - its.start, own.stop - its.start) for own, its in pairs))
+
+
+class Strip(NamedTuple):
+    """Whole rows of a scene."""
+
+    own: Tile
+    held: Tile
+    """With the rows that its windows reach."""
+    values: Array
+
+    def at(self, tile: Tile) -> Array:
+        return self.values[:, *tile.within(self.held)]
+
+
+def pixel_settings(extraction: Mapping[str, Any]) -> Settings:
+    given = {name: value for name, value in extraction.items() if value is not None}
+    for name in sorted(given.keys() - {"features", *PIXEL_OPTIONS}):
+        raise OptionError(f"{name} cannot be combined with pixels")
+    if given.get("value_range") == "image":
+        raise OptionError(
+            "a model of pixels has one range for all images: give two numbers, or none"
+        )
+    given.setdefault("channels", "each")
+    settings = check_settings(given.pop("features", DEFAULT_FEATURES), **given)
+    if settings.colour_families or settings.columns:
+        raise OptionError("pixels take texture features only, and the same ones for every channel")
+    return settings
+
+
+class PixelMeasurer:
+    """Textures are of bytes over the stored ranges, so every type of image gives the same."""
+
+    def __init__(self, settings: Settings, setup: PixelSetup) -> None:
+        self.setup, self._maps = setup, check_settings(settings.families)
+        self.reach = max(setup.windows) // 2 + FILTER_REACH
+        """How far from a pixel its features can look."""
+        suffixes = settings.preparation.suffixes
+        self.names = [VALUES + suffix for suffix in suffixes]
+        self.blocks = [VALUES] * len(suffixes)
+        for suffix, window in itertools.product(suffixes, setup.windows):
+            self.names += [f"{name}{suffix}_w{window}" for name in self._maps.names]
+            self.blocks += self._maps.column_families
+        if len(self.names) > MAX_FEATURES:
+            raise ValueError(
+                f"a pixel would have {len(self.names):,} features, past the limit of"
+                f" {MAX_FEATURES:,}: choose fewer channels, features or windows"
+            )
+
+    def row_ranges(self, bands: Bands) -> Iterator[tuple[int, int]]:
+        return bands.row_ranges(STRIP_CELLS, extra_bands=len(self.setup.class_numbers))
+
+    def strip(self, bands: Bands, first: int, end: int) -> Strip:
+        height, width = bands.scene.shape
+        own = Tile(slice(first, end), slice(0, width))
+        held = own.grown(self.reach)
+        return Strip(own, held, bands.read(held.rows.start, min(height, held.rows.stop)))
+
+    def for_each_tile(self, strip: Strip, use: Callable[[Tile], None], threads: int) -> None:
+        area = TILE_CELLS // len(self.names)
+        down = _even_parts(strip.own.rows, math.isqrt(area))
+        across = _even_parts(strip.own.columns, area // (down[0].stop - down[0].start))
+        tiles = list(itertools.starmap(Tile, itertools.product(down, across)))
+        list(on_threads(use, tiles, min(threads, MAX_THREADS)))
+
+    def features(self, strip: Strip, tile: Tile) -> Array:
+        """Features × rows × columns, of float32."""
+        outer = tile.grown(self.reach)
+        values, inner = strip.at(outer).copy(), tile.within(outer)
+        self.setup.fill_gaps(values)
+        has_data = ~np.isnan(values[0])
+        own = values[:, *inner]
+        features = np.empty((len(self.names), *own.shape[1:]), np.float32)
+        features[: len(own)] = own
+        maps = features[len(own) :].reshape(len(own), len(self.setup.windows), -1, *own.shape[1:])
+        for band, (low, high), by_window in zip(
+            values, self.setup.ranges.tolist(), maps, strict=True
+        ):
+            # NaN, which is masked, becomes 0.
+            levels = np.fmin(np.fmax((band - low) * (255 / (high - low)), 0), 255)
+            shades = np.rint(levels).astype(np.uint8)
+            for window, planes in zip(self.setup.windows, by_window, strict=True):
+                near = inner.grown(window // 2 + FILTER_REACH)
+                valid = None if has_data[near].all() else has_data[near]
+                planes[:] = self._map(Picture(shades[near], valid), window)[:, *inner.within(near)]
+        return features
+
+    def _map(self, picture: Picture, window: int) -> Array:
+        job = MapJob(in_memory(picture), None, self._maps, window, 1)
+        blocks = [block for _, block in job.blocks(threads=1, progress=False)]
+        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+
+
+def _even_parts(span: slice, longest: int) -> list[slice]:
+    length = span.stop - span.start
+    step = math.ceil(length / math.ceil(length / longest))
+    return [slice(k, min(k + step, span.stop)) for k in range(span.start, span.stop, step)]
