@@ -30,7 +30,8 @@ void split_rows(const Strided image, Step step, Next next, Lane* __restrict u, L
 }
 
 template <class Lane> void split(const Strided& image, Lane* u, Lane* v) {
-  const Pixels typed{.data = {}, .end = {}, .type = image.type, .rows = 0, .cols = 0, .stride = 0};
+  Pixels typed{};
+  typed.type = image.type;
   with_source_type<Lane>(typed, [&]<class T>(T) {
     const Index step = image.col_stride / Index{sizeof(T)};
     const Index next = image.channel_stride / Index{sizeof(T)};
