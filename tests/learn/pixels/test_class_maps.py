@@ -94,6 +94,22 @@ def test_a_missing_band_is_estimated_and_no_data_gets_no_class():
     ]
 
 
+def test_transparency_is_no_data_but_infrared_that_is_called_alpha_is_a_band(model):
+    alpha = np.full(TRUTH.shape, 255, np.uint8)
+    alpha[:, :9] = 0
+    numbers = model.class_map(geotiff("a.tif", bands_first(np.dstack([NEW, alpha])))).numbers
+    np.testing.assert_array_equal(numbers != 0, alpha != 0)
+    infrared = geotiff("b.tif", bands_first(np.dstack([IMAGE, IMAGE[..., 0]])))
+    assert train(infrared, LABELS).pixels.channel_count == 4
+
+
+def test_in_a_photo_no_data_is_a_colour(model):
+    scene = NEW.copy()
+    scene[0], scene[1, :, 1:] = 0, 0
+    found = model.class_map(geotiff("a.tif", bands_first(scene), nodata=0))
+    assert not found.numbers[0].any() and found.numbers[1:].all() and not found.notes
+
+
 def test_the_command_writes_a_geotiff_with_its_place_and_numbers(run):
     image, _, labels = fields(numbers=(11, 42, 300))
     new, truth, _ = fields(seed=1, cells=(2, 9), numbers=(11, 42, 300))

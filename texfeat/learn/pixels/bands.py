@@ -11,6 +11,8 @@ from ...extraction.settings import Settings
 from ...images.prepare.scenes import Scene, open_scene
 from ...images.sources.source import Source
 
+ROWS_PROBED, OPAQUE_SHARE = 16, 0.9
+
 
 class Bands:
     """The planes that the settings choose, whatever their types and their values for no data."""
@@ -32,7 +34,11 @@ class Bands:
     def read(self, first: int, end: int) -> Array:
         """Bands × rows × columns of float32, with NaN for no data."""
         values = np.empty((len(self), end - first, self.scene.shape[1]), np.float32)
-        planes = self.settings.preparation.planes(self.scene.read(first, end), None)
+        picture = self.scene.read(first, end)
+        if picture.valid is not None and picture.is_rgb and picture.pixels.dtype == np.uint8:
+            # In an 8-bit photo the no-data value is a colour, and pure red is no hole in green.
+            picture = picture._replace(valid=np.asarray(np.atleast_3d(picture.valid).any(2)))
+        planes = self.settings.preparation.planes(picture, None)
         for band, (_, plane) in zip(values, planes, strict=True):
             with np.errstate(over="ignore"):
                 band[:] = _core.grey(plane.pixels)
@@ -50,5 +56,21 @@ class Bands:
 
 @contextlib.contextmanager
 def open_bands(source: Source, settings: Settings) -> Iterator[Bands]:
-    with open_scene(source.image, settings.reading) as scene:
+    reading = settings.reading
+    with contextlib.ExitStack() as stack:
+        scene = stack.enter_context(open_scene(source.image, reading))
+        if scene.raster and reading.by_channel:
+            shown = stack.enter_context(
+                open_scene(source.image, reading._replace(by_channel=False))
+            )
+            scene = shown if _ends_in_transparency(scene, shown) else scene
         yield Bands(scene, settings)
+
+
+def _ends_in_transparency(by_channel: Scene, shown: Scene) -> bool:
+    """GDAL calls infrared alpha too. True alpha, as of an orthomosaic, is nearly all or nothing."""
+    if by_channel.read(0, 1).channel_count == shown.read(0, 1).channel_count:
+        return False
+    rows = np.unique(np.linspace(0, shown.shape[0] - 1, ROWS_PROBED, dtype=int)).tolist()
+    alpha = np.hstack([by_channel.read(row, row + 1).pixels[0, :, -1] for row in rows])
+    return bool(np.count_nonzero(alpha == alpha.max()) > OPAQUE_SHARE * np.count_nonzero(alpha))
