@@ -11,9 +11,9 @@ from ...files.cells import as_cells
 from ...images.picture import Picture
 from ...images.sources.source import Source
 from ...tables.rows import Row
-from ..data.groups.copies import Sketch, sketch_of
 from ..data.groups.grouping import Cases, find_groups
 from ..data.labels import RowValues, names_column
+from ..data.sketches import Sketch, sketch_of
 
 
 class ImageGroups:
