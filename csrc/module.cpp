@@ -202,9 +202,10 @@ py::dict survey_solid(const HeldVolume& volume, bool with_diameters) {
 }
 
 // The windows centred on every `step`th pixel of `rows` rows, the first of which is `first_row`.
+// `block` is the row of a larger image at which these pixels start, and that image's height.
 py::array texture_map(const Plan& shared_plan, const py::array& pixels, const OptionalArray& mask,
                       std::pair<double, double> range, bool levels_only, Index window, Index step,
-                      Index first_row, Index rows, int threads) {
+                      Index first_row, Index rows, std::pair<Index, Index> block, int threads) {
   const Image image = view(pixels, mask);
   const Index height = image.pixels.rows;
   require(1 <= window && window <= kMaxWindow && 1 <= step && step <= kMaxPixels && threads >= 1,
@@ -213,6 +214,9 @@ py::array texture_map(const Plan& shared_plan, const py::array& pixels, const Op
               rows <= (height - 1 - first_row) / step + 1,
           "bad rows");
   const Windows windows{window / 2, step, first_row, rows, (image.pixels.cols - 1) / step + 1};
+  const auto [top, image_rows] = block;
+  require(0 <= top && top <= kMaxPixels, "bad block");
+  const Placement placement{image_rows, image.pixels.cols, {1, 1, 1}, top};
   ValueRange choice = value_range(range);
   if (levels_only) choice.kind = ValueRange::kLevelsOnly;
   const Plan plan = shared_plan;
@@ -220,7 +224,7 @@ py::array texture_map(const Plan& shared_plan, const py::array& pixels, const Op
   float* out = planes.mutable_data();
   {
     Unlocked unlocked;
-    map_image(plan, image, choice, windows, threads, out);
+    map_image(plan, image, choice, windows, placement, threads, out);
   }
   return planes;
 }
@@ -311,6 +315,7 @@ PYBIND11_MODULE(_core, module) {
       .def(
           py::init([](Index max_side) { return Plan(std::clamp<Index>(max_side, 0, kMaxPixels)); }),
           "max_side"_a = 0)
+      .def_property_readonly("map_margin", &Plan::map_margin)
       .def("add", &add_to_plan, "family"_a, "options"_a, "statistics"_a, "plane"_a = 0,
            "halvings"_a = 0);
 

@@ -22,6 +22,7 @@ def current_target() -> str: ...
 def use_target(name: str) -> None: ...
 
 class Plan:
+    map_margin: int
     def __init__(self, max_side: int = 0) -> None: ...
     def add(
         self,
@@ -62,6 +63,7 @@ def texture_map(
     step: int,
     first_row: int,
     rows: int,
+    block: tuple[int, int],
     threads: int,
     /,
 ) -> NDArray[np.float32]: ...

@@ -6,7 +6,7 @@
 namespace texfeat {
 
 // Fills one plane of windows.rows x windows.cols for each of the plan's columns.
-void map_image(const Plan&, const Image&, const ValueRange&, const Windows&, int threads,
-               float* out);
+void map_image(const Plan&, const Image&, const ValueRange&, const Windows&, const Placement&,
+               int threads, float* out);
 
 } // namespace texfeat

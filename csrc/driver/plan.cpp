@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "dispatch.h"
+#include "parallel.h"
 #include "region.h"
 
 namespace texfeat {
@@ -20,15 +21,6 @@ Index position_of(const Family& family, const std::string& name) {
   const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), bin);
   require(!family.statistics && end == name.data() + name.size() && bin >= 0, "no such statistic");
   return bin;
-}
-
-Box window_box(const Windows& windows, Index cell, const Pixels& pixels) {
-  const Index row = windows.first_row + cell / windows.cols * windows.step;
-  const Index col = cell % windows.cols * windows.step;
-  const Index top = std::max<Index>(0, row - windows.half);
-  const Index left = std::max<Index>(0, col - windows.half);
-  return {top, left, std::min(pixels.rows, row + windows.half + 1) - top,
-          std::min(pixels.cols, col + windows.half + 1) - left};
 }
 
 constexpr const char* kOwnReasons[] = {
@@ -180,7 +172,8 @@ Outcome Plan::measure(const Region& region, const Strided& colour, Scratch& scra
 }
 
 void Plan::map(const Region& image, const Strided& colour, const Windows& windows, Scratch& scratch,
-               float* out, Index plane_size) const {
+               float* out) const {
+  const Index plane_size = windows.rows * windows.cols;
   const bool may_shrink = max_side_ && 2 * windows.half + 1 > max_side_;
   const auto is_afresh = [&](const Step& step) {
     return !step.family().map || !step.call.can_slide || step.view != View{} || may_shrink;
@@ -194,13 +187,22 @@ void Plan::map(const Region& image, const Strided& colour, const Windows& window
     }
     if (!is_afresh(step)) step.family().map(image, step.settings, windows, scratch, planes.data());
   }
-  ScratchScope scope(scratch);
-  double* cell = scratch.take<double>(columns_);
-  for (Index at = 0; !afresh.empty() && at < windows.rows * windows.cols; ++at) {
-    const Region window = tighten(crop(image, window_box(windows, at, image.pixels)));
-    run(window, colour, scratch, is_afresh, cell);
-    for (Index column : afresh) out[column * plane_size + at] = float(cell[column]);
-  }
+  const auto measure_row = [&](Index row, Scratch& own) {
+    double* cell = own.take<double>(columns_);
+    for (Index at = row * windows.cols; at < (row + 1) * windows.cols; ++at) {
+      run(window_of(image, windows, at), colour, own, is_afresh, cell);
+      for (Index column : afresh) out[column * plane_size + at] = float(cell[column]);
+    }
+  };
+  // The threads are busy with the rows, so a window cannot share itself out among them.
+  const std::span<Scratch> team = std::exchange(scratch.team, {});
+  parallel_for(afresh.empty() ? 0 : windows.rows, team, measure_row);
+}
+
+Index Plan::map_margin() const {
+  Index margin = 0;
+  for (const Step& step : steps_) margin = std::max(margin, step.call.map_margin);
+  return margin;
 }
 
 MatrixShape Plan::matrix_shape(Index rows, Index cols) const {

@@ -34,9 +34,10 @@ public:
   bool needs_levels() const { return needs_levels_; }
   // `colour` is the whole image that the region is in.
   Outcome measure(const Region&, const Strided& colour, Scratch&, double* row) const;
-  // Fills a plane for each column, `plane_size` apart.
-  void map(const Region&, const Strided& colour, const Windows&, Scratch&, float* out,
-           Index plane_size) const;
+  // Fills a plane for each column, on the scratch's team.
+  void map(const Region&, const Strided& colour, const Windows&, Scratch&, float* out) const;
+  // How far beyond a window a map reads.
+  Index map_margin() const;
 
   // The counts or codes behind a plan of one call. `out` is zeroed.
   MatrixShape matrix_shape(Index rows, Index cols) const;

@@ -82,6 +82,16 @@ Region crop(const Region& region, const Box& box) {
   return part;
 }
 
+Region window_of(const Region& region, const Windows& windows, Index cell) {
+  const Index row = windows.first_row + cell / windows.cols * windows.step;
+  const Index col = windows.first_col + cell % windows.cols * windows.step;
+  const Index top = std::max<Index>(0, row - windows.half);
+  const Index left = std::max<Index>(0, col - windows.half);
+  return tighten(
+      crop(region, {top, left, std::min(region.pixels.rows, row + windows.half + 1) - top,
+                    std::min(region.pixels.cols, col + windows.half + 1) - left}));
+}
+
 Region tighten(const Region& region) {
   if (!region.mask.data) return region;
   Box box{};

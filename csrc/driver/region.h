@@ -25,8 +25,6 @@ struct Volume {
 };
 Region volume_region(const Volume&, Scratch&);
 
-// The part of a region that lies in `box`, with the same bounds as `box`.
-Region crop(const Region&, const Box& box);
 // Counts a region's pixels, and cuts it to their bounding box.
 Region tighten(const Region&);
 

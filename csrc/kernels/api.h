@@ -97,6 +97,7 @@ struct LevelLine : Line {
 struct Placement {
   Index image_rows, image_cols;
   double spacing[3] = {1, 1, 1}; // Between slices, rows and columns.
+  Index first_row = 0;           // A map is made from blocks of rows. This is where its own starts.
 };
 
 // The pixels that one row of features describes, cut to their bounding box.
@@ -118,10 +119,15 @@ struct ColourRegion {
   Strided colour; // The same box, if the image is in colour.
 };
 
-// Square windows, cut to a region, whose centres are `step` apart from (first_row, 0) on.
+// Square windows, cut to a region, whose centres are `step` apart from (first_row, first_col) on.
 struct Windows {
-  Index half, step, first_row, rows, cols;
+  Index half, step, first_row, rows, cols, first_col = 0;
 };
+
+// The part of a region that lies in `box`, with the same bounds as `box`.
+Region crop(const Region&, const Box& box);
+// The window of one cell, cut to the bounding box of its pixels.
+Region window_of(const Region&, const Windows&, Index cell);
 
 struct ValueSummary {
   double min, max, sum, variance;
@@ -191,6 +197,7 @@ struct Call {
   // If so, an image gets no levels from the driver: made a band at a time, they stay in cache.
   bool quantises_images = false;
   bool can_slide = true; // Whether the family's `map` serves this call.
+  Index map_margin = 0;  // How far beyond a window that reads.
 };
 
 // Bit k stands for a family's kth reason that results are NaN.

@@ -43,7 +43,7 @@ int main(int, char** arguments) {
   };
   add_all(plan, "glcm", in_plane(Binning::kImageRange, levels, false), 0, 22);
   std::vector<float> cell(plan.columns());
-  map_image(plan, image, {}, {kMaxWindow / 2, cols, 0, 1, 1}, 1, cell.data());
+  map_image(plan, image, {}, {kMaxWindow / 2, cols, 0, 1, 1}, {rows, cols}, 1, cell.data());
   plan.add(
       "runs", in_plane(Binning::kRelative, 16, true),
       {"small", "large", "level_nonuniformity", "percentage", "size_nonuniformity", "low", "high"});

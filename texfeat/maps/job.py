@@ -21,6 +21,7 @@ from ..images.sources.source import ImageSource
 from ..tables.rows import CLIPPED_SHARE, clipping_note
 
 BLOCK_BYTES = 48 << 20
+MOST_GROWTH = 3
 BLOCK_PIXELS = 8 << 20
 PIXEL_OPTIONS = declared(PixelOptions)
 
@@ -45,16 +46,20 @@ class MapJob:
         """Each block's first row in the map, and its features × rows × columns."""
         from tqdm import tqdm
 
-        (rows, cols), (height, width), half = self.shape, self.scene.shape, self.window // 2
+        (rows, cols), (height, width) = self.shape, self.scene.shape
+        # A filter reads beyond the window, and a hole there is filled from as far again.
+        half = self.window // 2 + 2 * self.settings.plan.map_margin
         ranges, levels_only = self.ranges, self.settings.preparation.value_range is None
         fitting = BLOCK_BYTES // (4 * cols * len(self.settings.names))
+        # Every block reads its halo, which should not be most of it.
+        fitting = max(fitting, min(2 * half // self.step, MOST_GROWTH * fitting))
         per_block = max(1, min(fitting, BLOCK_PIXELS // (width * self.step)))
         with tqdm(total=rows, unit=" rows", leave=False, disable=not progress) as bar:
             for first in range(0, rows, per_block):
                 count, centre = min(per_block, rows - first), first * self.step
                 top = max(0, centre - half)
                 end = min(height, centre + (count - 1) * self.step + half + 1)
-                grid = self.window, self.step, centre - top, count
+                grid = self.window, self.step, centre - top, count, (top, height)
                 by_channel = []
                 for plane, span in zip(self._planes(top, end), ranges, strict=True):
                     cells = _core.texture_map(
@@ -67,8 +72,8 @@ class MapJob:
                         threads,
                     )
                     centres = np.s_[centre - top :: self.step, :: self.step]
-                    if (holes := _holes(plane, centres)[:count]).any():
-                        cells[:, holes] = np.nan
+                    if plane.mask is not None or plane.pixels.dtype.kind == "f":
+                        np.copyto(cells, np.nan, where=_holes(plane, centres)[:count])
                     by_channel.append(cells)
                 planes = by_channel[0] if len(by_channel) == 1 else np.vstack(by_channel)
                 yield first, self.settings.in_order(planes, axis=0)

@@ -50,9 +50,13 @@ public:
 
   // Loads each tile of a band in turn, with the region's border replicated.
   template <class Visit> void for_each(Band band, Visit visit) {
-    const Index rows = band.end, cols = region_.pixels.cols;
-    for (Index r = band.first; r < rows; r += max_rows_)
-      for (Index c = 0; c < cols; c += kMaxCols) {
+    for_each(Box{band.first, 0, band.end - band.first, region_.pixels.cols}, visit);
+  }
+  // The area starts at column 0, or leaves room for the halo.
+  template <class Visit> void for_each(const Box& area, Visit visit) {
+    const Index rows = area.row + area.rows, cols = area.col + area.cols;
+    for (Index r = area.row; r < rows; r += max_rows_)
+      for (Index c = area.col; c < cols; c += kMaxCols) {
         load({r, c, min(max_rows_, rows - r), min(kMaxCols, cols - c)});
         visit();
       }

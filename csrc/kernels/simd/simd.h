@@ -32,6 +32,7 @@ template <class T> TEXFEAT_INLINE Vec<T> lane_numbers() {
 }
 
 TEXFEAT_INLINE Floats to_real(Ints v) { return __builtin_convertvector(v, Floats); }
+TEXFEAT_INLINE Floats to_real(Floats v) { return v; }
 TEXFEAT_INLINE Doubles to_real(Doubles v) { return v; }
 
 template <class V> TEXFEAT_INLINE V keep_where(Flags<LaneOf<V>> flags, V v) {

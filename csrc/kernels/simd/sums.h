@@ -31,6 +31,9 @@ public:
   }
   TEXFEAT_INLINE void add_square(Vec<Lane> term) { add_product(term, term); }
 
+  // What each real lane has had since the last carry.
+  TEXFEAT_INLINE Vec<Lane> lanes() const { return partial_; }
+
   TEXFEAT_INLINE void carry() {
     if constexpr (!std::is_same_v<Lane, double>) {
       const auto [low, high] = widen(partial_);
@@ -50,6 +53,10 @@ private:
   Doubles total_{};
 };
 
+template <class V> TEXFEAT_INLINE V variance_of(V sum, V squares, V count) {
+  return max(V{}, squares - sum * (sum / count)) / (count - 1); // An overflow stays NaN.
+}
+
 struct Moments {
   double sum, squares;
 
@@ -57,9 +64,7 @@ struct Moments {
     sum += other.sum;
     squares += other.squares;
   }
-  double variance(double count) const {
-    return max(0.0, squares - sum * (sum / count)) / (count - 1); // An overflow stays NaN.
-  }
+  double variance(double count) const { return variance_of(sum, squares, count); }
 };
 
 // Adds up two structs that hold nothing but sums.
@@ -85,6 +90,7 @@ public:
     sum_ += low + high;
     squares_ += mul_add(low, low, high * high);
   }
+  void carry() {}
   Moments total() const { return {sum_lanes(sum_), sum_lanes(squares_)}; }
 
 private:

@@ -1,7 +1,5 @@
 // The family: filling the outside, running the groups of measures, and scaling their results.
-#include "focus.h"
-
-#include "kernels/families/family.h"
+#include "formulas.h"
 #include "kernels/pixels/centres.h"
 
 namespace texfeat::TEXFEAT_TARGET {
@@ -19,7 +17,10 @@ constexpr NanReasons kSmallBox = 1, kNegativeValues = 2;
 
 Call configure(const Options&, uint64_t wanted, Settings* stored) {
   store_settings(uint32_t(wanted), stored);
-  return {wanted & bits_of(kHise) ? Input::levels : Input::intensities, 1, kFocusMeasures};
+  return {.input = wanted & bits_of(kHise) ? Input::levels : Input::intensities,
+          .sets = 1,
+          .per_set = kFocusMeasures,
+          .map_margin = wanted & kWaveletMeasures ? kWaveletMargin : kFilterMargin};
 }
 
 // Scaling an image by s scales a measure by s to this power.
@@ -47,39 +48,72 @@ int degree(Measure measure) {
   }
 }
 
-// Ratios to the brightness, which mean nothing when values can be negative.
-constexpr uint32_t kRatios = bits_of(kDcte, kDctr, kGlvn, kHelm);
-
 // These need neither the least value nor the mean.
 constexpr uint32_t kLocal = bits_of(kBren, kCont, kCurv, kGrae, kGras, kGrat, kHise, kLapd, kLape,
                                     kLapm, kLapv, kSfrq, kTeng, kTenv, kVola);
+
+Index count_in_last_column(const Region& region) {
+  if (!region.mask.data) return region.pixels.rows;
+  Index count = 0;
+  for (Index r = 0; r < region.pixels.rows; ++r)
+    count += region.mask.data[r * region.mask.stride + region.pixels.cols - 1] & 1;
+  return count;
+}
+
+Totals sum_terms(const FocusJob& job) {
+  Totals totals;
+  if (job.wanted & kDifferenceMeasures) totals += sum_differences(job);
+  if (job.wanted & kStencilMeasures) totals += sum_stencils(job);
+  if (job.wanted & kWindowMeasures) totals += sum_windows(job);
+  if (job.wanted & kWaveletMeasures) totals += sum_wavelets(job);
+  totals.of[kPixels].sum = job.count();
+  if (job.wants(kGras))
+    totals.of[kPixelsBeforeLastColumn].sum = job.count() - double(count_in_last_column(job.region));
+  return totals;
+}
 
 NanReasons measure(const Region& region, const Settings& stored, Scratch& scratch, double* out) {
   const uint32_t wanted = settings_as<uint32_t>(stored);
   for (int k = 0; k < kFocusMeasures; ++k) out[k] = kNaN;
   if (region.pixels.rows < 3 || region.pixels.cols < 3) return kSmallBox;
+  return measure_focus(region, wanted, scratch, out) == wanted ? 0 : kNegativeValues;
+}
 
+} // namespace
+
+double scale_of(Measure measure, const Intensity& intensity) {
+  double scale = 1;
+  for (int power = degree(measure); power > 0; --power) scale *= intensity.scale;
+  return scale;
+}
+
+uint32_t measure_focus(const Region& region, uint32_t wanted, Scratch& scratch, double* out) {
   Workspace work(scratch);
   const Region box = filled(region, work);
-  FocusJob job{box, wanted, {}, scratch, out};
+  FocusJob job{box, wanted, {}, scratch};
   if (wanted & ~kLocal)
     job.values = summarise_values(region, job.wants(kAcmo, kGlva, kGlvn), scratch);
   if (job.offset() < 0) job.wanted &= ~kRatios;
 
-  measure_histogram(job);
-  measure_differences(job);
-  measure_stencils(job);
-  measure_windows(job);
-  measure_wavelets(job);
-
-  for (int k = 0; k < kFocusMeasures; ++k) {
-    if (!job.wants(k)) out[k] = kNaN;
-    for (int power = degree(Measure(k)); power > 0; --power) out[k] *= region.intensity.scale;
-  }
-  return job.wanted == wanted ? 0 : kNegativeValues;
+  const Totals totals = sum_terms(job);
+  const auto sum = [&](Term term) { return totals.of[term].sum; };
+  double found[kFocusMeasures];
+  for (const Formula& formula : kFormulas)
+    if (job.wants(formula.measure))
+      found[formula.measure] = formula.value(
+          [&](int k) { return sum(formula.parts[k].term); },
+          [&](int k) { return totals.of[formula.parts[k].term].squares; }, sum(formula.over));
+  // Deviations above the mean balance those below it, and no pixel lies between pivot and mean.
+  const double n = job.count();
+  found[kAcmo] = 2 * max(sum(kExcess) - sum(kBrighter) * sum(kDeviations) / n, 0.0) / n;
+  found[kHisr] = job.values.max - job.values.min;
+  found[kGlva] = job.values.variance;
+  found[kGlvn] = variance_per_mean(job.values.variance, job.mean());
+  if (job.wants(kHise)) found[kHise] = grey_entropy(job);
+  for_each_bit(job.wanted,
+               [&](int k) { out[k] = found[k] * scale_of(Measure(k), region.intensity); });
+  return job.wanted;
 }
-
-} // namespace
 
 extern constinit const Family kFocus{
     .name = "focus",
@@ -89,6 +123,7 @@ extern constinit const Family kFocus{
                     "dcte, dctr, glvn and helm need values that are not negative"},
     .configure = configure,
     .measure = measure,
+    .map = map_focus,
 };
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -1,7 +1,9 @@
 // The 28 focus measures surveyed by Pertuz, Puig and Garcia (2013).
 #pragma once
 
-#include "kernels/pixels/pixels.h"
+#include "kernels/families/family.h"
+#include "kernels/simd/bits.h"
+#include "terms.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 
@@ -13,6 +15,18 @@ enum Measure {
 };
 // clang-format on
 
+// By the kernel that makes their terms.
+constexpr uint32_t kDifferenceMeasures = bits_of(kBren, kCont, kGrae, kGras, kGrat);
+constexpr uint32_t kStencilMeasures =
+    bits_of(kAcmo, kCurv, kLape, kLapm, kLapv, kLapd, kSfrq, kTeng, kTenv, kVola);
+constexpr uint32_t kWindowMeasures = bits_of(kGder, kSfil, kDcte, kDctr, kHelm, kGllv);
+constexpr uint32_t kWaveletMeasures = bits_of(kWavs, kWavv, kWavr);
+// Ratios to the brightness, which mean nothing when values can be negative.
+constexpr uint32_t kRatios = bits_of(kDcte, kDctr, kGlvn, kHelm);
+
+// How far from a pixel its terms read. The wavelets reach 77, and must start at a multiple of 8.
+constexpr Index kFilterMargin = 7, kWaveletMargin = 88;
+
 constexpr double kSqrtHalf = 0.7071067811865476;
 
 // The groups of measures work on I / scale, and focus.cpp scales their results.
@@ -21,7 +35,6 @@ struct FocusJob {
   uint32_t wanted;
   ValueSummary values; // Of clip(v), so not relative to the origin. Only what is needed is found.
   Scratch& scratch;
-  double* out;
 
   template <class... Measures> bool wants(Measures... measures) const {
     return (wanted & bits_of(measures...)) != 0;
@@ -33,10 +46,19 @@ struct FocusJob {
   double offset() const { return values.min - region.intensity.origin; }
 };
 
-void measure_histogram(const FocusJob&);
-void measure_differences(const FocusJob&);
-void measure_stencils(const FocusJob&);
-void measure_windows(const FocusJob&);
-void measure_wavelets(const FocusJob&);
+double grey_entropy(const FocusJob&);
+Totals sum_differences(const FocusJob&);
+Totals sum_stencils(const FocusJob&);
+Totals sum_windows(const FocusJob&);
+Totals sum_wavelets(const FocusJob&);
+
+template <class Real> void write_differences(const FocusJob&, TermPlanes<Real>&);
+template <class Real> void write_stencils(const FocusJob&, TermPlanes<Real>&);
+void write_windows(const FocusJob&, TermPlanes<double>&);
+void write_wavelets(const FocusJob&, TermPlanes<double>&);
+
+// Writes the wanted measures of a region of any size, and says which of them it could.
+uint32_t measure_focus(const Region&, uint32_t wanted, Scratch&, double* out);
+void map_focus(const Region&, const Settings&, const Windows&, Scratch&, float* const* planes);
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -1,4 +1,4 @@
-// Measures of the grey histogram: glva, glvn, hise and hisr.
+// The entropy of the grey histogram.
 #include "focus.h"
 #include "kernels/pixels/levels.h"
 #include "kernels/simd/entropy.h"
@@ -35,16 +35,12 @@ Histogram count_levels(const Region& region, Scratch& scratch) {
 
 } // namespace
 
-void measure_histogram(const FocusJob& job) {
-  job.out[kHisr] = job.values.max - job.values.min;
-  job.out[kGlva] = job.values.variance;
-  job.out[kGlvn] = job.mean() > 0 ? job.values.variance / job.mean() : 0;
-  if (!job.wants(kHise)) return;
+double grey_entropy(const FocusJob& job) {
   const Histogram histogram =
       join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
         return count_levels(rows_of(job.region, band), own);
       });
-  job.out[kHise] = entropy(histogram.counts, kByteLevels, job.region.count) * kBitsPerNat;
+  return entropy(histogram.counts, kByteLevels, job.region.count) * kBitsPerNat;
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

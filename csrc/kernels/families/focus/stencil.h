@@ -1,6 +1,7 @@
 // Sums over each pixel's nearest neighbours, in groups that can share one sweep of a tile.
 #pragma once
 
+#include "focus.h"
 #include "kernels/pixels/tile.h"
 
 namespace texfeat::TEXFEAT_TARGET {
@@ -27,29 +28,34 @@ TEXFEAT_INLINE auto two_below(const auto& site, Index rows_left) {
   return site.row + 2 < rows_left ? site.at(kAt<2>, kAt<0>) : site.at(kAt<0>, kAt<0>);
 }
 
-// Each group adds the terms of one vector of pixels to its sums, and at the end of a tile gives
-// them to the totals.
+// Each group adds the terms of one vector of pixels to its sums, and then gives them to the sink.
 template <class Lane, int kSums> struct Group {
   Sum<Lane> sums[kSums];
 
   TEXFEAT_INLINE void carry() {
     unrolled<kSums>([&]<int k>() TEXFEAT_LAMBDA { sums[k].carry(); });
   }
-  template <class... Total> TEXFEAT_INLINE void add_sums_to(Total&... totals) {
+  TEXFEAT_INLINE void give(auto& sink, auto... terms) {
     int k = 0;
-    ((totals += sums[k++].total()), ...);
+    (sink.add(terms, sums[k++]), ...);
   }
 };
 
 template <class Lane, class... Groups>
-TEXFEAT_INLINE void add_groups(const StencilTile<Lane>& tile, auto& totals, Groups... groups) {
-  tile.sweep(
-      [&](auto site) TEXFEAT_LAMBDA {
-        const auto p = around(site);
-        (groups.add(site, p), ...);
-      },
-      groups...);
-  (groups.finish(totals), ...);
+TEXFEAT_INLINE void add_groups(const StencilTile<Lane>& tile, auto& sink, Groups... empty) {
+  const auto visit = [](auto site, Groups&... groups) TEXFEAT_LAMBDA {
+    const auto p = around(site);
+    (groups.add(site, p), ...);
+  };
+  sink.sweep(tile, [](Index) {}, visit, empty...);
+}
+
+// Calls add(tile) for each tile of an area.
+template <class Lane, class Area, class Add>
+void for_each_stencil_tile(const FocusJob& job, Area area, Scratch& scratch, Add add) {
+  Workspace work(scratch);
+  StencilTile<Lane> tile(job.region, kStencilRows<Lane>, job.region.intensity.origin, work);
+  tile.for_each(area, [&] { add(tile); });
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

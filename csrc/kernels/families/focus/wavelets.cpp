@@ -118,25 +118,48 @@ private:
   Real* const phases_;
 };
 
-struct Totals {
-  Moments details[3];
-  double smooth_energy;
+// What the terms of two rows go to. For a region they are summed.
+template <class Accumulator> struct Summed : Accumulator {
+  Summed(Totals&, Term) {}
+  void begin_rows(Index) {}
+  TEXFEAT_INLINE void add(int, Index, auto term) { Accumulator::add(term); }
+  TEXFEAT_INLINE void add_square(int, Index, auto term) { Accumulator::add_square(term); }
+  void finish(Totals& totals, Term term) { totals.add(term, static_cast<Accumulator&>(*this)); }
+};
 
-  void operator+=(const Totals& other) { add_members(*this, other); }
+// For a map they are written.
+struct Written {
+  Written(TermPlanes<double>& planes, Term term) : plane(planes.of[term]) {}
+  void begin_rows(Index first) { top = first; }
+  TEXFEAT_INLINE void add(int row, Index col, Doubles term) {
+    store(plane.row(top + row) + col, term);
+  }
+  TEXFEAT_INLINE void add_square(int row, Index col, Doubles term) { add(row, col, term * term); }
+  void carry() {}
+  void finish(TermPlanes<double>&, Term) {}
+
+  Plane<double> plane;
+  Index top = 0;
 };
 
 // Sums the bands two rows at a time. Y and A1 to A3 come as windows that still have half their
 // rows: the last doubling is done here, since multiplying and adding use different ports.
-template <class Real> class WaveletSums {
+template <class Real, class Sink> class WaveletSums {
 public:
+  using Detail = std::conditional_t<Sink::kPerPixel, Written, Summed<MomentSums>>;
+  using Smooth = std::conditional_t<Sink::kPerPixel, Written, Summed<Sum<Real>>>;
   using Rows = const Real* const* __restrict;
 
-  WaveletSums(const FocusJob& job, Band band, Workspace& work)
+  WaveletSums(const FocusJob& job, Band band, Sink& sink, Workspace& work)
       : region_(job.region), band_(band), offset_(Real(job.offset())),
         stride_(db6::row_lanes(region_.pixels.cols)), inside_(work.take<FlagOf<Real>>(2 * stride_)),
-        a1_(work.take<Real>(2 * stride_)) {}
+        a1_(work.take<Real>(2 * stride_)),
+        details_{{sink, kDetailAcross}, {sink, kDetailDown}, {sink, kDetailDiagonal}},
+        smooth_(sink, kSmoothEnergy) {}
 
   void begin_rows(Index first) {
+    for (Detail& detail : details_) detail.begin_rows(first);
+    smooth_.begin_rows(first);
     const Index count = min<Index>(2, region_.pixels.rows - first);
     if (first == band_.first || region_.mask.data)
       load_mask(region_, {first, 0, count, region_.pixels.cols}, kLanes<Real>, inside_, stride_);
@@ -144,14 +167,14 @@ public:
   }
 
   [[gnu::noinline]] void add_details(Rows image, Rows x_rows, Rows y_window, Rows a1_window) {
-    MomentSums dh = details_[0], dv = details_[1], dd = details_[2];
+    Detail dh = details_[0], dv = details_[1], dd = details_[2];
     for (Index c = 0, cols = region_.pixels.cols; c < cols; c += kLanes<Real>) {
       const auto y = db6::doubled_at(y_window, c), a1 = db6::doubled_at(a1_window, c);
       unrolled<2>([&]<int k>() TEXFEAT_LAMBDA {
         const Vec<Real> x = load(x_rows[k] + c), vertical = y[k] - a1[k];
-        dh.add(keep(k, c, abs(x - a1[k])));
-        dv.add(keep(k, c, abs(vertical)));
-        dd.add(keep(k, c, abs(load(image[k] + c) - x - vertical)));
+        dh.add(k, c, keep(k, c, abs(x - a1[k])));
+        dv.add(k, c, keep(k, c, abs(vertical)));
+        dd.add(k, c, keep(k, c, abs(load(image[k] + c) - x - vertical)));
       });
       for (int k = 0; k < 2; ++k) store(a1_ + k * stride_ + c, a1[k]);
     }
@@ -161,14 +184,14 @@ public:
   // After add_details, which leaves A1.
   [[gnu::noinline]] void add_approximations(Rows a2_window, Rows a3_window) {
     const Index cols = region_.pixels.cols, chunk = kTermsPerCarry / 2 * kLanes<Real>;
-    Sum<Real> smooth = smooth_;
+    Smooth smooth = smooth_;
     const auto size = [offset = offset_](Vec<Real> band) { return abs(band + offset); };
     for (Index first = 0; first < cols; first += chunk) {
       for (Index c = first; c < min(cols, first + chunk); c += kLanes<Real>) {
         const auto a2 = db6::doubled_at(a2_window, c), a3 = db6::doubled_at(a3_window, c);
         unrolled<2>([&]<int k>() TEXFEAT_LAMBDA {
           const Vec<Real> a1 = load(a1_ + k * stride_ + c);
-          smooth.add_square(keep(k, c, size(a1) + size(a2[k]) + size(a3[k])));
+          smooth.add_square(k, c, keep(k, c, size(a1) + size(a2[k]) + size(a3[k])));
         });
       }
       smooth.carry();
@@ -176,8 +199,9 @@ public:
     smooth_ = smooth;
   }
 
-  Totals totals() {
-    return {{details_[0].total(), details_[1].total(), details_[2].total()}, smooth_.total()};
+  void finish(Sink& sink) {
+    for (int k = 0; k < 3; ++k) details_[k].finish(sink, Term(kDetailAcross + k));
+    smooth_.finish(sink, kSmoothEnergy);
   }
 
 private:
@@ -191,11 +215,12 @@ private:
   const Index stride_;
   FlagOf<Real>* const inside_;
   Real* const a1_;
-  MomentSums details_[3];
-  Sum<Real> smooth_;
+  Detail details_[3];
+  Smooth smooth_;
 };
 
-template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratch& scratch) {
+template <class Real, class Sink>
+void add_band(const FocusJob& job, Band band, Scratch& scratch, Sink& sink) {
   Workspace work(scratch);
   Pipeline<Real> make(job, work);
   const bool all_levels = job.wants(kWavr);
@@ -227,7 +252,7 @@ template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratc
   auto a3_level1 = make.double_rows(a3_wide1, level1, r1);
   auto a3_wide = make.double_along(a3_level1, image, {r1, 8});
 
-  WaveletSums<Real> sums(job, band, work);
+  WaveletSums<Real, Sink> sums(job, band, sink, work);
   for (Index r = band.first; r < band.end; r += 2) {
     const Index next = min(r + 1, image.rows - 1);
     const Real* image_rows[] = {image.row(r), image.row(next)};
@@ -242,26 +267,25 @@ template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratc
     a3_wide.window(r / 2, second);
     sums.add_approximations(first, second);
   }
-  return sums.totals();
+  sums.finish(sink);
 }
 
 } // namespace
 
-void measure_wavelets(const FocusJob& job) {
-  if (!job.wants(kWavs, kWavv, kWavr)) return;
-  const Totals totals = join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
-    return with_lanes(job.region, [&]<class Lanes>(Lanes) {
-      return measure_band<typename Lanes::Real>(job, band, own);
-    });
+Totals sum_wavelets(const FocusJob& job) {
+  return join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
+    Totals totals;
+    with_lanes(job.region,
+               [&]<class Lanes>(Lanes) { add_band<typename Lanes::Real>(job, band, own, totals); });
+    return totals;
   });
-  Moments all{};
-  job.out[kWavv] = 0;
-  for (const Moments& detail : totals.details) {
-    all += detail;
-    job.out[kWavv] += detail.variance(job.count());
-  }
-  job.out[kWavs] = all.sum / job.count();
-  job.out[kWavr] = totals.smooth_energy > 0 ? all.squares / totals.smooth_energy : 0;
+}
+
+// The area is taken for the whole image, so its terms are right only away from its cut edges.
+void write_wavelets(const FocusJob& job, TermPlanes<double>& planes) {
+  const Region area = crop(job.region, planes.area);
+  add_band<double>({area, job.wanted, job.values, job.scratch}, {0, planes.area.rows}, job.scratch,
+                   planes);
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

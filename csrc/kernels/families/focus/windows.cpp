@@ -9,26 +9,21 @@ namespace {
 constexpr Index kTileRows = 120; // A multiple of every filter's band.
 static_assert(kBandStep % kTileRows == 0);
 
-struct Totals {
-  double gaussian_energy, steered, dct_energy, dct_reduced, mean_ratio;
-  Moments local_variance; // About the pivot.
-
-  void operator+=(const Totals& other) { add_members(*this, other); }
-};
+template <class Real> using Summed = Single<Sum<Real>>;
 
 // Half of each filter, for sigma = 2.8: exp(-x² / 2 sigma²) with a sum of 1 over x = -7..7, and x
 // times it with an absolute sum of 1.
 constexpr double kBell[8] = {0.14349595431936948,  0.1346301422650291,  0.11118603629996843,
                              0.08082830794862937,  0.05172279940715066, 0.02913438485618713,
                              0.014445579843192922, 0.006304772220157637};
-constexpr double kSlope[8] = {0.0,
-                              0.06216431357508177,
-                              0.1026783974143811,
-                              0.1119653339852493,
-                              0.09553023616353593,
-                              0.0672627617243326,
-                              0.040020735625979596,
-                              0.020378221511439726};
+constexpr double kBellSlope[8] = {0.0,
+                                  0.06216431357508177,
+                                  0.1026783974143811,
+                                  0.1119653339852493,
+                                  0.09553023616353593,
+                                  0.0672627617243326,
+                                  0.040020735625979596,
+                                  0.020378221511439726};
 
 // The filters take tap(kAt<x>), the pixels x steps from the centre.
 template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> bell(Tap tap) {
@@ -44,7 +39,7 @@ template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> slope(Tap tap) {
   Vec<Real> sum{};
   unrolled<7>([&]<int k>() TEXFEAT_LAMBDA {
     const Vec<Real> rise = tap(kAt<k + 1>) - tap(kAt<-k - 1>);
-    sum = k ? mul_add(splat(Real(kSlope[k + 1])), rise, sum) : Real(kSlope[1]) * rise;
+    sum = k ? mul_add(splat(Real(kBellSlope[k + 1])), rise, sum) : Real(kBellSlope[1]) * rise;
   });
   return sum;
 }
@@ -117,7 +112,7 @@ template <class Real> constexpr Real kTiny = Real(sizeof(Real) == 4 ? __FLT_MIN_
 
 template <class Real>
 [[gnu::noinline]] void add_gaussian_slopes(const WindowTile<Real>& tile, Scratch& scratch,
-                                           Totals& totals) {
+                                           auto& sink) {
   Workspace work(scratch);
   const auto filters = [](auto taps, auto put) TEXFEAT_LAMBDA {
     const Vec<Real> smoothed = bell<Real>(taps), sloped = slope<Real>(taps);
@@ -125,24 +120,22 @@ template <class Real>
     put(1, sloped);
   };
   FilteredRows<2, Real, decltype(filters)> down(tile, work);
-  Sum<Real> energy, steered;
-  tile.sweep_rows([&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
-                  [&](auto site) TEXFEAT_LAMBDA {
-                    const Vec<Real> gx = site.keep(abs(slope<Real>(down.taps(0, site.col))));
-                    const Vec<Real> gy = site.keep(abs(bell<Real>(down.taps(1, site.col))));
-                    energy.add(mul_add(gx, gx, gy * gy));
-                    steered.add(max(max(gx, gy), (gx + gy) * Real(kSqrtHalf)));
-                  },
-                  energy, steered);
-  totals.gaussian_energy += energy.total();
-  totals.steered += steered.total();
+  sink.sweep(
+      tile, [&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
+      [&](auto site, auto& energy, auto& steered) TEXFEAT_LAMBDA {
+        const Vec<Real> gx = site.keep(abs(slope<Real>(down.taps(0, site.col))));
+        const Vec<Real> gy = site.keep(abs(bell<Real>(down.taps(1, site.col))));
+        energy.add(mul_add(gx, gx, gy * gy));
+        steered.add(max(max(gx, gy), (gx + gy) * Real(kSqrtHalf)));
+      },
+      Summed<Real>{{}, kGaussianEnergy}, Summed<Real>{{}, kSteered});
 }
 
 // By Parseval's theorem, the energy of all the terms but the first needs no transform: only the sum
 // of the squares, which is the first term of the squared pixels.
 template <bool kEnergy, bool kReduced, class Real>
 [[gnu::noinline]] void add_dct(const WindowTile<Real>& tile, Real offset, Scratch& scratch,
-                               Totals& totals) {
+                               auto& sink) {
   Workspace work(scratch);
   constexpr int kSquares = 3;
   const auto filters = [](auto taps, auto put) TEXFEAT_LAMBDA {
@@ -152,10 +145,9 @@ template <bool kEnergy, bool kReduced, class Real>
     if constexpr (kEnergy) put(kSquares, cosine<0, Real>(squared));
   };
   FilteredRows<4, Real, decltype(filters)> down(tile, work);
-  Sum<Real> energy, reduced;
-  tile.sweep_rows(
-      [&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
-      [&](auto site) TEXFEAT_LAMBDA {
+  sink.sweep(
+      tile, [&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
+      [&](auto site, auto& energy, auto& reduced) TEXFEAT_LAMBDA {
         const auto taps = [&](int k) TEXFEAT_LAMBDA { return down.taps(k, site.col); };
         const Vec<Real> sum = cosine<0, Real>(taps(0)), dc = sum + 64 * offset;
         const Vec<Real> per_dc = keep_where(site.inside & (dc * dc > kTiny<Real>), 1 / (dc * dc));
@@ -170,47 +162,45 @@ template <bool kEnergy, bool kReduced, class Real>
           reduced.add_product(mul_add(c11 + c11, c11, across + along), per_dc);
         }
       },
-      energy, reduced);
-  totals.dct_energy += energy.total();
-  totals.dct_reduced += 2 * reduced.total();
+      Summed<Real>{{}, kDctEnergy}, Summed<Real>{{}, kDctReduced});
 }
 
 template <class Real>
 [[gnu::noinline]] void add_mean_ratios(const WindowTile<Real>& tile, Real offset, Scratch& scratch,
-                                       Totals& totals) {
+                                       auto& sink) {
   Workspace work(scratch);
   BoxSums<1, Real> sums(tile, work);
-  Sum<Real> ratios;
-  tile.sweep_rows([&](Index r) TEXFEAT_LAMBDA { sums.begin_row(r); },
-                  [&](auto site) TEXFEAT_LAMBDA {
-                    const Vec<Real> own = 225 * (site.at(kAt<0>, kAt<0>) + offset);
-                    const Vec<Real> local = sums.at(site.col) + 225 * offset;
-                    const Vec<Real> term = max(own, local) / min(own, local);
-                    ratios.add(site.keep(own > 0 ? term : splat<Real>(1)));
-                  },
-                  ratios);
-  totals.mean_ratio += ratios.total();
+  sink.sweep(
+      tile, [&](Index r) TEXFEAT_LAMBDA { sums.begin_row(r); },
+      [&](auto site, auto& ratios) TEXFEAT_LAMBDA {
+        const Vec<Real> own = 225 * (site.at(kAt<0>, kAt<0>) + offset);
+        const Vec<Real> local = sums.at(site.col) + 225 * offset;
+        const Vec<Real> term = max(own, local) / min(own, local);
+        ratios.add(site.keep(own > 0 ? term : splat<Real>(1)));
+      },
+      Summed<Real>{{}, kMeanRatio});
 }
 
 template <class Real>
 [[gnu::noinline]] void add_local_variances(const WindowTile<Real>& tile, double pivot,
-                                           Scratch& scratch, Totals& totals) {
+                                           Scratch& scratch, auto& sink) {
   Workspace work(scratch);
   BoxSums<1, Real> sums(tile, work);
   BoxSums<2, Real> squares(tile, work);
   using Scatter = LaneOf<decltype(scatter<225>(sums.at(0), sums.at(0)))>;
   const auto pivots = splat(Scatter(pivot));
-  MomentSums scatters;
-  tile.sweep_rows(
+  using Spread = typename std::remove_reference_t<decltype(sink)>::template Spread<Real>;
+  sink.sweep(
+      tile,
       [&](Index r) TEXFEAT_LAMBDA {
         sums.begin_row(r);
         squares.begin_row(r);
       },
-      [&](auto site) TEXFEAT_LAMBDA {
+      [&](auto site, auto& scatters) TEXFEAT_LAMBDA {
         const auto scatters_here = scatter<225>(sums.at(site.col), squares.at(site.col));
         scatters.add(keep_where(site.inside, scatters_here - pivots));
-      });
-  totals.local_variance += scatters.total();
+      },
+      Single<Spread>{{}, kLocalScatter});
 }
 
 // On a regular pattern the local variance is large and nearly constant, so its own variance
@@ -229,46 +219,39 @@ template <class Real> double first_scatter(WindowTile<Real>& tile) {
   return scatter<225>(splat(sum_lanes(sum)), splat(sum_lanes(squares)))[0];
 }
 
-template <class Real> Totals measure_band(const FocusJob& job, Band band, Scratch& scratch) {
+template <class Real, class Area, class Sink>
+void add_area(const FocusJob& job, Area area, Scratch& scratch, Sink& sink) {
   const Real offset = Real(job.offset());
   Workspace work(scratch);
   WindowTile<Real> tile(job.region, kTileRows, job.values.min, work);
-  const double pivot = job.wants(kGllv) ? first_scatter(tile) : 0;
-  Totals totals{};
-  tile.for_each(band, [&] {
-    if (job.wants(kGder, kSfil)) add_gaussian_slopes(tile, scratch, totals);
-    if (job.wants(kDcte, kDctr)) {
-      const auto add = !job.wants(kDctr)   ? add_dct<true, false, Real>
-                       : !job.wants(kDcte) ? add_dct<false, true, Real>
-                                           : add_dct<true, true, Real>;
-      add(tile, offset, scratch, totals);
-    }
-    if (job.wants(kHelm)) add_mean_ratios(tile, offset, scratch, totals);
+  // A map's terms must not depend on where a block starts.
+  const double pivot = job.wants(kGllv) && !Sink::kPerPixel ? first_scatter(tile) : 0;
+  tile.for_each(area, [&] {
+    if (job.wants(kGder, kSfil)) add_gaussian_slopes(tile, scratch, sink);
+    if (job.wants(kDcte) && job.wants(kDctr)) add_dct<true, true>(tile, offset, scratch, sink);
+    else if (job.wants(kDcte)) add_dct<true, false>(tile, offset, scratch, sink);
+    else if (job.wants(kDctr)) add_dct<false, true>(tile, offset, scratch, sink);
+    if (job.wants(kHelm)) add_mean_ratios(tile, offset, scratch, sink);
     if (job.wants(kGllv)) {
       tile.mirror_border();
-      add_local_variances(tile, pivot, scratch, totals);
+      add_local_variances(tile, pivot, scratch, sink);
     }
   });
-  return totals;
 }
 
 } // namespace
 
-void measure_windows(const FocusJob& job) {
-  if (!job.wants(kGder, kSfil, kDcte, kDctr, kHelm, kGllv)) return;
-  const Totals totals = join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
-    return with_lanes(job.region, [&]<class Lanes>(Lanes) {
-      return measure_band<typename Lanes::Real>(job, band, own);
-    });
+Totals sum_windows(const FocusJob& job) {
+  return join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
+    Totals totals;
+    with_lanes(job.region,
+               [&]<class Lanes>(Lanes) { add_area<typename Lanes::Real>(job, band, own, totals); });
+    return totals;
   });
-  const double n = job.count(), scatter_per_variance = 225.0 * 224.0;
-  job.out[kGder] = totals.gaussian_energy / n;
-  job.out[kSfil] = totals.steered / n;
-  job.out[kDcte] = totals.dct_energy / n;
-  job.out[kDctr] = totals.dct_reduced / n;
-  job.out[kHelm] = totals.mean_ratio / n;
-  job.out[kGllv] =
-      totals.local_variance.variance(n) / (scatter_per_variance * scatter_per_variance);
+}
+
+void write_windows(const FocusJob& job, TermPlanes<double>& planes) {
+  add_area<double>(job, planes.area, job.scratch, planes);
 }
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -9,16 +9,12 @@ namespace texfeat::TEXFEAT_TARGET {
 
 enum GlcmStatistic {
   kAutocorrelation,
-  kContrast,
   kCorrelation,
   kCorrelationProduct,
   kClusterProminence,
   kClusterShade,
-  kDissimilarity,
   kAngularSecondMoment,
   kEntropy,
-  kInverseDifference,
-  kInverseDifferenceMoment,
   kMaxProbability,
   kVariance,
   kSumAverage,
@@ -28,39 +24,40 @@ enum GlcmStatistic {
   kDifferenceEntropy,
   kInformationCorrelation1,
   kInformationCorrelation2,
-  kInverseDifferenceNormalized,
-  kInverseDifferenceMomentNormalized,
   kJointAverage,
-  kDifferenceAverage,
   kClusterTendency,
   kSummaryStatistics,
-  // These come from the matrix itself, so a window cannot slide them.
-  kInverseVariance = kSummaryStatistics,
-  kMaximalCorrelation,
+  // Each of these is the mean of a weight of the difference |i - j|.
+  kContrast = kSummaryStatistics,
+  kDissimilarity,
+  kDifferenceAverage,
+  kInverseDifference,
+  kInverseDifferenceMoment,
+  kInverseDifferenceNormalized,
+  kInverseDifferenceMomentNormalized,
+  kInverseVariance,
+  kMaximalCorrelation, // This alone needs the whole matrix.
   kGlcmStatistics
 };
 
+constexpr uint32_t kDifferenceMeans = bits_of(kMaximalCorrelation) - bits_of(kContrast);
 constexpr uint32_t kNeedMarginalEntropy =
     bits_of(kInformationCorrelation1, kInformationCorrelation2);
 constexpr uint32_t kNeedCellEntropy = kNeedMarginalEntropy | bits_of(kEntropy);
-
-// The statistics that are the mean of a weight of the difference |i - j|.
-constexpr GlcmStatistic kDifferenceMeans[] = {kDissimilarity,
-                                              kContrast,
-                                              kInverseDifference,
-                                              kInverseDifferenceMoment,
-                                              kInverseDifferenceNormalized,
-                                              kInverseDifferenceMomentNormalized};
+constexpr uint32_t kNeedCells = kNeedCellEntropy | bits_of(kAngularSecondMoment, kMaxProbability);
+constexpr uint32_t kNeedCounts = kNeedCells | bits_of(kSumEntropy, kDifferenceEntropy);
 
 template <class V>
-TEXFEAT_INLINE V difference_weight(GlcmStatistic statistic, V difference, double levels) {
+TEXFEAT_INLINE V difference_weight(GlcmStatistic statistic, V difference, LaneOf<V> levels) {
   switch (statistic) {
-  case kDissimilarity: return difference;
   case kContrast: return difference * difference;
   case kInverseDifference: return 1 / (1 + difference);
   case kInverseDifferenceMoment: return 1 / (1 + difference * difference);
   case kInverseDifferenceNormalized: return levels / (levels + difference);
-  default: return levels * levels / (levels * levels + difference * difference);
+  case kInverseDifferenceMomentNormalized:
+    return levels * levels / (levels * levels + difference * difference);
+  case kInverseVariance: return keep_where(difference > 0, 1 / (difference * difference));
+  default: return difference;
   }
 }
 
@@ -75,7 +72,7 @@ struct Summary {
   Doubles entry_products, peak_entry; // The sum of entry times count over the cells; the largest.
   Doubles mean_i, mean_j, variance_i, variance_j;
   Doubles sum_moments[3]; // The second to fourth central moments of i + j.
-  Doubles difference_means[6], difference_variance;
+  Doubles difference_variance;
   Doubles cell_entropy, entropy_i, entropy_j, sum_entropy, difference_entropy;
 };
 
@@ -90,10 +87,6 @@ TEXFEAT_INLINE Doubles one_minus_exp(Doubles x) {
 }
 
 TEXFEAT_INLINE void write_statistics(const Summary& s, const GlcmSettings& settings, Doubles* out) {
-  const Doubles per_entry = (settings.symmetric ? 0.5 : 1) / s.pairs;
-  out[kAngularSecondMoment] = s.entry_products * per_entry / s.pairs;
-  out[kMaxProbability] = s.peak_entry * per_entry;
-
   const Doubles covariance = (s.sum_moments[0] - s.variance_i - s.variance_j) / 2;
   const Flags<double> varies = s.variance_i * s.variance_j > 0;
   out[kAutocorrelation] = covariance + (s.mean_i + 1) * (s.mean_j + 1);
@@ -106,9 +99,12 @@ TEXFEAT_INLINE void write_statistics(const Summary& s, const GlcmSettings& setti
   out[kClusterShade] = s.sum_moments[1];
   out[kClusterProminence] = s.sum_moments[2];
 
-  for (int k = 0; k < 6; ++k) out[kDifferenceMeans[k]] = s.difference_means[k];
   out[kDifferenceVariance] = s.difference_variance;
-  out[kDifferenceAverage] = out[kDissimilarity];
+  if (!(settings.wanted & kNeedCounts)) return;
+
+  const Doubles per_entry = (settings.symmetric ? 0.5 : 1) / s.pairs;
+  out[kAngularSecondMoment] = s.entry_products * per_entry / s.pairs;
+  out[kMaxProbability] = s.peak_entry * per_entry;
   const double unit = settings.in_bits ? kBitsPerNat : 1;
   out[kSumEntropy] = unit * s.sum_entropy;
   out[kDifferenceEntropy] = unit * s.difference_entropy;

@@ -61,7 +61,7 @@ Call configure(const Options& options, uint64_t wanted, Settings* stored) {
           .reach = call.settings.distance,
           .quantises_images = is_plain,
           .can_slide = is_plain && !is_merged && aggregation.all <= kInPlane &&
-                       wanted >> kSummaryStatistics == 0};
+                       wanted >> kMaximalCorrelation == 0};
 }
 
 // Where the levels come from: a line that is made already, or an image, a band at a time.
@@ -147,7 +147,7 @@ Means<kGlcmStatistics> measure_source(const Source& source, const Aggregation& a
   bool has_pairs[kDirections];
   for_each_matrix(source, aggregation, scratch, [&](Index k, Matrix matrix, Scratch& own) {
     has_pairs[k] = matrix.size > 0;
-    found[k][kInverseVariance] = found[k][kMaximalCorrelation] = 0;
+    found[k][kMaximalCorrelation] = 0;
     if (has_pairs[k]) write_statistics(matrix, source.settings, own, found[k]);
   });
   Means<kGlcmStatistics> means;
@@ -180,7 +180,7 @@ void map(const Region& region, const Settings& stored, const Windows& windows, S
   for (int k = 0; k < aggregation.group_count; ++k)
     sets[aggregation.groups[k].set] |= aggregation.groups[k].directions;
   for (int set = 0; set < aggregation.sets; ++set, planes += kGlcmStatistics)
-    slide_windows(region, settings, sets[set], windows, scratch, planes);
+    map_pairs(region, settings, sets[set], windows, scratch, planes);
 }
 
 MatrixShape matrix_shape(const Settings& stored, Index, Index) {

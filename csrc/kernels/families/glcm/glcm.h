@@ -56,7 +56,7 @@ private:
 void write_statistics(Matrix, const GlcmSettings&, Scratch&, double* out);
 
 // Fills a plane for each wanted statistic.
-void slide_windows(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,
-                   float* const* planes);
+void map_pairs(const Region&, const GlcmSettings&, Directions, const Windows&, Scratch&,
+               float* const* planes);
 
 } // namespace texfeat::TEXFEAT_TARGET

@@ -143,10 +143,10 @@ void write_statistics(const Matrix matrix, const GlcmSettings& settings, Scratch
   s.sum_moments[0] += level_sum.central_moment<2>(sum_mean);
   if (wanted(kClusterShade)) s.sum_moments[1] += level_sum.central_moment<3>(sum_mean);
   if (wanted(kClusterProminence)) s.sum_moments[2] += level_sum.central_moment<4>(sum_mean);
-  unrolled<6>([&]<int k>() TEXFEAT_LAMBDA {
-    if (wanted(kDifferenceMeans[k]) || (k == 0 && wanted(kDifferenceAverage)))
-      s.difference_means[k] += difference.expect(
-          [&](Doubles d) { return difference_weight(kDifferenceMeans[k], d, levels); });
+  unrolled<kMaximalCorrelation - kContrast>([&]<int k>() TEXFEAT_LAMBDA {
+    constexpr GlcmStatistic mean = GlcmStatistic(kContrast + k);
+    const auto weight = [&](Doubles d) { return difference_weight(mean, d, levels); };
+    out[mean] = wanted(mean) ? difference.expect(weight) : 0;
   });
   if (wanted(kDifferenceVariance))
     s.difference_variance += difference.central_moment<2>(difference.mean());
@@ -162,12 +162,9 @@ void write_statistics(const Matrix matrix, const GlcmSettings& settings, Scratch
     s.cell_entropy += of_cells.nats();
   }
 
-  Doubles found[kSummaryStatistics];
+  Doubles found[kSummaryStatistics] = {};
   write_statistics(s, settings, found);
   for (int k = 0; k < kSummaryStatistics; ++k) out[k] = found[k][0];
-  if (wanted(kInverseVariance))
-    out[kInverseVariance] =
-        difference.expect([](Doubles d) { return keep_where(d > 0, 1 / (d * d)); });
   if (wanted(kMaximalCorrelation))
     out[kMaximalCorrelation] =
         maximal_correlation(matrix, first, symmetric ? first : second, settings, scratch);

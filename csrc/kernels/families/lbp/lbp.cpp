@@ -245,34 +245,42 @@ MatrixShape matrix_shape(const Settings& stored, Index rows, Index cols) {
 
 void write_matrix(const Region& region, const Settings& stored, Scratch& scratch, void* image) {
   const auto& settings = settings_as<LbpSettings>(stored);
-  uint32_t* out = static_cast<uint32_t*>(image);
-  constexpr int kStep = kLanes<uint32_t>;
-  const Index out_stride = region.pixels.cols - 2 * settings.border;
-  for_each_patch(region, settings, scratch, [&](const Patch& patch) {
-    Workspace work(scratch);
-    uint32_t* codes = work.take<uint32_t>(64 * patch.words);
-    const Vec<uint32_t> lane_bit = 1 << lane_numbers<uint32_t>();
-    for (Index p = 0; p < 64 * patch.words; p += kStep) {
-      Vec<uint32_t> code{};
-      for (int k = settings.points - 1; k >= 0; --k) {
-        const uint32_t bits = uint32_t(patch.planes[k * patch.words + p / 64] >> p % 64);
-        code += code - Vec<uint32_t>((bits & lane_bit) != 0);
-      }
-      store(codes + p, code);
-    }
-    for (Index r = 0; r < patch.box.rows; ++r)
-      __builtin_memcpy(out + (patch.box.row + r) * out_stride + patch.box.col,
-                       codes + r * patch.stride, patch.box.cols * sizeof(uint32_t));
-  });
+  const Index stride = region.pixels.cols - 2 * settings.border;
+  write_codes(region, settings, scratch, {static_cast<uint32_t*>(image), nullptr, stride});
 }
 
 } // namespace
+
+void write_codes(const Region& region, const LbpSettings& settings, Scratch& scratch, Codes out) {
+  constexpr int kStep = kLanes<uint32_t>;
+  for_each_patch(region, settings, scratch, [&](const Patch& patch) {
+    Workspace work(scratch);
+    uint32_t* line = work.take<uint32_t>(64 * patch.words);
+    const auto write = [&](const uint64_t* planes, int count, uint32_t* image) {
+      const Vec<uint32_t> lane_bit = 1 << lane_numbers<uint32_t>();
+      for (Index p = 0; p < 64 * patch.words; p += kStep) {
+        Vec<uint32_t> code{};
+        for (int k = count - 1; k >= 0; --k) {
+          const uint32_t bits = uint32_t(planes[k * patch.words + p / 64] >> p % 64);
+          code += code - Vec<uint32_t>((bits & lane_bit) != 0);
+        }
+        store(line + p, code);
+      }
+      for (Index r = 0; r < patch.box.rows; ++r)
+        __builtin_memcpy(image + (patch.box.row + r) * out.stride + patch.box.col,
+                         line + r * patch.stride, patch.box.cols * sizeof(uint32_t));
+    };
+    write(patch.planes, settings.points, out.codes);
+    if (out.counted) write(patch.counted, 1, out.counted);
+  });
+}
 
 extern constinit const Family kLbp{
     .name = "lbp",
     .nan_reasons = {"LBP has no pixel with all its neighbours"},
     .configure = configure_lbp,
     .measure = measure,
+    .map = map_patterns,
     .matrix_shape = matrix_shape,
     .matrix = write_matrix,
 };

@@ -31,4 +31,14 @@ struct LbpSettings {
 
 Call configure_lbp(const Options&, uint64_t wanted, Settings*);
 
+// For each pixel that has all its neighbours in the box: its code and, if asked for, 1 if they are
+// all in the region.
+struct Codes {
+  uint32_t *codes, *counted;
+  Index stride;
+};
+void write_codes(const Region&, const LbpSettings&, Scratch&, Codes);
+
+void map_patterns(const Region&, const Settings&, const Windows&, Scratch&, float* const* planes);
+
 } // namespace texfeat::TEXFEAT_TARGET

@@ -108,16 +108,17 @@ NanReasons measure(const Region& region, const Settings& stored, Scratch& scratc
   const Index rows = region.pixels.rows, cols = region.pixels.cols;
   const Placement& placement = region.placement;
   const double height = placement.spacing[1], width = placement.spacing[2];
+  const Index top = placement.first_row + region.top;
   Workspace work(scratch);
   Span* spans = work.take<Span>(rows);
   Solid solid{};
   survey_outline(outline_of(region, scratch), solid, spans);
 
   out[kArea] = solid.count * height * width;
-  out[kCentroidRow] = double(region.top) + solid.sums[1] / solid.count;
+  out[kCentroidRow] = double(top) + solid.sums[1] / solid.count;
   out[kCentroidCol] = double(region.left) + solid.sums[2] / solid.count;
-  out[kTouchesBorder] = region.top == 0 || region.top + rows == placement.image_rows ||
-                        region.left == 0 || region.left + cols == placement.image_cols;
+  out[kTouchesBorder] = top == 0 || top + rows == placement.image_rows || region.left == 0 ||
+                        region.left + cols == placement.image_cols;
   write_contour(solid.cubes, height, width, out);
   write_axes(solid, placement.spacing, out);
   if (wanted & bits_of(kSolidity))

@@ -1,43 +1,12 @@
 // Statistics of a region's values, wherever they lie: of the intensities, and of their grey levels
 // (IBSI's intensity histogram). Both are a Sample, and share their formulas.
-#include "aggregation.h"
+#include "formulas.h"
+#include "kernels/families/aggregation.h"
 #include "kernels/pixels/pixels.h"
 #include "kernels/simd/entropy.h"
 
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
-
-enum ValueStatistic {
-  kMean,
-  kVariance,
-  kSkewness,
-  kKurtosis,
-  kPearsonKurtosis,
-  kMinimum,
-  kMaximum,
-  kRange,
-  kMeanDeviation,
-  kVariation,
-  kEnergy,
-  kRootMeanSquare,
-  kTotalEnergy,
-  kMedian, // From here they need percentiles.
-  kPercentile10,
-  kPercentile90,
-  kInterquartileRange,
-  kRobustDeviation,
-  kMedianDeviation,
-  kQuartileDispersion,
-  kValueStatistics,
-  kMode = kValueStatistics, // From here they are the histogram's alone.
-  kEntropy,
-  kUniformity,
-  kMaxGradient,
-  kMaxGradientLevel,
-  kMinGradient,
-  kMinGradientLevel,
-  kHistogramStatistics
-};
 
 constexpr Statistic kStatistics[] = {
     {kMean, "mean"},
@@ -198,30 +167,18 @@ void find_percentiles(const Sample& sample, Scratch& scratch, double* out) {
   }
 }
 
-double ratio(double a, double b) { return b != 0 ? a / b : a == 0 ? 0 : kNaN; }
-
-void write_moments(const Sample& sample, double pixel_size, double* out) {
-  const auto [low, high] = sample.range;
+void write_moments(const Sample& sample, const Placement& placement, double* out) {
+  const double low = sample.range.low;
   // Taken from the minimum, the mean of equal values is exact.
   const double mean = low + sample.mean([&](Doubles v) { return v - low; });
   const auto central = [&](auto f) { return sample.mean([&](Doubles v) { return f(v - mean); }); };
-  const double variance = central([](Doubles d) { return d * d; });
-  const double deviation = __builtin_sqrt(variance), unit = variance > 0 ? 1 / deviation : 0;
-  const double fourth = central([&](Doubles d) { return d *= unit, d * d * (d * d); });
-  out[kMean] = mean;
-  out[kVariance] = variance;
-  out[kSkewness] = central([&](Doubles d) { return d *= unit, d * d * d; });
-  out[kKurtosis] = variance > 0 ? fourth - 3 : 0;
-  out[kPearsonKurtosis] = fourth;
-  out[kMinimum] = low;
-  out[kMaximum] = high;
-  out[kRange] = high - low;
+  const Doubles moments[] = {splat(double(sample.total)), splat(mean),
+                             splat(central([](Doubles d) { return d * d; })),
+                             splat(central([](Doubles d) { return d * d * d; })),
+                             splat(central([](Doubles d) { return d * d * (d * d); }))};
+  for (int k = 0; k < kMinimum; ++k) out[k] = of_moments(k, moments, placement)[0];
+  for (int k = kMinimum; k < kMeanDeviation; ++k) out[k] = of_extremes(k, low, sample.range.high);
   out[kMeanDeviation] = central([](Doubles d) { return abs(d); });
-  out[kVariation] = ratio(deviation, mean);
-  const double mean_square = variance + mean * mean;
-  out[kEnergy] = mean_square * double(sample.total);
-  out[kRootMeanSquare] = __builtin_sqrt(mean_square);
-  out[kTotalEnergy] = out[kEnergy] * pixel_size;
 }
 
 void write_order_statistics(const Sample& sample, Scratch& scratch, double* out) {
@@ -233,7 +190,7 @@ void write_order_statistics(const Sample& sample, Scratch& scratch, double* out)
   out[kPercentile10] = low;
   out[kPercentile90] = high;
   out[kInterquartileRange] = upper - lower;
-  out[kQuartileDispersion] = ratio(upper - lower, upper + lower);
+  out[kQuartileDispersion] = ratio(splat(upper - lower), splat(upper + lower))[0];
   out[kMedianDeviation] = sample.mean([&](Doubles v) { return abs(v - median); });
   const auto robust = [&](auto f) {
     return sample.mean([&](Doubles v) { return keep_where((v >= low) & (v <= high), f(v)); });
@@ -245,8 +202,7 @@ void write_order_statistics(const Sample& sample, Scratch& scratch, double* out)
 
 NanReasons write_statistics(const Sample& sample, const Region& region, uint64_t wanted,
                             Scratch& scratch, double* out) {
-  const double* spacing = region.placement.spacing;
-  write_moments(sample, spacing[0] * spacing[1] * spacing[2], out);
+  write_moments(sample, region.placement, out);
   wanted &= low_bits(kValueStatistics);
   if (wanted >> kMedian) write_order_statistics(sample, scratch, out);
   NanReasons reasons = 0;
@@ -256,7 +212,10 @@ NanReasons write_statistics(const Sample& sample, const Region& region, uint64_t
 
 Call configure_values(const Options&, uint64_t wanted, Settings* stored) {
   store_settings(wanted, stored);
-  return {Input::intensities, 1, kValueStatistics};
+  return {.input = Input::intensities,
+          .sets = 1,
+          .per_set = kValueStatistics,
+          .can_slide = wanted >> kMeanDeviation == 0};
 }
 
 NanReasons measure_values(const Region& region, const Settings& stored, Scratch& scratch,
@@ -324,6 +283,7 @@ extern constinit const Family kFirstOrder{
     .nan_reasons = {"a first-order statistic divides by zero"},
     .configure = configure_values,
     .measure = measure_values,
+    .map = map_values,
 };
 
 extern constinit const Family kHistogram{

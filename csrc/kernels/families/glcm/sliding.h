@@ -1,0 +1,72 @@
+// The statistics that need a window's matrix itself: its entropies, energy and peak. The counts
+// follow the window as it slides along a row, and change only where the pair that enters is not
+// the one that leaves. All the sums are whole numbers, so a result does not depend on its route.
+#pragma once
+
+#include "formulas.h"
+#include "kernels/maps/window_sums.h"
+
+namespace texfeat::TEXFEAT_TARGET {
+
+// The pairs in one direction. Each belongs to its first pixel.
+struct PairPlane {
+  const int32_t* levels; // Negative outside the region.
+  Index stride, offset;
+  Extent extent; // Of the first pixels whose pairs are within a window.
+  Box domain;    // Of those whose pairs are within the source.
+
+  TEXFEAT_INLINE const int32_t* first(Index r, Index c) const { return levels + r * stride + c; }
+  TEXFEAT_INLINE const int32_t* second(Index r, Index c) const { return first(r, c) + offset; }
+};
+
+// n ln n in fixed point, as finely as the largest window allows.
+struct Logarithms {
+  Logarithms(Index max_pairs, Workspace&);
+
+  Index max_pairs;
+  double unit;
+  int64_t *n_log_n, *growth;
+};
+
+class SlidingCounts {
+public:
+  SlidingCounts() = default;
+  SlidingCounts(const MapTile&, const PairPlane&, const GlcmSettings&, const Logarithms&,
+                Workspace&);
+
+  void advance(Index cell_row);
+
+  // Needs the summary's pairs.
+  TEXFEAT_INLINE void complete(Summary& s, Index col) const {
+    const auto at = [&](Result result) { return load(results_ + result * stride_ + col); };
+    const Doubles per_unit = 1 / (s.pairs * logarithms_->unit);
+    s.cell_entropy = at(kCells) * per_unit;
+    s.entropy_i = at(kFirsts) * per_unit;
+    s.entropy_j = at(kSeconds) * per_unit;
+    s.sum_entropy = at(kSums) * per_unit;
+    s.difference_entropy = at(kDifferences) * per_unit;
+    s.diagonal_pairs = at(kDiagonal);
+    s.entry_products = at(kProducts);
+    s.peak_entry = at(kPeak);
+  }
+
+private:
+  // The first five are the pairs times an entropy.
+  enum Result { kCells, kFirsts, kSeconds, kSums, kDifferences, kDiagonal, kProducts, kPeak };
+  static constexpr int kResults = kPeak + 1;
+  class Window;
+  template <bool kEverything> void slide(Index cell_row);
+
+  Windows cells_;
+  PairPlane pairs_;
+  GlcmSettings settings_;
+  const Logarithms* logarithms_;
+  Scratch* scratch_;
+  int shift_;
+  Index column_size_, stride_;
+  int32_t* keys_; // Column by column. Column -1 has no pairs.
+  uint32_t *histograms_, *cells_reaching_;
+  double* results_;
+};
+
+} // namespace texfeat::TEXFEAT_TARGET
