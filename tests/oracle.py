@@ -289,8 +289,12 @@ def focus(image):
     region = _region(image)
     if min(region.inside.shape) < 3:
         return dict.fromkeys(focus(np.eye(3)), math.nan)
-    inside = region.inside
-    img = fill(region.intensities(), inside)
+    return focus_of_part(region, region.inside)
+
+
+def focus_of_part(region, inside):
+    """The terms are those of the whole region, and only their means are over `inside`."""
+    img = fill(region.intensities(), region.inside)
     f = {}
 
     def mean(term):
@@ -342,7 +346,7 @@ def focus(image):
     f["helm"] = mean(np.divide(larger, smaller, out=np.ones_like(img), where=smaller > 0))
 
     f["hise"] = _entropy(np.bincount(region.levels(256)[inside]) / inside.sum()) / math.log(2)
-    f["hisr"] = img.max() - img.min()
+    f["hisr"] = np.ptp(img[inside])
 
     lap = _filter(img, [[1, 4, 1], [4, -20, 4], [1, 4, 1]]) / 6
     w = _windows(img, 1, 1)

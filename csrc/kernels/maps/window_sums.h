@@ -30,6 +30,9 @@ struct Extent {
   Index cols() const { return left + right + 1; }
 };
 
+// Down a taller window, a sum in floats could lose more than a millionth.
+constexpr Index kWidestInFloats = 45;
+
 // Inclusive sums over the lanes, from the first.
 template <int kShift = 1, class V> TEXFEAT_INLINE V running_sums(V v) {
   constexpr int n = kLanes<LaneOf<V>>;
@@ -76,6 +79,7 @@ public:
     finish_row();
   }
 
+  const Lane* row() const { return sums_; } // Of the first field.
   TEXFEAT_INLINE Element at(Index cell_col) const { return get(sums_ + cell_col, stride_); }
 
 private:

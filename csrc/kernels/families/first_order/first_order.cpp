@@ -170,8 +170,10 @@ void find_percentiles(const Sample& sample, Scratch& scratch, double* out) {
 void write_moments(const Sample& sample, const Placement& placement, double* out) {
   const double low = sample.range.low;
   // Taken from the minimum, the mean of equal values is exact.
-  const double mean = low + sample.mean([&](Doubles v) { return v - low; });
-  const auto central = [&](auto f) { return sample.mean([&](Doubles v) { return f(v - mean); }); };
+  const double above = sample.mean([&](Doubles v) { return v - low; }), mean = low + above;
+  const auto central = [&](auto f) {
+    return sample.mean([&](Doubles v) { return f(v - low - above); });
+  };
   const Doubles moments[] = {splat(double(sample.total)), splat(mean),
                              splat(central([](Doubles d) { return d * d; })),
                              splat(central([](Doubles d) { return d * d * d; })),

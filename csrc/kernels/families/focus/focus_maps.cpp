@@ -150,7 +150,8 @@ void map_focus(const Region& region, const Settings& stored, const Windows& wind
   // The filters' offset must be the same in every block, so it is not the least value.
   const ValueSummary values{region.intensity.levels.low, kNaN, kNaN, kNaN};
   const uint32_t wanted = settings_as<uint32_t>(stored);
-  const uint32_t in_floats = region.intensity.plain_bytes ? kExactInFloats : 0;
+  const bool floats_do = region.intensity.plain_bytes && 2 * windows.half + 1 <= kWidestInFloats;
+  const uint32_t in_floats = floats_do ? kExactInFloats : 0;
   const uint32_t in_doubles = (kDifferenceMeasures | kStencilMeasures) & ~in_floats;
   for_each_tile(region, windows, scratch, [&](const MapTile& tile, Scratch& own) {
     const FocusJob job{whole, wanted & ~bits_of(kAcmo), values, own};

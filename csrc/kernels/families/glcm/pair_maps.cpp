@@ -85,9 +85,14 @@ private:
   WindowCounts<float> counts_[4];
 };
 
-template <class Lane, class Weight>
+// The weights are summed in Lane, and the directions averaged in Real.
+template <class Lane, class Real, class Weight>
 void map_difference_mean(const MapTile& tile, const PairPlanes& planes, Weight weight,
                          Scratch& scratch, float* out) {
+  const auto narrowed = [](auto v) TEXFEAT_LAMBDA {
+    if constexpr (std::is_same_v<Real, double>) return widen(v).low;
+    else return v;
+  };
   Workspace work(scratch);
   DirectionWeights weights(tile, planes, work);
   WindowSums<Sums<Lane, 1>> sums[4];
@@ -95,18 +100,26 @@ void map_difference_mean(const MapTile& tile, const PairPlanes& planes, Weight w
     sums[d] = {tile, planes.of[d].extent, planes.of[d].domain, work};
   for (Index row = 0; row < tile.cells.rows; ++row) {
     weights.advance(row);
-    for (int d = 0; d < planes.count; ++d)
-      sums[d].advance(row, [pairs = planes.of[d], weight](Index r, Index c) TEXFEAT_LAMBDA {
-        const Ints a = load(pairs.first(r, c)), b = load(pairs.second(r, c));
-        return Sums<Lane, 1>{{keep_where((a | b) >= 0, weight(abs(a - b)))}};
-      });
-    tile.write(out, row, [&, count = planes.count](Index col) TEXFEAT_LAMBDA {
-      Floats mean = count ? Floats{} : splat(float(kNaN));
-      for (int d = 0; d < count; ++d) {
-        const Vec<Lane> sum = sums[d].at(col).of[0];
+    const auto advance = [&](auto is_masked) {
+      for (int d = 0; d < planes.count; ++d)
+        sums[d].advance(row, [=, pairs = planes.of[d]](Index r, Index c) TEXFEAT_LAMBDA {
+          const Ints a = load(pairs.first(r, c)), b = load(pairs.second(r, c));
+          const auto term = weight(a - b);
+          return Sums<Lane, 1>{{narrowed(is_masked ? keep_where((a | b) >= 0, term) : term)}};
+        });
+    };
+    if (planes.is_masked) advance(std::true_type{});
+    else advance(std::false_type{});
+    const Lane* found[4] = {};
+    for (int d = 0; d < planes.count; ++d) found[d] = sums[d].row();
+    tile.write(out, row, [=, count = planes.count, &weights](Index col) TEXFEAT_LAMBDA {
+      Vec<Real> mean = count ? Vec<Real>{} : splat(Real(kNaN));
+      unrolled<4>([&]<int d>() TEXFEAT_LAMBDA {
+        if (d >= count) return;
+        const Vec<Lane> sum = load(found[d] + col);
         if constexpr (std::is_integral_v<Lane>) mean += to_real(Ints(sum)) * weights.at(d, col);
-        else mean += sum * weights.at(d, col);
-      }
+        else mean += sum * narrowed(weights.at(d, col));
+      });
       return mean;
     });
   }
@@ -115,19 +128,21 @@ void map_difference_mean(const MapTile& tile, const PairPlanes& planes, Weight w
 void map_difference_mean(const MapTile& tile, const PairPlanes& planes, GlcmStatistic statistic,
                          int levels, Scratch& scratch, float* out) {
   const Index side = 2 * tile.cells.half + 1;
-  const bool is_whole = statistic <= kDifferenceAverage;
-  if (is_whole && side * side * levels * levels < Index{1} << 31) {
-    const auto weight = [is_square = statistic == kContrast](Ints difference) TEXFEAT_LAMBDA {
-      // A difference fits the lower half of its lane.
-      return Vec<uint32_t>(is_square ? dot_pairs(Shorts(difference), Shorts(difference))
-                                     : difference);
-    };
-    return map_difference_mean<uint32_t>(tile, planes, weight, scratch, out);
-  }
-  const auto weight = [=](Ints difference) TEXFEAT_LAMBDA {
-    return difference_weight(statistic, to_real(difference), float(levels));
+  const bool is_whole = statistic <= kDifferenceAverage && side * side * levels * levels < 1u << 31;
+  const auto square = [](Ints difference) TEXFEAT_LAMBDA {
+    const Shorts size = Shorts(abs(difference)); // It fits the lower half of its lane.
+    return Vec<uint32_t>(dot_pairs(size, size));
   };
-  map_difference_mean<float>(tile, planes, weight, scratch, out);
+  const auto size = [](Ints difference) TEXFEAT_LAMBDA { return Vec<uint32_t>(abs(difference)); };
+  const auto any = [=](Ints difference) TEXFEAT_LAMBDA {
+    return difference_weight(statistic, to_real(abs(difference)), float(levels));
+  };
+  if (is_whole && statistic == kContrast)
+    map_difference_mean<uint32_t, float>(tile, planes, square, scratch, out);
+  else if (is_whole) map_difference_mean<uint32_t, float>(tile, planes, size, scratch, out);
+  else if (side <= kWidestInFloats)
+    map_difference_mean<float, float>(tile, planes, any, scratch, out);
+  else map_difference_mean<double, double>(tile, planes, any, scratch, out);
 }
 
 constexpr double kTwoTo52 = 0x1p52;
@@ -216,8 +231,8 @@ private:
       const Doubles i = widen(load(pairs.first(r, c))).low, j = widen(load(pairs.second(r, c))).low;
       const Sums<double, kCount> found = terms(i, j);
       Sums<uint64_t, kCount> whole;
-      for (int k = 0; k < kCount; ++k)
-        whole.of[k] = to_words(keep_where(min(i, j) >= 0, found.of[k]));
+      const Words is_pair = ((Words(i) | Words(j)) >> 63) - 1;
+      for (int k = 0; k < kCount; ++k) whole.of[k] = to_words(found.of[k]) & is_pair;
       return whole;
     });
   }
@@ -229,14 +244,14 @@ private:
 };
 
 void map_summaries(const MapTile& tile, const PairPlanes& planes, const GlcmSettings& settings,
-                   const Logarithms& logarithms, Scratch& scratch, float* const* out) {
+                   const CountTables& tables, Scratch& scratch, float* const* out) {
   Workspace work(scratch);
   const bool has_counts = settings.wanted & kNeedCounts;
   PairMoments moments[4];
   SlidingCounts counts[4];
   for (int d = 0; d < planes.count; ++d) {
     moments[d] = {tile, planes.of[d], settings, work};
-    if (has_counts) counts[d] = {tile, planes.of[d], settings, logarithms, work};
+    if (has_counts) counts[d] = {tile, planes.of[d], settings, tables, work};
   }
   const Index stride = round_up(tile.cells.cols, kLanes<double>);
   double* means = work.take<double>(kSummaryStatistics * stride);
@@ -253,9 +268,10 @@ void map_summaries(const MapTile& tile, const PairPlanes& planes, const GlcmSett
         if (has_counts) counts[d].complete(summary, col);
         Doubles found[kSummaryStatistics];
         write_statistics(summary, settings, found);
-        const Flags<double> counted = summary.pairs > 0;
-        directions += keep_where(counted, splat(1.0));
-        for_each_bit(settings.wanted, [&](int k) { sums[k] += keep_where(counted, found[k]); });
+        const Doubles counted = min(summary.pairs, splat(1.0));
+        directions += counted;
+        for_each_bit(settings.wanted,
+                     [&](int k) { sums[k] += counted > 0 ? found[k] : Doubles{}; });
       }
       const Doubles each = 1 / directions; // With no direction, this makes NaN of the zeros.
       for_each_bit(settings.wanted,
@@ -275,14 +291,14 @@ void map_pairs(const Region& region, const GlcmSettings& settings, Directions di
   summarised.wanted &= ~kDifferenceMeans;
   Workspace shared(scratch);
   const Index side = 2 * windows.half + 1;
-  const Logarithms logarithms(summarised.wanted & kNeedCounts ? side * side : 1, shared);
+  const CountTables tables(settings, summarised.wanted & kNeedCounts ? side * side : 1, shared);
   for_each_tile(region, windows, scratch, [&](const MapTile& tile, Scratch& own) {
     Workspace work(own);
     const PairPlanes planes = pair_planes(region, tile, settings, directions, work);
     for_each_bit(settings.wanted & kDifferenceMeans, [&](int k) {
       map_difference_mean(tile, planes, GlcmStatistic(k), settings.levels, own, out[k]);
     });
-    if (summarised.wanted) map_summaries(tile, planes, summarised, logarithms, own, out);
+    if (summarised.wanted) map_summaries(tile, planes, summarised, tables, own, out);
   });
 }
 

@@ -3,14 +3,31 @@
 namespace texfeat::TEXFEAT_TARGET {
 namespace {
 
-constexpr int32_t kNoPair = -1;
+// Where each histogram starts among the counters, and then its spare counter. The cells come last.
+enum Start : uint16_t {
+  kFirstStart = 0,
+  kSecondStart = kByteLevels,
+  kSumStart = 2 * kByteLevels,
+  kDifferenceStart = 4 * kByteLevels,
+  kSpareStart = 5 * kByteLevels,
+  kCellStart = kSpareStart + 16,
+};
 
 } // namespace
 
-Logarithms::Logarithms(Index max_pairs, Workspace& work)
-    : max_pairs(max_pairs), unit(double(uint64_t{1} << (__builtin_clzll(2 * max_pairs) - 7))),
+CountTables::CountTables(const GlcmSettings& settings, Index max_pairs, Workspace& work)
+    : no_pair(settings.levels * settings.levels), bins(work.take<Bins>(no_pair + 1)),
+      max_pairs(max_pairs), unit(double(uint64_t{1} << (__builtin_clzll(2 * max_pairs) - 7))),
       n_log_n(work.take<int64_t>(2 * max_pairs + 2)),
       growth(work.take<int64_t>(2 * max_pairs + 1)) {
+  // A symmetric matrix has one histogram of levels.
+  const int seconds = settings.symmetric ? kFirstStart : kSecondStart;
+  for (int i = 0; i < settings.levels; ++i)
+    for (int j = 0; j < settings.levels; ++j)
+      bins[i * settings.levels + j] = {
+          uint16_t(kFirstStart + i), uint16_t(seconds + j), uint16_t(kSumStart + i + j),
+          uint16_t(kDifferenceStart + magnitude(i - j)), entry_of(1, i, j, settings.symmetric)};
+  bins[no_pair] = {kSpareStart, kSpareStart + 1, kSpareStart + 2, kSpareStart + 3, 0};
   n_log_n[0] = 0;
   for (Index n = 1; n <= 2 * max_pairs + 1; ++n) {
     n_log_n[n] = int64_t(double(n) * __builtin_log(double(n)) * unit + 0.5);
@@ -19,17 +36,16 @@ Logarithms::Logarithms(Index max_pairs, Workspace& work)
 }
 
 SlidingCounts::SlidingCounts(const MapTile& tile, const PairPlane& pairs,
-                             const GlcmSettings& settings, const Logarithms& logarithms,
+                             const GlcmSettings& settings, const CountTables& tables,
                              Workspace& work)
-    : cells_(tile.cells), pairs_(pairs), settings_(settings), logarithms_(&logarithms),
-      scratch_(&work.scratch()), shift_(32 - __builtin_clz(settings.levels - 1)),
+    : cells_(tile.cells), pairs_(pairs), settings_(settings), tables_(&tables),
       column_size_(tile.source.rows), stride_(round_up(cells_.cols, kLanes<double>)),
       keys_(work.take<int32_t>((tile.source.cols + 1) * column_size_)),
-      histograms_(work.take_zeroed<uint32_t>(5 * kByteLevels)),
-      cells_reaching_(work.take_zeroed<uint32_t>(2 * logarithms.max_pairs + 1)),
+      counters_(work.take<uint32_t>(kCellStart + tables.no_pair + 1)),
+      cells_reaching_(work.take_zeroed<uint32_t>(2 * tables.max_pairs + 1)),
       results_(work.take<double>(kResults * stride_)) {
   const Box domain = pairs.domain;
-  for (Index r = 0; r < column_size_; ++r) keys_[r] = kNoPair;
+  for (Index r = 0; r < column_size_; ++r) keys_[r] = tables.no_pair;
   keys_ += column_size_;
   constexpr int kStep = kLanes<int32_t>;
   for (Index c = domain.col; c < domain.col + domain.cols; c += kStep)
@@ -37,68 +53,11 @@ SlidingCounts::SlidingCounts(const MapTile& tile, const PairPlane& pairs,
       const Ints a = load(pairs.first(r, c)), b = load(pairs.second(r, c));
       const Ints i = settings.symmetric ? min(a, b) : a, j = a ^ b ^ i;
       int32_t keys[kStep];
-      store(keys, Ints(Vec<uint32_t>(i) << shift_) | j | ((a | b) < 0));
+      store(keys, (a | b) < 0 ? splat(tables.no_pair) : i * settings.levels + j);
       for (Index k = 0; k < min<Index>(kStep, domain.col + domain.cols - c); ++k)
         keys_[(c + k) * column_size_ + r] = keys[k];
     }
 }
-
-// The counts of one window.
-class SlidingCounts::Window {
-public:
-  explicit Window(const SlidingCounts& owner)
-      : wanted_(owner.settings_.wanted), symmetric_(owner.settings_.symmetric),
-        shift_(owner.shift_), n_log_n_(owner.logarithms_->n_log_n),
-        growth_(owner.logarithms_->growth),
-        cells_(zeroed_counters(*owner.scratch_, Index{1} << 2 * shift_)),
-        cells_reaching_(owner.cells_reaching_), histograms_(owner.histograms_) {}
-
-  template <int kSign, bool kEverything> TEXFEAT_INLINE void change(int32_t key) {
-    if (key == kNoPair) return;
-    const auto wants = [&](uint32_t bits) { return kEverything || (wanted_ & bits); };
-    const auto count = [&](Result result, uint32_t& n) TEXFEAT_LAMBDA {
-      const uint32_t lower = kSign > 0 ? n++ : --n;
-      sums_[result] += kSign * growth_[lower];
-      return lower;
-    };
-    const Index i = key >> shift_, j = key - (i << shift_);
-    pairs_ += kSign;
-    if (wants(bits_of(kSumEntropy))) count(kSums, histograms_[i + j]);
-    if (wants(bits_of(kDifferenceEntropy)))
-      count(kDifferences, histograms_[2 * kByteLevels + max(i - j, j - i)]);
-    if (wants(kNeedMarginalEntropy)) {
-      // A symmetric matrix has one histogram of levels.
-      count(kFirsts, histograms_[3 * kByteLevels + i]);
-      count(kSeconds, histograms_[(4 - symmetric_) * kByteLevels + j]);
-    }
-    if (!wants(kNeedCells)) return;
-    const uint32_t lower = count(kCells, cells_[key]);
-    sums_[kDiagonal] += kSign * (i == j);
-    sums_[kProducts] += kSign * int64_t{entry_of(2 * lower + 1, int(i), int(j), symmetric_)};
-    if (!wants(bits_of(kMaxProbability))) return;
-    const int64_t entry = entry_of(lower + 1, int(i), int(j), symmetric_);
-    cells_reaching_[entry] += kSign;
-    if (kSign > 0) sums_[kPeak] = max(sums_[kPeak], entry);
-  }
-
-  TEXFEAT_INLINE void record(double* results, Index stride) {
-    while (sums_[kPeak] && !cells_reaching_[sums_[kPeak]]) --sums_[kPeak];
-    unrolled<kResults>([&]<int k>() TEXFEAT_LAMBDA {
-      results[k * stride] = double(k < kDiagonal ? n_log_n_[pairs_] - sums_[k] : sums_[k]);
-    });
-    if (symmetric_)
-      results[kFirsts * stride] = results[kSeconds * stride] =
-          double(n_log_n_[2 * pairs_] - sums_[kFirsts] - sums_[kSeconds]) / 2;
-  }
-
-private:
-  const uint32_t wanted_;
-  const bool symmetric_;
-  const int shift_;
-  const int64_t *const n_log_n_, *const growth_;
-  uint32_t *const cells_, *const cells_reaching_, *const histograms_;
-  int64_t pairs_ = 0, sums_[kResults] = {};
-};
 
 template <bool kEverything> void SlidingCounts::slide(Index cell_row) {
   const Extent extent = pairs_.extent;
@@ -111,9 +70,65 @@ template <bool kEverything> void SlidingCounts::slide(Index cell_row) {
   const Band rows = within(y - extent.up, y + extent.down + 1, domain.row, domain.rows);
   const Index height = rows.end - rows.first, column_size = column_size_;
   const int32_t* const keys = keys_ + (height ? rows.first : 0);
-  Window window(*this);
+  const CountTables tables = *tables_;
+  const uint32_t wanted = settings_.wanted;
+  const bool symmetric = settings_.symmetric;
+  uint32_t *const counters = counters_, *const cells_reaching = cells_reaching_;
+
+  // The window starts full of places without a pair, and each change replaces one by another.
+  const Index places = max<Index>(0, height * extent.cols());
+  __builtin_memset(counters, 0, (kCellStart + tables.no_pair) * sizeof(uint32_t));
+  counters[kCellStart + tables.no_pair] = uint32_t(places);
+  for (int k = 0; k < 4; ++k) counters[kSpareStart + k] = uint32_t(places);
+  // The sums of n ln n over each histogram's counters, the spare one included.
+  int64_t of_cells = tables.n_log_n[places], of_sums = of_cells, of_differences = of_cells;
+  int64_t of_firsts = of_cells, of_seconds = of_cells;
+  int64_t entries = 0, peak = 0; // The first sums each entry that a cell has grown through.
+
+  const auto change = [&]<int kSign>(At<kSign>, int32_t key) TEXFEAT_LAMBDA {
+    const auto wants = [&](uint32_t bits) { return kEverything || (wanted & bits); };
+    const auto count = [&](int64_t& sum, Index counter) TEXFEAT_LAMBDA {
+      const uint32_t lower = kSign > 0 ? counters[counter]++ : --counters[counter];
+      sum += kSign * tables.growth[lower];
+      return lower;
+    };
+    const CountTables::Bins& bins = tables.bins[key];
+    if (wants(bits_of(kSumEntropy))) count(of_sums, bins.sum);
+    count(of_differences, bins.difference);
+    if (wants(kNeedMarginalEntropy)) {
+      count(of_firsts, bins.first);
+      count(of_seconds, bins.second);
+    }
+    if (!wants(kNeedCells)) return;
+    const int64_t entry = (count(of_cells, kCellStart + Index{key}) + 1) * bins.weight;
+    entries += kSign * entry;
+    if (!wants(bits_of(kMaxProbability))) return;
+    cells_reaching[entry] += kSign;
+    if (kSign > 0) peak = max(peak, entry);
+  };
+
+  const auto record = [&](double* results) TEXFEAT_LAMBDA {
+    const auto put = [&](Result k, int64_t value) { results[k * stride_] = double(value); };
+    const Index spare = counters[kSpareStart + 3], pairs = places - spare;
+    const Index diagonal = counters[kDifferenceStart];
+    const int64_t whole = tables.n_log_n[pairs] + tables.n_log_n[spare];
+    put(kCells, whole - of_cells);
+    put(kSums, whole - of_sums);
+    put(kDifferences, whole - of_differences);
+    const int64_t both =
+        tables.n_log_n[2 * pairs] + 2 * tables.n_log_n[spare] - of_firsts - of_seconds;
+    put(kFirsts, symmetric ? both / 2 : whole - of_firsts);
+    put(kSeconds, symmetric ? both / 2 : whole - of_seconds);
+    put(kDiagonal, diagonal);
+    put(kProducts, 2 * entries - pairs - (symmetric ? diagonal : 0));
+    while (peak && !cells_reaching[peak]) --peak;
+    put(kPeak, peak);
+  };
+
   Band held{0, 0};
-  const auto move_to = [&](Band cols) TEXFEAT_LAMBDA {
+  for (Index c = 0; c < cells_.cols; ++c) {
+    const Index x = cells_.first_col + c * cells_.step;
+    const Band cols = within(x - extent.left, x + extent.right + 1, domain.col, domain.cols);
     Band leaving{held.first, min(held.end, cols.first)};
     Band entering{max(held.end, cols.first), cols.end};
     for (; leaving.first < leaving.end || entering.first < entering.end;
@@ -121,28 +136,21 @@ template <bool kEverything> void SlidingCounts::slide(Index cell_row) {
       const auto column = [&](Band next) {
         return keys + (next.first < next.end ? next.first : -1) * column_size;
       };
-      const int32_t *const old = column(leaving), *const fresh = column(entering);
       for (Index r = 0; r < height; r += 64) {
+        const int32_t *const old = column(leaving) + r, *const fresh = column(entering) + r;
         uint64_t differ = 0;
-        for (Index k = 0; k < min<Index>(64, height - r); k += kLanes<int32_t>) {
-          const Ints same = load(old + r + k) == load(fresh + r + k);
-          differ |= bits_at_least(to_real(same), Floats{}) << k;
-        }
+        for (Index k = 0; k < min<Index>(64, height - r); k += kLanes<int32_t>)
+          differ |= bits_at_least(to_real(load(old + k) == load(fresh + k)), Floats{}) << k;
         for_each_bit(differ & low_bits(height - r), [&](int k) TEXFEAT_LAMBDA {
-          window.change<-1, kEverything>(old[r + k]);
-          window.change<1, kEverything>(fresh[r + k]);
+          change(kAt<-1>, old[k]);
+          change(kAt<1>, fresh[k]);
         });
       }
     }
     held = cols;
-  };
-  // The last move leaves every count at zero for the next row.
-  for (Index c = 0; c <= cells_.cols; ++c) {
-    const Index x = cells_.first_col + c * cells_.step;
-    move_to(c < cells_.cols ? within(x - extent.left, x + extent.right + 1, domain.col, domain.cols)
-                            : Band{held.end, held.end});
-    if (c < cells_.cols) window.record(results_ + c, stride_);
+    record(results_ + c);
   }
+  __builtin_memset(cells_reaching, 0, (peak + 1) * sizeof(uint32_t));
 }
 
 void SlidingCounts::advance(Index cell_row) {

@@ -19,10 +19,21 @@ struct PairPlane {
   TEXFEAT_INLINE const int32_t* second(Index r, Index c) const { return first(r, c) + offset; }
 };
 
-// n ln n in fixed point, as finely as the largest window allows.
-struct Logarithms {
-  Logarithms(Index max_pairs, Workspace&);
+// What all the windows of a map look up.
+struct CountTables {
+  CountTables(const GlcmSettings&, Index max_pairs, Workspace&);
 
+  // The counters that a pair changes, other than its cell's, and what it adds to its cell's entry.
+  struct Bins {
+    uint16_t first, second, sum, difference;
+    uint32_t weight;
+  };
+  // A pair's key is i levels + j. Where there is none, a key counts in spare counters, and so needs
+  // no branch.
+  int32_t no_pair;
+  Bins* bins;
+
+  // n ln n in fixed point, as finely as the largest window allows.
   Index max_pairs;
   double unit;
   int64_t *n_log_n, *growth;
@@ -31,7 +42,7 @@ struct Logarithms {
 class SlidingCounts {
 public:
   SlidingCounts() = default;
-  SlidingCounts(const MapTile&, const PairPlane&, const GlcmSettings&, const Logarithms&,
+  SlidingCounts(const MapTile&, const PairPlane&, const GlcmSettings&, const CountTables&,
                 Workspace&);
 
   void advance(Index cell_row);
@@ -39,7 +50,7 @@ public:
   // Needs the summary's pairs.
   TEXFEAT_INLINE void complete(Summary& s, Index col) const {
     const auto at = [&](Result result) { return load(results_ + result * stride_ + col); };
-    const Doubles per_unit = 1 / (s.pairs * logarithms_->unit);
+    const Doubles per_unit = 1 / (s.pairs * tables_->unit);
     s.cell_entropy = at(kCells) * per_unit;
     s.entropy_i = at(kFirsts) * per_unit;
     s.entropy_j = at(kSeconds) * per_unit;
@@ -54,18 +65,16 @@ private:
   // The first five are the pairs times an entropy.
   enum Result { kCells, kFirsts, kSeconds, kSums, kDifferences, kDiagonal, kProducts, kPeak };
   static constexpr int kResults = kPeak + 1;
-  class Window;
   template <bool kEverything> void slide(Index cell_row);
 
   Windows cells_;
   PairPlane pairs_;
   GlcmSettings settings_;
-  const Logarithms* logarithms_;
-  Scratch* scratch_;
-  int shift_;
+  const CountTables* tables_;
   Index column_size_, stride_;
   int32_t* keys_; // Column by column. Column -1 has no pairs.
-  uint32_t *histograms_, *cells_reaching_;
+  uint32_t* counters_;
+  uint32_t* cells_reaching_; // For each entry, how many cells have grown through it.
   double* results_;
 };
 
