@@ -1,11 +1,13 @@
 """Texture maps.
 
-All 22 GLCM statistics at 32 levels, at every pixel of 512×512. ITK computes 8.
+Against ITK, which computes 8 statistics: all 22 of GLCM at 32 levels, at every pixel of 512×512.
+The other rows are for 1024×1024. OpenCV has its box filters on 8 bits where they serve.
 """
 
 from functools import partial
 from timeit import repeat
 
+import cv2
 import itk
 import numpy as np
 import pytest
@@ -15,6 +17,8 @@ import texfeat
 from .data import photos
 
 IMAGE = photos(512, 1)[0].clip(0, 254)  # ITK leaves out the top of its range.
+SCENE = photos(1024, 1)[0]
+WINDOWS = [9, 41, 201]
 
 
 def contrast(window):
@@ -38,8 +42,8 @@ def test_itk_map(race):
     pooled = np.average(list(by_angle.values()), axis=0, weights=[42, 36, 42, 36])
     inner = np.s_[3:-3, 3:-3]
     race(
-        "Window 7, against ITK",
-        "Result",
+        "All 22, against ITK",
+        "Window 7",
         partial(contrast, 7),
         theirs,
         rounds=5,
@@ -47,11 +51,52 @@ def test_itk_map(race):
     )
 
 
-@pytest.mark.parametrize("window", [15, 31, 63])
-def test_wider_window_against_7(record, window):
-    half = window // 2
-    crop = IMAGE[256 - half : 257 + half, 256 - half : 257 + half]
-    expected = texfeat.extract(crop, texfeat.GLCM(32))["glcm_contrast_l32"]
-    np.testing.assert_allclose(contrast(window)[256, 256], expected, 1e-3)
-    wide, narrow = (min(repeat(partial(contrast, w), number=1, repeat=3)) for w in (window, 7))
-    record(f"Window {window}", "Result", text=f"{wide / narrow:.1f} times as long as window 7")
+def contrast_by_opencv(window):
+    levels, total = SCENE >> 5, np.zeros(SCENE.shape, np.float32)
+    rest, first, whole = np.s_[1:], np.s_[:-1], np.s_[:]
+    for a, b in [
+        ((whole, first), (whole, rest)),
+        ((first, whole), (rest, whole)),
+        ((first, first), (rest, rest)),
+        ((first, rest), (rest, first)),
+    ]:
+        difference = cv2.absdiff(levels[a], levels[b])
+        rows, cols = difference.shape
+        size = window - (cols < SCENE.shape[1]), window - (rows < SCENE.shape[0])
+        total[:rows, :cols] += cv2.boxFilter(cv2.multiply(difference, difference), cv2.CV_32F, size)
+    return total * np.float32(0.25)
+
+
+def lapv_by_opencv(window):
+    kernel = np.float32([[1, 4, 1], [4, -20, 4], [1, 4, 1]]) / 6
+    laplacian = cv2.filter2D(SCENE, cv2.CV_32F, kernel, borderType=cv2.BORDER_REPLICATE)
+    mean = cv2.boxFilter(laplacian, -1, (window, window))
+    spread = cv2.sqrBoxFilter(laplacian, -1, (window, window)) - mean * mean
+    return spread * np.float32(window**2 / (window**2 - 1))
+
+
+@pytest.mark.parametrize("window", WINDOWS)
+@pytest.mark.parametrize(
+    ("name", "idiom"), [("glcm_contrast", contrast_by_opencv), ("focus_lapv", lapv_by_opencv)]
+)
+def test_opencv_box_filters(race, name, idiom, window):
+    cv2.setNumThreads(1)
+    inner = np.s_[window:-window, window:-window]  # OpenCV reflects the border.
+    race(
+        f"`{name}`, against OpenCV",
+        f"Window {window}",
+        lambda: texfeat.texture_map(SCENE, name, window, n_jobs=1)[name],
+        partial(idiom, window),
+        compare=lambda ours, theirs: (ours[inner], theirs[inner]),
+        rounds=25,
+    )
+
+
+@pytest.mark.parametrize("window", WINDOWS[:2])
+@pytest.mark.parametrize(
+    "features", ["glcm", "glcm_correlation", "lbp", "focus_wavs", "firstorder_variance"]
+)
+def test_time_by_window(record, features, window):
+    make = partial(texfeat.texture_map, SCENE, features, window, n_jobs=1)
+    seconds = min(repeat(make, number=1, repeat=3))
+    record(f"`{features}`", f"Window {window}", text=f"{seconds * 1e3:.3g} ms")

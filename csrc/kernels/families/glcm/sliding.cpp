@@ -13,13 +13,17 @@ enum Start : uint16_t {
   kCellStart = kSpareStart + 16,
 };
 
+// A power of two for which the sum of a few values of n ln n, up to this n, has no rounding.
+double finest_unit(double n) {
+  return __builtin_ldexp(1, 50 - __builtin_ilogb(n * __builtin_log(n)));
+}
+
 } // namespace
 
 CountTables::CountTables(const GlcmSettings& settings, Index max_pairs, Workspace& work)
     : no_pair(settings.levels * settings.levels), bins(work.take<Bins>(no_pair + 1)),
-      max_pairs(max_pairs), unit(double(uint64_t{1} << (__builtin_clzll(2 * max_pairs) - 7))),
-      n_log_n(work.take<int64_t>(2 * max_pairs + 2)),
-      growth(work.take<int64_t>(2 * max_pairs + 1)) {
+      max_pairs(max_pairs), unit(finest_unit(2.0 * double(max_pairs) + 1)),
+      n_log_n(work.take<double>(2 * max_pairs + 2)), growth(work.take<double>(2 * max_pairs + 1)) {
   // A symmetric matrix has one histogram of levels.
   const int seconds = settings.symmetric ? kFirstStart : kSecondStart;
   for (int i = 0; i < settings.levels; ++i)
@@ -30,7 +34,7 @@ CountTables::CountTables(const GlcmSettings& settings, Index max_pairs, Workspac
   bins[no_pair] = {kSpareStart, kSpareStart + 1, kSpareStart + 2, kSpareStart + 3, 0};
   n_log_n[0] = 0;
   for (Index n = 1; n <= 2 * max_pairs + 1; ++n) {
-    n_log_n[n] = int64_t(double(n) * __builtin_log(double(n)) * unit + 0.5);
+    n_log_n[n] = __builtin_round(double(n) * __builtin_log(double(n)) * unit);
     growth[n - 1] = n_log_n[n] - n_log_n[n - 1];
   }
 }
@@ -81,15 +85,15 @@ template <bool kEverything> void SlidingCounts::slide(Index cell_row) {
   counters[kCellStart + tables.no_pair] = uint32_t(places);
   for (int k = 0; k < 4; ++k) counters[kSpareStart + k] = uint32_t(places);
   // The sums of n ln n over each histogram's counters, the spare one included.
-  int64_t of_cells = tables.n_log_n[places], of_sums = of_cells, of_differences = of_cells;
-  int64_t of_firsts = of_cells, of_seconds = of_cells;
+  double of_cells = tables.n_log_n[places], of_sums = of_cells, of_differences = of_cells;
+  double of_firsts = of_cells, of_seconds = of_cells;
   int64_t entries = 0, peak = 0; // The first sums each entry that a cell has grown through.
 
   const auto change = [&]<int kSign>(At<kSign>, int32_t key) TEXFEAT_LAMBDA {
     const auto wants = [&](uint32_t bits) { return kEverything || (wanted & bits); };
-    const auto count = [&](int64_t& sum, Index counter) TEXFEAT_LAMBDA {
-      const uint32_t lower = kSign > 0 ? counters[counter]++ : --counters[counter];
-      sum += kSign * tables.growth[lower];
+    const auto count = [&](double& sum, Index counter) TEXFEAT_LAMBDA {
+      const Index lower = kSign > 0 ? counters[counter]++ : --counters[counter];
+      sum = kSign > 0 ? sum + tables.growth[lower] : sum - tables.growth[lower];
       return lower;
     };
     const CountTables::Bins& bins = tables.bins[key];
@@ -108,14 +112,14 @@ template <bool kEverything> void SlidingCounts::slide(Index cell_row) {
   };
 
   const auto record = [&](double* results) TEXFEAT_LAMBDA {
-    const auto put = [&](Result k, int64_t value) { results[k * stride_] = double(value); };
+    const auto put = [&](Result k, auto value) { results[k * stride_] = double(value); };
     const Index spare = counters[kSpareStart + 3], pairs = places - spare;
     const Index diagonal = counters[kDifferenceStart];
-    const int64_t whole = tables.n_log_n[pairs] + tables.n_log_n[spare];
+    const double whole = tables.n_log_n[pairs] + tables.n_log_n[spare];
     put(kCells, whole - of_cells);
     put(kSums, whole - of_sums);
     put(kDifferences, whole - of_differences);
-    const int64_t both =
+    const double both =
         tables.n_log_n[2 * pairs] + 2 * tables.n_log_n[spare] - of_firsts - of_seconds;
     put(kFirsts, symmetric ? both / 2 : whole - of_firsts);
     put(kSeconds, symmetric ? both / 2 : whole - of_seconds);
@@ -136,15 +140,16 @@ template <bool kEverything> void SlidingCounts::slide(Index cell_row) {
       const auto column = [&](Band next) {
         return keys + (next.first < next.end ? next.first : -1) * column_size;
       };
-      for (Index r = 0; r < height; r += 64) {
-        const int32_t *const old = column(leaving) + r, *const fresh = column(entering) + r;
+      const int32_t *old = column(leaving), *fresh = column(entering);
+      const auto replace = [&](Index k) TEXFEAT_LAMBDA {
+        change(kAt<-1>, old[k]);
+        change(kAt<1>, fresh[k]);
+      };
+      for (Index r = 0; r < height; r += 64, old += 64, fresh += 64) {
         uint64_t differ = 0;
         for (Index k = 0; k < min<Index>(64, height - r); k += kLanes<int32_t>)
           differ |= bits_at_least(to_real(load(old + k) == load(fresh + k)), Floats{}) << k;
-        for_each_bit(differ & low_bits(height - r), [&](int k) TEXFEAT_LAMBDA {
-          change(kAt<-1>, old[k]);
-          change(kAt<1>, fresh[k]);
-        });
+        for_each_bit(differ & low_bits(height - r), replace);
       }
     }
     held = cols;

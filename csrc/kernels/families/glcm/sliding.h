@@ -33,10 +33,11 @@ struct CountTables {
   int32_t no_pair;
   Bins* bins;
 
-  // n ln n in fixed point, as finely as the largest window allows.
+  // n ln n in whole `unit`s, as fine as keep every sum exact. As doubles, the sums leave the other
+  // registers free.
   Index max_pairs;
   double unit;
-  int64_t *n_log_n, *growth;
+  double *n_log_n, *growth;
 };
 
 class SlidingCounts {
