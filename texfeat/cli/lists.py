@@ -1,6 +1,8 @@
 """Options whose value is a list, typed with commas, with spaces, or by repeating the option."""
 
+import itertools
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
@@ -14,14 +16,16 @@ Value: TypeAlias = int | float | str
 class Values(click.ParamType[tuple[Value, ...]]):
     """Up to `numbers` numbers, or any of the `words`, or one other word.
 
-    Whether the next word typed is one more value goes by that word alone, so that a command means
-    the same in any folder.
+    Whether the next word typed is one more value goes by the words alone, so that a command means
+    the same in any folder. Numbers come in sets of `together`.
     """
 
     name = "list"
 
-    def __init__(self, numbers: float = 0, words: Callable[[], Collection[str]] = tuple) -> None:
-        self._numbers, self._words = numbers, words
+    def __init__(
+        self, numbers: float = 0, words: Callable[[], Collection[str]] = tuple, together: int = 1
+    ) -> None:
+        self._numbers, self._words, self._together = numbers, words, together
 
     def split(self, text: str) -> list[str]:
         return re.split(r"[,\s]+|(?<=\d)[x×](?=\d)", text)
@@ -35,11 +39,18 @@ class Values(click.ParamType[tuple[Value, ...]]):
     def convert(self, value: str, param: object = None, ctx: object = None) -> tuple[Value, ...]:
         return tuple(_number(word) for word in self.split(value) if word)
 
-    def takes(self, typed: list[str], word: str) -> bool:
+    def takes(self, typed: list[str], word: str, following: Sequence[str]) -> bool:
         if word.startswith("-") and isinstance(_number(word.rstrip(",")), str):
             return False
         values, more = self.convert(",".join(typed)), self.convert(word)
-        return bool(more) and (typed[-1].endswith(",") or self.continues(values, more[0]))
+        if not more or typed[-1].endswith(","):
+            return bool(more)
+        # After whole pairs, a lone number is the name of a folder.
+        rest = (*more, *self.convert(",".join(following)))[: self._together]
+        is_whole = sum(not isinstance(each, str) for each in rest) == self._together
+        if self._together > 1 and len(values) % self._together == 0 and not is_whole:
+            return False
+        return self.continues(values, more[0])
 
 
 class FeatureList(Values):
@@ -68,16 +79,23 @@ class ListCommand(click.Command):
         lists: dict[str, list[str]] = {}
         rest: list[str] = []
         current: str | None = None
-        typed = iter(arguments)
-        for word in typed:
+        typed = deque(arguments)
+        while typed:
+            word = typed.popleft()
+            following = list(itertools.islice(typed, 1))
             name, has_value, value = word.partition("=")
             kind = kinds.get(current or "")
             if word == "--":
                 rest += [word, *typed]
-            elif isinstance(kinds.get(name), Values):
+                break
+            if isinstance(kinds.get(name), Values):
                 current = name
-                lists.setdefault(name, []).append(value if has_value else next(typed, ""))
-            elif current and isinstance(kind, Values) and kind.takes(lists[current], word):
+                lists.setdefault(name, []).append(
+                    value if has_value or not typed else typed.popleft()
+                )
+            elif (
+                current and isinstance(kind, Values) and kind.takes(lists[current], word, following)
+            ):
                 lists[current].append(word)
             else:
                 current = None

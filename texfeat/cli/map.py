@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -9,24 +10,30 @@ import click
 from .. import OPTIONS
 from .lists import ListCommand
 from .messages import count, say
-from .options import as_arguments, extraction_options, family_options, jobs_option, overwrite_option
-
-FILE = click.Path(exists=True, dir_okay=False)
+from .options import (
+    EXISTING,
+    as_arguments,
+    extraction_options,
+    family_options,
+    jobs_option,
+    overwrite_option,
+)
 
 
 @click.command("map", cls=ListCommand)
-@click.argument("image", type=FILE)
+@click.argument("image", metavar="IMAGE...", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .tif, .npy or .png file.")
 @click.option("--window", default=7, show_default=True, help="The side of the window, odd.")
 @click.option("--step", default=1, show_default=True, help="The distance between windows.")
-@click.option("--mask", "--masks", type=FILE, help="Only pixels where this is not black count.")
+@click.option("--mask", "--masks", type=EXISTING, help="Only pixels where this is not black count.")
 @family_options("glcm")
 @extraction_options(name for name, option in OPTIONS.items() if option.is_for_maps)
 @jobs_option
 @overwrite_option
-def map_command(image: str, output: str, **options: Any) -> None:
+def map_command(image: Sequence[str], output: str, **options: Any) -> None:
     """Compute features in a window round every pixel of IMAGE.
 
+    With --pattern, or in a manifest, each of its bands can be a file: give those, or their folder.
     A .tif or .npy output has a float32 band for each feature. A .png is a sheet to look at.
     """
     from .. import texture_map_to_file

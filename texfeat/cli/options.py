@@ -73,13 +73,15 @@ def extraction_options(names: Iterable[str] = OPTIONS) -> Callable[[Command], Co
             return click.option(_flag(name), is_flag=True, default=None, help=option.meaning)
         default = "" if option.default is None else f"  [default: {option.default}]"
 
+        is_list = option.numbers or option.words
+
         def words() -> Collection[str]:
             return option.words
 
         return click.option(
             _flag(option.flag or name),
             name,
-            type=Values(option.numbers, words),
+            type=Values(option.numbers, words, option.together) if is_list else str,
             metavar=option.metavar,
             help=option.meaning + default,
         )
@@ -88,8 +90,12 @@ def extraction_options(names: Iterable[str] = OPTIONS) -> Callable[[Command], Co
 
 
 region_options = combine(
-    click.option("--masks", type=EXISTING, metavar="PATH", help="Masks, named like the images."),
-    click.option("--objects", type=EXISTING, metavar="PATH", help="Label images: a row per label."),
+    click.option(
+        "--masks", type=EXISTING, metavar="PATH", help="Masks: a file, a folder or a glob."
+    ),
+    click.option(
+        "--objects", type=EXISTING, metavar="PATH", help="Label images, likewise: a row per label."
+    ),
 )
 jobs_option = click.option(
     "-j", "--jobs", "n_jobs", default=-1, help="Threads.  [default: all cores]"

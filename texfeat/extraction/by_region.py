@@ -81,7 +81,7 @@ def _measure(
 ) -> Array:
     """One region's values. Its row gains what is known of it."""
     results, pixels = [], 0
-    for plane in planes:
+    for plane, value_range in zip(planes, settings.preparation.kernel_ranges, strict=True):
         region = plane.region(patch, threads)
         if not region.outline.size:
             nothing = np.full(len(settings.planned.places), np.nan)
@@ -97,7 +97,6 @@ def _measure(
         if not settings.processing.volumes:
             (_, top, left), (_, rows, cols) = region.corner, plane.measured_shape
             cut = cut._replace(corner=(top, left), image_shape=(rows, cols))
-        value_range = settings.preparation.kernel_range
         results.append(measure_volume(settings.planned, cut, value_range, threads))
     reasons = functools.reduce(operator.or_, (each.nan_reasons for each in results))
     tally.add_row(row, pixels, reasons, max(each.clipped for each in results))

@@ -80,7 +80,10 @@ def jobs_of(
             colour = Crop(colour_pixels(picture, preparation, in_objects), is_region)
         if picture.page is None and (masks or objects):
             check_used_up(masks, objects)
-        if (pixel_type := type_name(picture.pixels)) not in tally.pixel_types:
+        if picture.channel_types:
+            names = (each.type.__name__ for each in picture.channel_types)
+            tally.pixel_types = sorted({*tally.pixel_types, *names})
+        elif (pixel_type := type_name(picture.pixels)) not in tally.pixel_types:
             tally.pixel_types.append(pixel_type)
         tally.has_scale |= picture.is_scaled
         if on_picture:
@@ -113,7 +116,7 @@ def page_head(head: Row, picture: Picture, digest: str | None) -> Row:
 
 
 def check_channels(count: int, settings: Settings) -> None:
-    expected = len(settings.preparation.channel_numbers)
+    expected = len(settings.preparation.chosen_channels)
     if settings.each_channel and count != expected:
         raise ImageError(
             f"it has {count} channels, and the first image has {expected}: measure them apart, or"

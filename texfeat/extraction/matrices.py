@@ -151,4 +151,4 @@ def _matrix(
         np.all(plane.mask is None or plane.mask) and np.isfinite(plane.pixels).all()
     ):
         raise ImageError("some pixels have no value, and so no code: fill them, or use extract")
-    return _core.matrix(plan_for([family]).plan, plane.pixels, plane.mask, preparation.value_range)
+    return _core.matrix(plan_for([family]).plan, plane.pixels, plane.mask, preparation.ranges[0])

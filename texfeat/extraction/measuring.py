@@ -133,7 +133,8 @@ def as_stack(images: object, masks: object, settings: Settings) -> Stack | None:
     check_size(stack.shape[1:])
     if not len(stack) or settings.tile or settings.colour_families:
         return None
-    if not settings.preparation.leaves_untouched(stack.shape[3:]):
+    preparation = settings.preparation
+    if preparation.has_several_ranges or not preparation.leaves_untouched(stack.shape[3:]):
         return None
     if masks is None:
         return Stack(stack, None)
@@ -145,7 +146,7 @@ def as_stack(images: object, masks: object, settings: Settings) -> Stack | None:
 
 def measure_stack(stack: Stack, part: slice, settings: Settings, threads: int) -> RowBatch:
     """With no work in Python for each image but its row."""
-    value_range, first = settings.preparation.value_range, part.start
+    value_range, first = settings.preparation.ranges[0], part.start
     images = list(kernel_pixels(stack.images[part], has_range=value_range is not None))
     none = [None] * len(images)
     masks = none if stack.masks is None else list(stack.masks[part])
@@ -162,8 +163,8 @@ def _measure_jobs(
     jobs: list[Job], settings: Settings, run: Run, threads: int, batch: RowBatch
 ) -> None:
     by_plane = [
-        _measure_planes([plane for _, plane in alike], jobs, settings, threads)
-        for alike in zip(*(job.planes for job in jobs), strict=True)
+        _measure_planes([plane for _, plane in alike], number, jobs, settings, threads)
+        for number, alike in enumerate(zip(*(job.planes for job in jobs), strict=True))
     ]
     values, info = by_plane[0]
     if len(by_plane) > 1:
@@ -201,18 +202,19 @@ def _measure_jobs(
 
 
 def _measure_planes(
-    planes: list[Plane], jobs: list[Job], settings: Settings, threads: int
+    planes: list[Plane], number: int, jobs: list[Job], settings: Settings, threads: int
 ) -> tuple[Array, Array]:
+    """The plane of this `number` from each job."""
     masks, labels = [plane.mask for plane in planes], [job.labels for job in jobs]
     colours = [plane.colour for plane in planes]
 
     def measure(plan: _core.Plan, pixels: list[Array], span: ValueRange) -> tuple[Array, Array]:
         return _core.measure(plan, pixels, masks, labels, span, settings.tile, threads, colours)
 
-    preparation = settings.preparation
-    values, info = measure(settings.plan, [p.pixels for p in planes], preparation.kernel_range)
+    given, left = settings.preparation.ranges[number], settings.preparation.kernel_ranges[number]
+    values, info = measure(settings.plan, [p.pixels for p in planes], left)
     if unclipped := [plane.unclipped for plane in planes if plane.unclipped is not None]:
-        info["clipped"] = measure(_core.Plan(), unclipped, preparation.value_range)[1]["clipped"]
+        info["clipped"] = measure(_core.Plan(), unclipped, given)[1]["clipped"]
     return values, info
 
 

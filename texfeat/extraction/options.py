@@ -6,20 +6,24 @@ stored settings all follow from the classes here.
 
 import inspect
 import math
+import re
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from numbers import Real
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, get_type_hints
 
 from .. import _core
 from ..errors import OptionError, flag, one_of, several, whole_number
 from ..families.bins import Bins
+from ..images.channels import name_key
 from ..images.prepare.colour_spaces import SPACES
-from ..images.prepare.planes import STEPS, ValueRange
+from ..images.prepare.planes import STEPS, ValueRange, ValueRanges
+from ..images.sources.patterns import CHANNEL
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Sides: TypeAlias = int | tuple[int, int]
 
+CHANNEL_WORDS = ("gray", "each", *SPACES)
 MAX_CHANNEL = 65_535
 MAX_SIDE = math.isqrt(_core.MAX_PIXELS)
 SHORTEST_MM = 1e-9
@@ -34,6 +38,8 @@ class Option(NamedTuple):
     default: Any = None
     numbers: float = 0
     """The most numbers that a value has."""
+    together: int = 1
+    """Its numbers come in sets of so many."""
     words: Sequence[str] = ()
     """Those of which a value can list several."""
     flag: str | None = None
@@ -58,13 +64,51 @@ def check_range(value_range: Any) -> ValueRange:
     return low, high
 
 
-def _check_channels(channels: Any) -> str | tuple[int, ...]:
-    if isinstance(channels, str):
-        return one_of(
-            "channels", channels.lower().replace("grey", "gray"), ("gray", "each", *SPACES)
-        )
-    numbers = (whole_number("a channel", k, 0, MAX_CHANNEL) for k in several("channels", channels))
-    return tuple(dict.fromkeys(numbers))
+def check_ranges(given: Any) -> ValueRanges:
+    """Several can be pairs, or else their ends in a row."""
+    parts = () if given is None else several("the value range", given)
+    if all(isinstance(part, Real) for part in parts) and len(parts) > 2 and len(parts) % 2 == 0:
+        parts = tuple(zip(parts[::2], parts[1::2], strict=True))
+    if not parts or any(isinstance(part, str) or not isinstance(part, Sized) for part in parts):
+        return check_range(given)
+    pairs = tuple(pair for pair in map(check_range, parts) if isinstance(pair, tuple))
+    return pairs[0] if len(pairs) == 1 else pairs
+
+
+def _check_channels(channels: Any) -> str | tuple[int | str, ...]:
+    word = channels.strip().lower().replace("grey", "gray") if isinstance(channels, str) else None
+    if word in CHANNEL_WORDS:
+        return str(word)
+    listed = several("channels", channels)
+    if not any(isinstance(each, str) for each in listed):
+        return tuple(dict.fromkeys(whole_number("a channel", k, 0, MAX_CHANNEL) for k in listed))
+    names: dict[str, str] = {}
+    for name in (str(each).strip() for each in listed):
+        if not name_key(name):
+            raise ValueError(f"a channel's name must have a letter or a digit, unlike {name!r}")
+        names.setdefault(name_key(name), name)
+    return tuple(names.values())
+
+
+def _check_pattern(pattern: Any) -> str | None:
+    """It is stored as text, so the flags of a compiled one move into that."""
+    if isinstance(pattern, re.Pattern):
+        added = pattern.flags & ~re.compile(pattern.pattern).flags
+        letters = "".join(letter for letter in "aimsx" if added & getattr(re, letter.upper()))
+        pattern = f"(?{letters}){pattern.pattern}" if letters else pattern.pattern
+    if not isinstance(pattern, str):
+        raise TypeError(f"pattern must be a regular expression, not {pattern!r}")
+    # CellProfiler's patterns often have a group with a capital, and other languages omit the P.
+    pattern = re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern)
+    pattern = re.sub(rf"\(\?P<(?i:{CHANNEL})>", f"(?P<{CHANNEL}>", pattern)
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(
+            f"the pattern '{pattern}' is not a regular expression ({error}): write it as in"
+            " '(?P<well>[A-P][0-9]+)_(?P<channel>DAPI|GFP)'"
+        ) from None
+    return pattern or None
 
 
 def _check_sides(name: str, value: Any, highest: int) -> tuple[int, ...]:
@@ -137,13 +181,13 @@ class PixelOptions(TypedDict, total=False):
     """Those that a map takes too."""
 
     channels: Annotated[
-        str | int | Sequence[int],
+        str | int | Sequence[int | str],
         Option(
             "Measure the grey image ('gray'), or give their own columns to every channel ('each'),"
-            " to those with these numbers, or to those of a colour space: 'lab', 'hsv', 'hed' or"
-            " 'opponent'.",
+            " to those with these numbers or names, or to those of a colour space: 'lab', 'hsv',"
+            " 'hed' or 'opponent'. Channels with a file each have their own columns anyway.",
             _check_channels,
-            metavar="gray|each|N...|SPACE",
+            metavar="gray|each|N...|NAME,...|SPACE",
             default="gray",
             numbers=math.inf,
         ),
@@ -151,22 +195,35 @@ class PixelOptions(TypedDict, total=False):
     channel_axis: Annotated[
         int | None,
         Option(
-            "The axis of an array that holds its channels.",
+            "The axis of an array that holds its channels. With 0, a file's pages are channels"
+            " too.",
             lambda axis: whole_number("channel_axis", axis, -4, 3),
             metavar="N",
             numbers=1,
         ),
     ]
     value_range: Annotated[
-        ValueRange,
+        ValueRanges | Sequence[tuple[float, float]],
         Option(
             "The values that stand for black and white, or 'image' for each image's extremes."
             " Others are clipped. By default it is 0 to 255 for 8 bits. Other types stay in their"
-            " own units, with grey levels from each image's range.",
-            check_range,
-            metavar="LO HI|image",
-            numbers=2,
+            " own units, with grey levels from each image's range. It can also be a pair for each"
+            " channel, in the order of their columns.",
+            check_ranges,
+            metavar="LO HI...|image",
+            numbers=math.inf,
+            together=2,
             flag="range",
+        ),
+    ]
+    pattern: Annotated[
+        str | re.Pattern[str] | None,
+        Option(
+            "A regular expression to search file names for. Files without it are passed over, and"
+            " its named groups become row fields. With a group 'channel', files whose other groups"
+            " are equal are the channels of one image. Masks pair by those other groups.",
+            _check_pattern,
+            metavar="REGEX",
         ),
     ]
 

@@ -17,7 +17,8 @@ from ..families.choosing import CHANNEL_SUFFIX, SPACE_OF_SUFFIX, Features, choos
 from ..families.plans import Planned, plan_for
 from ..families.sets.rich import MAX_SIDE as RICH_MAX_SIDE
 from ..families.sets.rich import includes_rich
-from ..images.picture import Reading
+from ..images.channels import ChannelFiles, name_key
+from ..images.picture import Picture, Reading
 from ..images.prepare.colour_spaces import SPACES, takes_stored_channels
 from ..images.prepare.planes import ObjectRange, Preparation
 from ..images.prepare.processing import Processing
@@ -89,7 +90,13 @@ class Settings:
     @functools.cached_property
     def reading(self) -> Reading:
         by_channel = takes_stored_channels(self.options["channels"])
-        return Reading("image", self.options["channel_axis"], by_channel, self.applies_scale)
+        names = tuple(each for each in self.preparation.chosen_channels if isinstance(each, str))
+        return Reading("image", self.options["channel_axis"], by_channel, self.applies_scale, names)
+
+    @property
+    def pattern(self) -> str | None:
+        pattern: str | None = self.options["pattern"]
+        return pattern
 
     @functools.cached_property
     def preparation(self) -> Preparation:
@@ -145,9 +152,9 @@ class Settings:
             raise OptionError("objects and tiles cannot be combined: a row is one or the other")
 
     def for_sources(self, sources: Sequence[Source]) -> "Settings":
-        """Files can turn out to be volumes."""
+        """Files can turn out to be volumes, or channels."""
         are_volumes = bool(sources) and sources[0].is_volume
-        settings = self
+        settings = self.with_channel_files(sources)
         if are_volumes and not self.processing.volumes:
             chosen, options = self.chosen, {**self.options, "volumes": True}
             if self.has_default_features:
@@ -179,8 +186,47 @@ class Settings:
             cause = next(name for name in PROCESSING_OPTIONS if options[name])
             raise OptionError(f"{used[0]} cannot be combined with {cause}")
 
+    def with_channel_files(self, sources: Sequence[Source]) -> "Settings":
+        """Channels with a file each are all measured, unless some are chosen."""
+        files = next((each.image for each in sources if type(each.image) is ChannelFiles), None)
+        chosen = self.preparation.chosen_channels
+        if files is None or self.preparation.space:
+            if not self.each_channel:
+                self._check_range_count()
+            return self
+        if not chosen:
+            chosen = files.names
+        elif not self.columns and any(name.isdecimal() for name in files.names):
+            # Band 4 is the one that is called so, wherever it stands.
+            spelled = {name_key(name): name for name in files.names}
+            chosen = tuple(spelled.get(str(k), str(k)) if type(k) is int else k for k in chosen)
+        return dataclasses.replace(self._with_channels(chosen), each_channel=False)
+
+    def with_channels_of(self, picture: Picture) -> "Settings":
+        """Settle "each": by the names of its channels, if it has several with names."""
+        if not self.each_channel or self.preparation.chosen_channels:
+            return self
+        if len(picture.channel_names) > 1:
+            return self._with_channels(picture.channel_names)
+        return self.with_channel_count(picture.channel_count)
+
     def with_channel_count(self, count: int) -> "Settings":
-        return dataclasses.replace(self, options={**self.options, "channels": tuple(range(count))})
+        return self._with_channels(tuple(range(count)))
+
+    def _with_channels(self, channels: tuple[int | str, ...]) -> "Settings":
+        settings = dataclasses.replace(self, options={**self.options, "channels": channels})
+        settings._check_range_count()
+        return settings
+
+    def _check_range_count(self) -> None:
+        preparation = self.preparation
+        count = len(preparation.chosen_channels)
+        if preparation.has_several_ranges and len(preparation.ranges) != count:
+            raise OptionError(
+                f"there are {len(preparation.ranges)} value ranges for"
+                f" {', '.join(map(str, preparation.chosen_channels)) or preparation.channels}: give"
+                " one, or one for each channel that is measured by itself"
+            )
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that JSON keeps as it is, and that `settings_from_dict` reads back."""
@@ -190,6 +236,8 @@ class Settings:
     @functools.cached_property
     def _stored(self) -> bytes:
         stored = {k: list(v) if type(v) is tuple else v for k, v in self.options.items()}
+        if self.preparation.has_several_ranges:
+            stored["value_range"] = list(map(list, stored["value_range"]))
         stored["preprocess"] = stored["preprocess"] or []
         stored["features"] = list(map(stored_options, self.families))
         stored["applies_scale"] = self.applies_scale

@@ -1,15 +1,21 @@
 """What comes before any image is measured: checking the run, and finding the sources."""
 
+import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
-from ..errors import ImageError, checking_options, one_of
+import numpy as np
+
+from ..errors import ImageError, OptionError, checking_options, one_of
 from ..hardware import thread_count
+from ..images.channels import ChannelFiles
+from ..images.picture import Picture
 from ..images.sources.collecting import collect_sources
 from ..images.sources.source import ImageSource, Source, pictures_of
 from .measuring import Executor, Run, failure_of
+from .options import CHANNEL_WORDS
 from .settings import Settings
 
 OnError: TypeAlias = Literal["raise", "nan"]
@@ -31,7 +37,9 @@ def find_sources(
     """With a count of the other files in any folders, which is whole once they are all read."""
     passed_over = Counter[str]()
     volumes = settings.processing.volumes
-    sources = collect_sources(images, masks, objects, settings.channel_axis, passed_over, volumes)
+    sources = collect_sources(
+        images, masks, objects, settings.channel_axis, passed_over, volumes, settings.pattern
+    )
     for source in sources if isinstance(sources, list) and not run.keep_going else ():
         if isinstance(source.image, ImageError):  # Known already, so there is no need to wait.
             raise failure_of(source, source.image)
@@ -48,22 +56,29 @@ def fit_to_sources(
         sources = iter(sources)
         first = list(itertools.islice(sources, 1))
         sources, settings = itertools.chain(first, sources), settings.for_sources(first)
-    if not settings.each_channel:
+    has_files = isinstance(sources, list) and any(type(s.image) is ChannelFiles for s in sources)
+    is_by_name = settings.reading.channel_names and not has_files
+    if not (settings.each_channel or is_by_name):
         return sources, settings
-    stream, seen, count = iter(sources), [], 1
+    stream, seen = iter(sources), []
     for source in stream:
         seen.append(source)
-        try:
-            count = _channel_count(source, settings)
-            break
-        except ImageError:
-            continue
-    return itertools.chain(seen, stream), settings.with_channel_count(count)
+        with contextlib.suppress(ImageError):
+            return itertools.chain(seen, stream), _with_channels_of(source, settings)
+    return seen, settings.with_channels_of(Picture(np.zeros((1, 1))))
 
 
-def _channel_count(source: Source, settings: Settings) -> int:
-    if not source.is_volume:
-        return next(iter(pictures_of(source, settings.reading)))[0].channel_count
-    from ..images.volumes.opening import read_volumes
+def _with_channels_of(source: Source, settings: Settings) -> Settings:
+    if source.is_volume:
+        from ..images.volumes.opening import read_volumes
 
-    return read_volumes(source.image, settings.reading, slices=source.slices)[0].channel_count
+        volume = read_volumes(source.volume, settings.reading, slices=source.slices)[0]
+        picture = Picture(np.zeros((1, 1, volume.channel_count)))
+    else:
+        picture, _ = next(iter(pictures_of(source, settings.reading)))
+    if (names := settings.reading.channel_names) and not picture.channel_names:
+        raise OptionError(
+            f"unknown channels {', '.join(names)}: these images have no names for theirs, so choose"
+            f" from {', '.join(CHANNEL_WORDS)} and numbers, or name them (--pattern, pattern=)"
+        )
+    return settings.with_channels_of(picture)

@@ -167,7 +167,7 @@ def _input_paths(images: ImageSource, sources: Iterable[Source]) -> Iterator[str
     given = images if isinstance(images, list | tuple) else [images]
     yield from (str(each) for each in given if is_path(each))
     for source in sources if isinstance(sources, list) else ():
-        yield from (p for p in (source.image, source.mask, source.objects) if isinstance(p, str))
+        yield from (p for p in (*source.files, source.mask, source.objects) if isinstance(p, str))
 
 
 def _key(source: Source) -> bytes:
@@ -176,8 +176,8 @@ def _key(source: Source) -> bytes:
         return os.urandom(KEY_BYTES)
     regions = (part for part in (source.mask, source.objects) if isinstance(part, str))
     files = [file for region in regions for file in files_behind(region)]
-    if isinstance(source.image, str):
-        files += source.slices or files_behind(source.image, source.may_have_sidecars)
+    for path in source.files:
+        files += source.slices or files_behind(path, source.may_have_sidecars)
     if source.is_volume:
         from ..images.volumes.series import files_in
 

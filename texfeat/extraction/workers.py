@@ -44,7 +44,7 @@ def measure_in_order(sources: Iterable[Source], settings: Settings, run: Run) ->
     stream = iter(sources)
     ahead = list(itertools.islice(stream, 2))
     stream = itertools.chain(ahead, stream)
-    has_files = any(isinstance(part, str) for s in ahead for part in (s.image, s.mask, s.objects))
+    has_files = any(isinstance(p, str) for s in ahead for p in (*s.files, s.mask, s.objects))
     is_prepared = settings.preparation.reshapes or settings.processing.is_needed
     in_python = has_files or is_prepared or settings.colour_families
     size = NETWORK_GROUP if settings.colour_families else THREAD_GROUP
@@ -172,6 +172,6 @@ def _groups(sources: Iterable[Source], size: GroupSize) -> Iterator[list[Source]
 
 def _file_bytes(source: Source) -> int:
     try:
-        return os.path.getsize(source.image) if isinstance(source.image, str) else 0
+        return sum(map(os.path.getsize, source.files))
     except OSError:
         return 0  # Reading it will say what is wrong.

@@ -29,6 +29,8 @@ class Reading(NamedTuple):
     """Whether channels were asked for, and not the grey image."""
     applies_scale: bool = True
     """Whether a raster's scale and offset count. Stored models can ask for its bare numbers."""
+    channel_names: tuple[str, ...] = ()
+    """Where each channel has a file, those to read. By default, all."""
 
 
 class OpenFile(NamedTuple):
@@ -67,6 +69,10 @@ class Picture(NamedTuple):
     """Whether a raster's scale or offset has changed its pixels."""
     spacing: Numbers = ()
     """Millimetres between its rows and between its columns, if the file says."""
+    channel_names: tuple[str, ...] = ()
+    """One for each channel, or none."""
+    channel_types: "tuple[np.dtype[np.generic], ...]" = ()
+    """Those that the channels were stored in, if they differ. That of `pixels` holds them all."""
 
     @property
     def channel_count(self) -> int:

@@ -32,11 +32,13 @@ class MapJob:
     ) -> None:
         """`mask` is on the scene's grid, with one byte per pixel."""
         if settings.each_channel:
-            settings = settings.with_channel_count(scene.read(0, 1).channel_count)
+            settings = settings.with_channels_of(scene.read(0, 1))
         self.scene, self.mask, self.settings = scene, mask, settings
         self.window, self.step = window, step
         self.notes: list[str] = []
         """What to know about the ranges, once they are found."""
+        self.files: list[str] = []
+        """Those that it reads."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -82,17 +84,25 @@ class MapJob:
     @functools.cached_property
     def ranges(self) -> list[tuple[float, float]]:
         """Each channel's range, which takes a pass over the scene unless it is that of bytes."""
-        planes, given = list(self._planes(0, 1)), self.settings.preparation.value_range
-        if planes[0].pixels.dtype == np.uint8 and given in (None, BYTE_RANGE):
+        planes, preparation = list(self._planes(0, 1)), self.settings.preparation
+        are_bytes = [plane.pixels.dtype == np.uint8 for plane in planes]
+        if all(are_bytes) and preparation.value_range in (None, BYTE_RANGE):
             return [BYTE_RANGE] * len(planes)
-        if isinstance(given, tuple):
+        if given := [span for span in preparation.ranges if isinstance(span, tuple)]:
             self._check_clipping(given)
-            return [BYTE_RANGE if self.settings.preparation.space else given] * len(planes)
+            return [BYTE_RANGE] * len(planes) if preparation.space else given
         finders = [_core.RangeFinder(math.prod(self.scene.shape)) for _ in planes]
         for rows in self.scene.row_ranges():
             for finder, plane in zip(finders, self._planes(*rows), strict=True):
                 finder.add(plane.pixels, plane.mask)
-        found = [finder.extremes() if given else finder.trimmed() for finder in finders]
+        found = [
+            finder.extremes()
+            if preparation.value_range
+            else BYTE_RANGE
+            if is_bytes
+            else finder.trimmed()
+            for finder, is_bytes in zip(finders, are_bytes, strict=True)
+        ]
         self.notes.append(
             "the range of grey levels came from the image itself: give one (--range, value_range=)"
             " to put several maps on one scale"
@@ -109,16 +119,13 @@ class MapJob:
         planes = self.settings.preparation.planes(self.scene.read(first, end), inside)
         return (plane for _, plane in planes)
 
-    def _check_clipping(self, span: tuple[float, float]) -> None:
-        counts = np.zeros((1, 2), np.int64)
+    def _check_clipping(self, spans: list[tuple[float, float]]) -> None:
+        counts = np.zeros((len(spans), 2), np.int64)
         for rows in self.scene.row_ranges():
-            planes = list(self._planes(*rows))
-            pixels = [each.pixels if each.unclipped is None else each.unclipped for each in planes]
-            masks = [each.mask for each in planes]
-            _, info = _core.measure(
-                _core.Plan(), pixels, masks, [None] * len(planes), span, None, 1
-            )
-            counts = counts + np.column_stack([info["clipped"], info["pixels"]])
+            for total, plane, span in zip(counts, self._planes(*rows), spans, strict=True):
+                pixels = plane.pixels if plane.unclipped is None else plane.unclipped
+                _, info = _core.measure(_core.Plan(), [pixels], [plane.mask], [None], span, None, 1)
+                total += info["clipped"][0], info["pixels"][0]
         if (share := (counts[:, 0] / counts[:, 1].clip(1)).max()) > CLIPPED_SHARE:
             self.notes.append(clipping_note(share))
 
@@ -152,9 +159,15 @@ def open_map(
         window, step = _check_window(window, step)
     if settings.colour_families:
         raise ValueError("a map takes texture features only: for a network, extract with tiles")
-    sources = list(collect_sources(image, mask, None, settings.channel_axis))
+    sources = list(
+        collect_sources(image, mask, None, settings.channel_axis, pattern=settings.pattern)
+    )
     if len(sources) != 1:
-        raise ValueError(f"a map is of one image, and this is {len(sources)}")
+        raise ValueError(
+            f"a map is of one image, and this is {len(sources)}: if they are its bands, say which"
+            " is which with a group 'channel' in a pattern (--pattern, pattern=)"
+        )
+    settings = settings.with_channel_files(sources)
     with contextlib.ExitStack() as stack:
         source = sources[0]
         try:
@@ -165,7 +178,9 @@ def open_map(
                     inside = mask_for(scene, whole_mask)
                 except ImageError as error:
                     raise ImageError(f"with its mask: {error}") from error.__cause__
-            yield MapJob(scene, inside, settings, window, step)
+            job = MapJob(scene, inside, settings, window, step)
+            job.files += [path for path in (*source.files, source.mask) if isinstance(path, str)]
+            yield job
         except ImageError as error:
             if isinstance(source.name, int):
                 raise

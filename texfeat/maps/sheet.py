@@ -53,7 +53,7 @@ def _preview_row(job: MapJob, row: int) -> Array:
     pixels = np.atleast_3d(picture.pixels[:, :: job.step])
     if pixels.shape[2] > 1 and not (picture.is_rgb and pixels.shape[2] == 3):
         # Bands are not colours, so the first that is measured stands for them all.
-        shown = (job.settings.preparation.channel_numbers or (0,))[0]
+        shown = (job.settings.preparation.positions_in(picture) or [0])[0]
         picture = each_array(picture, lambda a: a[..., shown : shown + 1] if a.ndim == 3 else a)
         pixels = picture.pixels[:, :: job.step]
     if picture.valid is None or pixels.dtype == np.uint8:

@@ -10,7 +10,7 @@ from ..extraction.options import PixelOptions, takes
 from ..extraction.ownership import check_outputs
 from ..families.choosing import Features
 from ..hardware import thread_count
-from ..images.sources.source import ImageSource, is_path
+from ..images.sources.source import ImageSource
 from .job import map_settings, open_map
 from .outputs import map_files, save_map
 
@@ -54,9 +54,7 @@ def texture_map_to_file(
     settings = map_settings(features, options)
     with checking_options():
         threads, files = thread_count(n_jobs), map_files(Path(path))
-    check_outputs(
-        files, [str(each) for each in (image, mask) if is_path(each)], overwrite=overwrite
-    )
     with open_map(image, mask, settings, window, step) as job:
+        check_outputs(files, job.files, overwrite=overwrite)
         save_map(job, files[0], threads, progress)
         return MapSummary(job.settings.names, job.shape, job.ranges, job.notes)

@@ -112,7 +112,7 @@ def test_a_manifest_keeps_failed_rows_and_clashing_columns():
         ("", "no column of image files"),
         ("id,age\n1,2\n", "no column of image files"),
         ("path,age\n", "lists no images"),
-        ("left,right\na.png,b.png\n", r"several image columns \(left, right\)"),
+        ("scan,annotation\na.png,b.png\n", r"several image columns \(scan, annotation\)"),
         ("path,mask\na.png,m.png\nb.png,\n", "row 3: mask is empty"),
     ],
 )

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...array_type import Array
 from ...errors import ImageError, import_extra
+from ..channels import usable_names
 from ..picture import (
     Loss,
     Picture,
@@ -120,6 +121,8 @@ class Raster:
         self._is_rgb = sorted(meanings) == sorted(RGB)
         if self._is_rgb and not reading.by_channel:
             self._bands = [self._bands[meanings.index(colour)] for colour in RGB]
+        described = (dataset.descriptions[band - 1] for band in self._bands)
+        self._names = () if meanings == ["palette"] else usable_names(described, len(self._bands))
         self._palette = _palette_of(dataset) if meanings == ["palette"] else None
         # Masks and labels are names of regions, and not quantities.
         applies_scale = reading.applies_scale and reading.role == "image"
@@ -143,7 +146,9 @@ class Raster:
             visible = True if picture.valid is None else np.atleast_3d(picture.valid)
             valid = has_data & visible
             picture = picture._replace(valid=valid[..., 0] if valid.shape[2] == 1 else valid)
-        picture = picture._replace(is_rgb=self._is_rgb, loss=_loss_of(dataset), place=self.place)
+        picture = picture._replace(
+            is_rgb=self._is_rgb, loss=_loss_of(dataset), place=self.place, channel_names=self._names
+        )
         if self._palette is not None:
             return _through_palette_with_alpha(picture, self._palette)
         if self._scale:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 import xxhash
 
 from ...errors import ImageError
+from ..channels import ChannelFiles
 from ..picture import OpenFile, Picture, Reading
 from .georeferenced import gdal_driver, sidecars_of
 from .table import NIFTI, NRRD, START_BYTES, VRT, Format, format_of
@@ -94,8 +95,12 @@ def reporting_damage() -> Iterator[None]:
         raise ImageError(reason) from error
 
 
-def shorter_side(image: str | Picture | ImageError, channel_axis: int | None) -> int | None:
+def shorter_side(
+    image: str | ChannelFiles | Picture | ImageError, channel_axis: int | None
+) -> int | None:
     """From the header where that is enough, and None for an image that cannot be read."""
+    if isinstance(image, ChannelFiles):
+        return shorter_side(image.paths[0], None)
     if not isinstance(image, str):
         return min(image.pixels.shape[:2]) if isinstance(image, Picture) else None
     from PIL import JpegImagePlugin, PngImagePlugin

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
@@ -10,6 +11,7 @@ from tifffile import TiffPage, TiffPageSeries
 from ...array_type import Array
 from ...errors import ImageError
 from ..arrays import MAX_AMBIGUOUS_AXIS
+from ..channels import usable_names
 from ..picture import OpenFile, Picture, Reading, as_pages, check_size, upright
 from .pillow import from_pillow
 from .tiff_samples import calibrated, interpret, loss_of, needs_pillow
@@ -36,7 +38,13 @@ def read_tiff(file: OpenFile) -> Iterator[Picture]:
             check_size((key.imagelength, key.imagewidth, key.samplesperpixel * len(plane)))
             return _join([_read_page(page, file) for page in plane])
 
-        yield from as_pages(map(read, planes), len(planes))
+        def named(plane: Plane, names: list[str | None]) -> Picture:
+            picture = read(plane)
+            if not names:
+                return picture
+            return picture._replace(channel_names=usable_names(names, picture.channel_count))
+
+        yield from as_pages((named(*each) for each in planes), len(planes))
 
 
 def check_whole(tiff: tifffile.TiffFile) -> None:
@@ -54,7 +62,8 @@ def check_stack_whole(tiff: tifffile.TiffFile) -> None:
         raise ImageError(f"the TIFF file is truncated: it should hold {promised:,} images")
 
 
-def _planes(tiff: tifffile.TiffFile, reading: Reading) -> Iterator[Plane]:
+def _planes(tiff: tifffile.TiffFile, reading: Reading) -> Iterator[tuple[Plane, list[str | None]]]:
+    """Each with any names of its channels."""
     first = tiff.pages.first
     check_size((first.imagelength, first.imagewidth))
     check_stack_whole(tiff)
@@ -64,27 +73,42 @@ def _planes(tiff: tifffile.TiffFile, reading: Reading) -> Iterator[Plane]:
         if pages[0].is_reduced and pages[0].subifds:
             pages = [page.aspage() for page in pages[0].pages or pages]
         full_size = [page for page in pages if not (page.is_reduced or page.is_mask)]
-        yield from ([page] for page in full_size or pages)
+        yield from (([page], []) for page in full_size or pages)
         return
-    for series in tiff.series:
-        key = series.keyframe
-        if (series.name in PREVIEWS or key.is_reduced) and series is not tiff.series[0]:
+    by_image = _ome_channel_names(tiff) if reading.by_channel else []
+    for number, series in enumerate(tiff.series):
+        if number and (series.name in PREVIEWS or series.keyframe.is_reduced):
             continue
-        if _has_bands_for_columns(series):
-            check_size(series.shape[-3:])
-            yield from series.asarray().reshape(-1, *series.shape[-3:])
-        elif has_pages_for_samples(series, reading):
-            yield from series.asarray().reshape(-1, *series.shape[-2:])
-        elif series.is_truncated:  # ImageJ describes only the first page of a very large stack.
-            stack = series.asarray(out="memmap").reshape(-1, *key.shape)
-            for group in _channel_groups(series):
-                yield np.dstack(list(stack[group])) if len(group) > 1 else stack[group[0]]
-        else:
-            for group in _channel_groups(series):
-                # An OME series can go on in other files, which are sources of their own.
-                own = [p for k in group if (p := series[k]) is not None and p.parent is tiff]
-                if own:
-                    yield own
+        names = by_image[number] if len(by_image) == len(tiff.series) else []
+        yield from ((plane, names) for plane in _planes_in(series, tiff, reading))
+
+
+def _planes_in(
+    series: TiffPageSeries, tiff: tifffile.TiffFile, reading: Reading
+) -> Iterator[Plane]:
+    if _has_bands_for_columns(series):
+        check_size(series.shape[-3:])
+        yield from series.asarray().reshape(-1, *series.shape[-3:])
+    elif has_pages_for_samples(series, reading):
+        yield from series.asarray().reshape(-1, *series.shape[-2:])
+    elif series.is_truncated:  # ImageJ describes only the first page of a very large stack.
+        stack = series.asarray(out="memmap").reshape(-1, *series.keyframe.shape)
+        for group in _channel_groups(series):
+            yield np.dstack(list(stack[group])) if len(group) > 1 else stack[group[0]]
+    else:
+        for group in _channel_groups(series):
+            # An OME series can go on in other files, which are sources of their own.
+            own = [p for k in group if (p := series[k]) is not None and p.parent is tiff]
+            if own:
+                yield own
+
+
+def _ome_channel_names(tiff: tifffile.TiffFile) -> list[list[str | None]]:
+    """For each image that the file describes."""
+    if tiff.series[0].kind != "ome":
+        return []
+    images = ElementTree.fromstring(tiff.ome_metadata or "").iterfind("{*}Image/{*}Pixels")
+    return [[channel.get("Name") for channel in each.iterfind("{*}Channel")] for each in images]
 
 
 def has_pages_for_samples(series: TiffPageSeries, reading: Reading) -> bool:

@@ -36,20 +36,24 @@ class Crop(NamedTuple):
 
 def colour_pixels(picture: Picture, preparation: Preparation, in_objects: Array | None) -> Array:
     """Pixels without a value become black. With `in_objects`, only those decide the range."""
-    value_range = preparation.value_range
+    value_range = preparation.ranges[0]
     pixels = np.atleast_3d(kernel_pixels(picture.pixels, has_range=value_range is not None))
     valid = None
     if picture.valid is not None:
         valid = np.broadcast_to(np.atleast_3d(picture.valid), pixels.shape)
-    if pixels.shape[2] not in (1, 3):
-        chosen = list(preparation.channel_numbers)
+    is_named = any(isinstance(channel, str) for channel in preparation.chosen_channels)
+    if pixels.shape[2] not in (1, 3) or is_named or preparation.has_several_ranges:
+        chosen = preparation.positions_in(picture)
         if len(chosen) not in (1, 3):
             raise ImageError(
                 f"it has {pixels.shape[2]} channels, and a network takes grey or RGB:"
                 " set channels to one or three channel numbers"
             )
         pixels, valid = pixels[..., chosen], None if valid is None else valid[..., chosen]
-    if pixels.dtype != np.uint8 or value_range is not None:
+    if preparation.has_several_ranges:
+        bands = zip(np.moveaxis(pixels, 2, 0), preparation.ranges, strict=True)
+        pixels = np.dstack([to_bytes(b, *_core.level_range(b, None, span)) for b, span in bands])
+    elif pixels.dtype != np.uint8 or value_range is not None:
         # One range for all the channels keeps the colours.
         counted = valid
         if in_objects is not None:

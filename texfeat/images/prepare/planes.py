@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from ... import _core
 from ...array_type import Array
 from ...errors import ImageError
 from ..arrays import kernel_pixels
+from ..channels import positions_of, suffix_of
 from ..picture import Picture, check_size, each_array
 from .colour_spaces import SPACES, in_space, suffixes_of, type_range
 from .opencv import opencv
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
+# One for all the channels, or one for each.
+ValueRanges: TypeAlias = ValueRange | tuple[tuple[float, float], ...]
 ObjectRange: TypeAlias = Literal["objects", "image"]
 
 BYTE_RANGE = 0.0, 255.0
@@ -45,9 +48,9 @@ class Plane(NamedTuple):
 class Preparation:
     """What is done to a picture follows from these, its type and its shape, but not its values."""
 
-    channels: str | tuple[int, ...] = "gray"
-    """Also a colour space. Before anything is prepared, "each" gives way to numbers."""
-    value_range: ValueRange = None
+    channels: str | tuple[int | str, ...] = "gray"
+    """Also a colour space. Before anything is prepared, "each" gives way to numbers or names."""
+    value_range: ValueRanges = None
     size: int | tuple[int, int] | None = None
     preprocess: tuple[str, ...] | None = None
     object_range: ObjectRange = "objects"
@@ -66,7 +69,7 @@ class Preparation:
         return str(self.channels) if self.channels in SPACES else None
 
     @functools.cached_property
-    def channel_numbers(self) -> tuple[int, ...]:
+    def chosen_channels(self) -> tuple[int | str, ...]:
         return () if isinstance(self.channels, str) else self.channels
 
     @functools.cached_property
@@ -74,24 +77,37 @@ class Preparation:
         """What the names of each plane's columns end in."""
         if self.space:
             return suffixes_of(self.space)
-        return [f"_c{k}" for k in self.channel_numbers] or [""]
+        return [suffix_of(channel) for channel in self.chosen_channels] or [""]
 
     @functools.cached_property
     def reshapes(self) -> bool:
         """Whether each plane takes work of its own, and is not just a view of the picture."""
         return bool(self.size or self.preprocess or self.space)
 
-    @property
-    def kernel_range(self) -> ValueRange:
-        """Preprocessing has already applied the range."""
-        return None if self.preprocess else self._plane_range
+    @functools.cached_property
+    def has_several_ranges(self) -> bool:
+        return isinstance(self.value_range, tuple) and isinstance(self.value_range[0], tuple)
 
-    @property
-    def _plane_range(self) -> ValueRange:
+    @functools.cached_property
+    def ranges(self) -> list[ValueRange]:
+        """The one that was given for each plane."""
+        given: Any = self.value_range
+        return list(given) if self.has_several_ranges else [given] * len(self.suffixes)
+
+    @functools.cached_property
+    def kernel_ranges(self) -> list[ValueRange]:
+        """Preprocessing has already applied the range."""
+        return [None if self.preprocess else each for each in self._plane_ranges]
+
+    @functools.cached_property
+    def _plane_ranges(self) -> list[ValueRange]:
         """A given range is that of red, green and blue. A colour space makes it 0..255."""
-        return (
-            BYTE_RANGE if self.space and isinstance(self.value_range, tuple) else self.value_range
-        )
+        is_applied = self.space and isinstance(self.value_range, tuple)
+        return [BYTE_RANGE if is_applied else each for each in self.ranges]
+
+    def positions_in(self, picture: Picture) -> list[int]:
+        """Those of the chosen channels."""
+        return positions_of(self.chosen_channels, picture.channel_names, picture.channel_count)
 
     @property
     def objects_decide_range(self) -> bool:
@@ -104,7 +120,7 @@ class Preparation:
         if self.window and not self.size:  # Cut first, since preprocessing depends on the size too.
             picture = each_array(picture, self._centre)
         pixels = kernel_pixels(picture.pixels, has_range=self.value_range is not None)
-        chosen = self._choose_channels(pixels, picture.valid, picture.is_rgb)
+        chosen = self._choose_channels(pixels, picture)
         if self.size:
             check_size(self._resized_shape(pixels))
         if self.space:
@@ -154,32 +170,36 @@ class Preparation:
         for number, plane in enumerate(chosen):
             if self.size or self.preprocess:
                 with opencv(threads) as cv2:
-                    plane = self._reshape(cv2, plane, mask)
+                    plane = self._reshape(cv2, plane, mask, number)
             elif mask is not None:
                 plane = plane._replace(mask=both(plane.mask, mask))
             yield self.suffixes[number], plane
 
-    def _choose_channels(self, pixels: Array, valid: Array | None, is_rgb: bool) -> list[Plane]:
-        if pixels.ndim == 2 and not self.channel_numbers:
+    def _choose_channels(self, pixels: Array, picture: Picture) -> list[Plane]:
+        valid = picture.valid
+        if pixels.ndim == 2 and not self.chosen_channels:
             return [Plane(pixels, valid)]
         pixels = np.atleast_3d(pixels)
         count = pixels.shape[2]
-        if not self.channel_numbers and count == 3 and is_rgb:
+        if not self.chosen_channels and count == 3 and picture.is_rgb:
             if valid is not None and valid.ndim == 3:
                 # In an 8-bit photo the no-data value is a colour, and in deeper data a hole.
                 valid = np.asarray(valid.any(2) if pixels.dtype == np.uint8 else valid.all(2))
             return [Plane(pixels, valid)]
-        if not self.channel_numbers and count != 1:
+        if not self.chosen_channels and count != 1:
             raise ImageError(
                 f"it has {count} channels, which are not red, green and blue:"
                 " set channels to 'each', or to the channel numbers to measure"
             )
-        if (highest := max(self.channel_numbers, default=0)) >= count:
-            raise ImageError(f"it has no channel {highest}: it has {count}, from 0")
-        return [
-            Plane(pixels[..., k], valid if valid is None or valid.ndim == 2 else valid[..., k])
-            for k in self.channel_numbers or (0,)
-        ]
+
+        def channel(k: int) -> Plane:
+            own = pixels[..., k]
+            if picture.channel_types:
+                stored = own.astype(picture.channel_types[k], copy=False)
+                own = kernel_pixels(stored, has_range=self.value_range is not None)
+            return Plane(own, valid if valid is None or valid.ndim == 2 else valid[..., k])
+
+        return list(map(channel, self.positions_in(picture) or [0]))
 
     def shape_of(self, array: Array) -> tuple[int, int]:
         """The rows and columns of its planes."""
@@ -202,7 +222,7 @@ class Preparation:
 
     def _in_space(self, cv2: ModuleType, plane: Plane, space: str) -> list[Plane]:
         """Resizing comes first, since the mean of two hues can be a third."""
-        given = self.value_range if isinstance(self.value_range, tuple) else None
+        given = self.ranges[0] if isinstance(self.ranges[0], tuple) else None
         span = given or type_range(plane.pixels, plane.mask)
         if self.size:
             plane = self._resized(cv2, plane)
@@ -222,7 +242,7 @@ class Preparation:
             valid = self.resize_nearest(valid)
         return Plane(_resize(cv2, pixels, self._resized_shape(pixels)), valid)
 
-    def _reshape(self, cv2: ModuleType, plane: Plane, mask: Array | None) -> Plane:
+    def _reshape(self, cv2: ModuleType, plane: Plane, mask: Array | None, number: int) -> Plane:
         resized = self._resized(cv2, Plane(_core.grey(plane.pixels), plane.mask))
         grey, unclipped, colour = resized.pixels, plane.unclipped, None
         inside = both(resized.mask, None if mask is None else self.resize_nearest(mask))
@@ -231,7 +251,7 @@ class Preparation:
         if self.preprocess and isinstance(self.value_range, tuple) and unclipped is None:
             unclipped = grey
         if self.preprocess and (grey.dtype != np.uint8 or self.value_range is not None):
-            span = _core.level_range(grey, inside, self._plane_range)
+            span = _core.level_range(grey, inside, self._plane_ranges[number])
             grey = to_bytes(grey, *span)
             colour = None if colour is None else to_bytes(colour, *span)
         for step in self.preprocess or ():

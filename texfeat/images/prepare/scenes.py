@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...errors import ImageError
+from ..channels import ChannelFiles, joined, shared_place
 from ..formats.georeferenced import gdal_driver
 from ..formats.opening import checked_size, format_in, reporting_damage
 from ..formats.table import TIFF
 from ..picture import Picture, Reading, each_array
 from ..places import Grid, Place, needs_moving
 from ..regions import is_plain_mask, not_black
-from ..sources.source import Source, pictures_of
+from ..sources.source import Source, channel_fault, pictures_of, reading_of_one_channel
 from .masks import check_same_shape, on_grid
 
 PART_PIXELS = 8 << 20
@@ -40,15 +41,23 @@ def in_memory(picture: Picture) -> Scene:
 
 
 @contextlib.contextmanager
-def open_scene(image: str | Picture | ImageError, reading: Reading) -> Iterator[Scene]:
+def open_scene(
+    image: str | ChannelFiles | Picture | ImageError, reading: Reading
+) -> Iterator[Scene]:
     """Only TIFF and .npy files, and those of GDAL, can be read in part."""
     with contextlib.ExitStack() as stack:
+        if isinstance(image, ChannelFiles):
+            yield _open_channels(image.chosen(reading.channel_names), reading, stack)
+            return
         with reporting_damage():
             scene = _open_in_parts(image, reading, stack) if isinstance(image, str) else None
         if scene is None:
             picture, _ = next(iter(pictures_of(Source(0, image), reading)))
             if picture.page is not None:
-                raise ImageError("it has several pages, and a map is of one: save that by itself")
+                raise ImageError(
+                    "it has several pages, and a map is of one: save that by itself, or if they are"
+                    " channels, say so (--channel-axis 0, channel_axis=0)"
+                )
             yield in_memory(picture)
             return
 
@@ -67,6 +76,28 @@ def mask_for(scene: Scene, mask: Scene) -> Scene:
         if is_plain_mask(mask.read(*rows) for rows in mask.row_ranges()):
             return Scene(mask.shape, lambda first, end: Picture(not_black(mask.read(first, end))))
     return in_memory(Picture(on_grid(mask.read(0, mask.shape[0]), "mask", grid)))
+
+
+def _open_channels(files: dict[str, str], reading: Reading, stack: contextlib.ExitStack) -> Scene:
+    scenes: dict[str, Scene] = {}
+    for name, path in files.items():
+        try:
+            scenes[name] = stack.enter_context(open_scene(path, reading_of_one_channel(reading)))
+        except ImageError as error:
+            raise channel_fault(name, path, error) from error.__cause__
+    names, parts = tuple(scenes), list(scenes.values())
+    place = shared_place([Grid(each.shape, each.place) for each in parts], names)
+
+    def read_one(name: str, first: int, end: int) -> Picture:
+        try:
+            return scenes[name].read(first, end)._replace(place=None)  # It is checked already.
+        except ImageError as error:
+            raise channel_fault(name, files[name], error) from error.__cause__
+
+    def read(first: int, end: int) -> Picture:
+        return joined([read_one(name, first, end) for name in names], names)._replace(place=place)
+
+    return next(each for each in parts if each.place is place)._replace(read=read)
 
 
 def _open_in_parts(path: str, reading: Reading, stack: contextlib.ExitStack) -> Scene | None:

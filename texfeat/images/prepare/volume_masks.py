@@ -27,7 +27,7 @@ def masked_volumes(source: Source, reading: Reading, folder: str = "") -> list[M
     # These come first and are cut to their boxes, so that only one whole grid is ever in memory.
     masks = _read(source.mask, "mask", folder, source.label)
     objects = _read(source.objects, "label image", folder, None)
-    volumes = read_volumes(source.image, reading, folder, source.slices)
+    volumes = read_volumes(source.volume, reading, folder, source.slices)
     with _blaming(source.mask, "mask"):
         placed_masks = _placed(masks, volumes)
     with _blaming(source.objects, "label image"):

@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import ImageError, storable
+from ...errors import ImageError, OptionError, storable
 from ...files import sidecars
 from ...files.spreadsheets import is_spreadsheet
 from ..arrays import is_array, split_batch, split_volumes
+from ..channels import ChannelFiles
 from ..formats.table import has_image_suffix, has_volume_suffix
 from ..picture import Role
-from .pairing import pair_by_name, pair_by_position
+from .pairing import MaskFolder, pair_by_position, pairs_by_name, without_masks_of
+from .patterns import has_channel_group, matched
 from .search import (
     describe_passed_over,
     folders_without_sidecars,
@@ -34,6 +36,7 @@ def collect_sources(
     channel_axis: int | None = None,
     passed_over: Counter[str] | None = None,
     volumes: bool = False,
+    pattern: str | None = None,
 ) -> list[Source] | Iterator[Source]:
     """A list where the input can be counted, so that faults show before any work is done.
 
@@ -70,19 +73,38 @@ def collect_sources(
 
         is_of_files = any(isinstance(source.name, str) for source in ahead)
         listed = list(sources) if counted or is_of_files else sources
-        return as_volumes(listed, regions, folders, passed_over)
+        _refuse_channel_files(ahead, pattern)
+        found = as_volumes(listed, regions, folders, passed_over)
+        return matched(found, pattern, passed_over) if pattern and is_of_files else found
     for given in regions.values() if folders or (has_regions and is_path(images)) else ():
         if is_array(given):
             from .volume_sources import check_order_of_slices
 
             check_order_of_slices(ahead, given)
-    if mask_folders:
-        sources, counted = pair_by_name(list(sources), regions, folders), True
+    named = {
+        role: MaskFolder(os.fspath(given), role, folders)
+        for role, given in (regions.items() if has_regions else ())
+        if pairs_by_name(given)
+    }
+    if named:
+        sources, counted = without_masks_of(named.values(), list(sources)), True
+    if pattern and any(isinstance(source.name, str) for source in ahead):
+        sources, counted = matched(sources, pattern, passed_over), True
+    for each in named.values():
+        sources = each.pair(list(sources), pattern)
     one_image = counted and len(sources := list(sources)) == 1
     for role, given in regions.items():
-        if given is not None and not (is_path(given) and os.fspath(given) in mask_folders):
+        if given is not None and role not in named:
             sources = pair_by_position(sources, given, role, one_image)
     return _knowing_of_sidecars(list(sources)) if counted else iter(sources)
+
+
+def _refuse_channel_files(sources: Sequence[Source], pattern: str | None) -> None:
+    if has_channel_group(pattern) or any(type(each.image) is ChannelFiles for each in sources):
+        raise OptionError(
+            "only 2-D images can have a file for each channel: give each volume a row of its own,"
+            " by one column of paths, or by a pattern whose group has another name than channel"
+        )
 
 
 def _names_volumes(given: object) -> bool:
@@ -92,13 +114,13 @@ def _names_volumes(given: object) -> bool:
 
 def _are_volumes(sources: Sequence[Source]) -> bool:
     """Whether at least half of them say so. The others then fail, each by itself."""
-    count = sum(_is_plainly_a_volume(each) for each in sources if type(each.image) is str)
+    count = sum(_is_plainly_a_volume(each) for each in sources if each.files)
     return count > 0 and 2 * count >= len(sources)
 
 
 def _is_plainly_a_volume(source: Source) -> bool:
     """By its name or its mask's, or as a folder that a manifest lists."""
-    path = str(source.image)
+    path = source.files[0]
     if source.metadata is None:
         return has_volume_suffix(path)
     if any(map(_names_volumes, (path, source.mask, source.objects))):

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...errors import ImageError
 from ...files.spreadsheets import PATH_LIKE, column_names, is_named, unescape
+from ..channels import ChannelFiles, usable_names
 from ..formats.opening import has_image_suffix, read_pictures
+from .load_data import with_whole_paths
+from .stray_masks import MASK_WORD
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -18,6 +21,9 @@ PATH_NAME = re.compile("(image|img)? ?(file)? ?(path|name)?|source|series")
 EXPLICIT_PATH_NAME = re.compile("(image|img|file)? ?path")
 MASK_NAME = re.compile(r".*\b(masks?|rois?)(path|file)?\b.*")
 OBJECTS_NAME = re.compile(r".*\b(objects?|labels?|seg|segmentation)(path|file)?\b.*")
+# What a column's name has before or after that of its channel.
+FILE_WORDS = "((image|img|file|path|name|url)[-_. ]*)+"
+AROUND_CHANNEL = re.compile(rf"^{FILE_WORDS}([-_. ]|$)|[-_. ]{FILE_WORDS}$", re.IGNORECASE)
 # Names that mark a row as the header.
 USUAL_NAMES = ("path", "file", "filename", "filepath", "file_path", "image", "image_path", "mask")
 # Under exactly these, numbers from 1 are PyRadiomics' labels in the masks, and a blank is 1.
@@ -32,7 +38,7 @@ ORIGIN = "texfeat_manifest"
 class Entry(NamedTuple):
     name: str
     """The image's path as the manifest has it."""
-    path: str
+    path: str | ChannelFiles
     mask: str | None
     objects: str | None
     metadata: dict[str, str]
@@ -57,14 +63,16 @@ def read_manifest(table: "str | DataFrame") -> list[Entry]:
         frame = table.set_axis(column_names([str(name).strip() for name in table]), axis=1)
         origin = table.attrs.get(ORIGIN, "")
         frame = frame if origin else frame.set_axis(range(1, len(frame) + 1))
+    frame = with_whole_paths(frame)
     manifest, roles = origin or "the data frame", find_roles(frame, origin)
     if not roles.images:
         raise ValueError(
             f"{manifest} has no column of image files: add one named 'path', with paths such as"
             " images/a.jpg relative to the manifest"
         )
+    channels = _channels_of(roles.images)
     for role, columns in zip(("image", "mask", "label image"), roles, strict=True):
-        if len(columns) > 1:
+        if len(columns) > 1 and not (role == "image" and channels):
             raise ValueError(
                 f"{manifest} has several {role} columns ({', '.join(columns)}):"
                 " name the images 'path', and keep one column of each kind"
@@ -74,12 +82,15 @@ def read_manifest(table: "str | DataFrame") -> list[Entry]:
 
     def entry(number: int, cells: Iterable[object]) -> Entry:
         row = {name: str(cell).strip() for name, cell in zip(names, cells, strict=True)}
-        name = unescape(row[roles.images[0]])
-        if empty := [column for columns in roles for column in columns if not row[column]]:
+        first = next(filter(row.get, roles.images), roles.images[0])
+        name = unescape(row[first])
+        if empty := [column for column in (first, *roles.masks, *roles.objects) if not row[column]]:
             raise ValueError(f"{manifest}, row {number}: {empty[0]} is empty")
         label = int(float(row["Label"] or 1)) if has_labels else None
-        image, mask, objects = (locate(row.pop(c[0]), origin) if c else None for c in roles)
-        return Entry(name, image or "", mask, objects, row, label)
+        files = [(locate(cell, origin),) if cell else () for cell in map(row.pop, roles.images)]
+        image = ChannelFiles(channels, tuple(files)) if channels else "".join(files[0])
+        mask, objects = (locate(row.pop(c[0]), origin) if c else None for c in roles[1:])
+        return Entry(name, image, mask, objects, row, label)
 
     names, rows = list(frame), frame.astype(object).where(frame.notna(), "").to_numpy()
     has_labels = {*PYRADIOMICS_NAMES} <= {*names} and all(
@@ -123,6 +134,17 @@ def locate(cell: str, origin: str) -> str:
     # Files that came from macOS may have each accent apart from its letter.
     spellings = path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)
     return next(filter(os.path.exists, spellings), path)
+
+
+def _channels_of(columns: list[str]) -> tuple[str, ...]:
+    """Their names, if these columns of images are channels.
+
+    >>> _channels_of(["Image_FileName_DAPI", "gfp_path"]), _channels_of(["photo", "ground_truth"])
+    (('DAPI', 'gfp'), ())
+    """
+    if len(columns) < 2 or any(MASK_WORD.search(column.lower()) for column in columns):
+        return ()
+    return usable_names((AROUND_CHANNEL.sub("", column) for column in columns), len(columns))
 
 
 def _named(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:

@@ -5,33 +5,59 @@ import itertools
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...errors import ImageError
 from ..arrays import is_array
+from ..formats.table import has_image_suffix
 from ..picture import Picture, Role
+from .group_pairing import MasksByGroups
 from .mask_names import ANY_SUFFIX, SUFFIXES, loose, stem_of
-from .search import list_folder
+from .patterns import field_names, fields_of
+from .search import list_folder, matching, root_of
 from .source import Source, is_path, is_pillow, picture_in_memory
+
+# Gives the masks that could be a source's.
+Finder: TypeAlias = Callable[[Source], list[str]]
+
+MASKS_SHOWN = 6
+WILDCARDS = re.compile(r"[*?[](.*[]*?])?")
+
+
+class Outcome(NamedTuple):
+    found: dict[int, str | ImageError]
+    """By the position of each source that has a file."""
+    merit: tuple[int, bool]
+    """How many were paired, and whether any had a candidate, which makes for a better message."""
 
 
 class MaskFolder:
-    """A folder of masks or label images, paired with images by relative path and stem."""
+    """A folder or a glob of masks or label images, paired with images by their names."""
 
-    def __init__(self, folder: str, role: Role, image_folders: Iterable[str]) -> None:
-        self.folder, self.role = folder, role
-        self._inside = os.path.join(os.path.realpath(folder), "")
+    def __init__(self, given: str, role: Role, image_folders: Iterable[str]) -> None:
+        self.given, self.role = given, role
+        self.is_glob = not os.path.isdir(given)
+        self.folder = root_of(given) if self.is_glob else given
+        self._inside = os.path.join(os.path.realpath(self.folder), "")
+        if self.is_glob:
+            paths = filter(has_image_suffix, matching(given))
+            self._masks = [os.path.relpath(p, self.folder).replace(os.sep, "/") for p in paths]
+        else:
+            self._masks = list_folder(given, image_folders).images
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for relative in list_folder(folder, image_folders).images:
-            stem = stem_of(relative)
-            for key in {loose(stem), loose(ANY_SUFFIX.sub("", stem))}:
+        for relative in self._masks:
+            stems = [stem_of(relative), *([_wild_part(relative, given)] if self.is_glob else [])]
+            for key in {loose(each) for stem in stems for each in (stem, ANY_SUFFIX.sub("", stem))}:
                 self._by_stem[key].append(relative)
 
     def beside_their_images(self, paths: Collection[str]) -> set[str]:
-        """Those of `paths` that lie in this folder and are named as another one's mask."""
+        """Those of `paths` that the glob names, or that lie here and are named as others' masks."""
+        if self.is_glob:
+            own = {os.path.abspath(os.path.join(self.folder, mask)) for mask in self._masks}
+            return {path for path in paths if os.path.abspath(path) in own}
         stems = {loose(name) for path in paths for name in (path, stem_of(path))}
         named = ((path, ANY_SUFFIX.subn("", stem_of(path))) for path in paths)
         return {
@@ -42,45 +68,19 @@ class MaskFolder:
             and os.path.realpath(path).startswith(self._inside)
         }
 
-    def mask_of(self, path: str, shortest: str) -> str:
-        """Match as much of the end of `path` as possible, and at least its part `shortest`."""
-        parts = os.path.abspath(path).split(os.sep)[1:]
-        for start in range(len(parts) - shortest.count("/")):
-            if found := self._candidates(path, "/".join(parts[start:])):
-                break
-        else:
-            stem = stem_of(shortest)
-            raise ImageError(
-                f"{shortest} has no {self.role} in {self.folder}: expected an image file named"
-                f" {stem}, or {stem}_mask or {stem}_labels"
-            )
-        if len(found) > 1:
-            raise ImageError(
-                f"{shortest} has more than one {self.role} in {self.folder}: keep one of "
-                + ", ".join(found)
-            )
-        return os.path.join(self.folder, found[0])
+    def pair(self, sources: list[Source], pattern: str | None) -> list[Source]:
+        """An image without one of its own fails by itself, unless none has any.
 
-    def pair(self, sources: list[Source]) -> list[Source]:
-        """An image without one of its own fails by itself, unless none has any."""
-        found: dict[int, str | ImageError] = {}
-        users: dict[str, dict[str, str]] = defaultdict(dict)
-        for k, source in enumerate(sources):
-            if isinstance(path := source.image, str):
-                try:
-                    found[k] = own = self.mask_of(
-                        path, source.pairing_name or os.path.basename(path)
-                    )
-                    users[own][stem_of(os.path.abspath(path))] = path
-                except ImageError as error:
-                    found[k] = error.with_traceback(None)
-        for k, mask in found.items():
-            if isinstance(mask, str) and len(users[mask]) > 1:
-                first, second = itertools.islice(users[mask].values(), 2)
-                found[k] = ImageError(
-                    f"{first} and {second} would share the {self.role} {mask}: give"
-                    f" {self.folder} the same subfolders as the images"
-                )
+        With a pattern there are several ways to pair. The one that pairs most is used for all.
+        """
+        if self.is_glob and len(sources) == len(self._masks) == 1:
+            return [with_region(sources[0], self.role, os.path.join(self.folder, self._masks[0]))]
+        ways: list[tuple[Finder, list[str] | None]] = [(self._named_after, None)]
+        if pattern is not None:
+            masks, fields = MasksByGroups(self.folder, self._masks, pattern), field_names(pattern)
+            ways = [(masks.with_the_pattern, fields), *ways, (masks.with_the_values, fields)]
+        outcomes = [self._outcome(sources, *way) for way in ways]
+        found = max(outcomes, key=lambda outcome: outcome.merit).found
         errors = [each for each in found.values() if isinstance(each, ImageError)]
         if errors and len(errors) == len(found):
             raise errors[0]
@@ -91,6 +91,63 @@ class MaskFolder:
             else:
                 paired[k] = with_region(sources[k], self.role, mask)
         return paired
+
+    def _outcome(self, sources: list[Source], find: Finder, fields: list[str] | None) -> Outcome:
+        """Images may share a mask if they have one folder, and one stem or the same `fields`."""
+        found: dict[int, str | ImageError] = {}
+        users: dict[str, dict[object, str]] = defaultdict(dict)
+        has_candidates = False
+        for k, source in enumerate(sources):
+            if not source.files:
+                continue
+            own = {os.path.abspath(path) for path in source.files} if fields is not None else ()
+            masks = [
+                mask
+                for mask in find(source)
+                if not own or os.path.abspath(os.path.join(self.folder, mask)) not in own
+            ]
+            has_candidates |= bool(masks)
+            if len(masks) != 1:
+                found[k] = self._fault(source, masks, fields)
+                continue
+            found[k] = mask = os.path.join(self.folder, masks[0])
+            path = os.path.abspath(source.files[0])
+            name = stem_of(path) if fields is None else fields_of(source, fields)
+            users[mask][os.path.dirname(path), name] = source.files[0]
+        for k, shared in found.items():
+            if isinstance(shared, str) and len(users[shared]) > 1:
+                first, second = itertools.islice(users[shared].values(), 2)
+                found[k] = ImageError(
+                    f"{first} and {second} would share the {self.role} {shared}: give"
+                    f" {self.folder} the same subfolders as the images"
+                )
+        return Outcome(found, (sum(type(each) is str for each in found.values()), has_candidates))
+
+    def _fault(self, source: Source, masks: list[str], fields: list[str] | None) -> ImageError:
+        name = source.pairing_name or os.path.basename(source.files[0])
+        if masks:
+            return ImageError(
+                f"{name} has more than one {self.role} in {self.given}: keep one of"
+                f" {', '.join(masks[:MASKS_SHOWN])}, or choose with a glob"
+            )
+        stem = stem_of(name)
+        expected = f"named {stem}, or {stem}_mask or {stem}_labels"
+        if fields:
+            expected = f"with {' and '.join(fields_of(source, fields))} in its name"
+        return ImageError(
+            f"{name} has no {self.role} in {self.given}: expected an image file {expected}"
+        )
+
+    def _named_after(self, source: Source) -> list[str]:
+        depth = (source.pairing_name or "").count("/")
+        masks = (mask for path in source.files for mask in self._masks_of(path, depth))
+        return list(dict.fromkeys(masks))
+
+    def _masks_of(self, path: str, depth: int) -> list[str]:
+        """Match as much of the end of `path` as possible, and at least `depth` of its folders."""
+        parts = os.path.abspath(path).split(os.sep)[1:]
+        ends = ("/".join(parts[start:]) for start in range(len(parts) - depth))
+        return next(filter(None, (self._candidates(path, end) for end in ends)), [])
 
     def _candidates(self, path: str, relative: str) -> list[str]:
         stem = stem_of(relative)
@@ -106,22 +163,19 @@ class MaskFolder:
         return found
 
 
-def pair_by_name(
-    sources: list[Source], regions: Mapping[Role, Any], image_folders: list[str]
-) -> list[Source]:
-    folders = [
-        MaskFolder(os.fspath(given), role, image_folders)
-        for role, given in regions.items()
-        if is_path(given) and os.path.isdir(given)
-    ]
+def pairs_by_name(given: object) -> bool:
+    """Whether masks are given as a folder or a glob."""
+    if not isinstance(given, str | os.PathLike):
+        return False
+    return os.path.isdir(given) or bool(matching(os.fspath(given)))
+
+
+def without_masks_of(folders: Iterable[MaskFolder], sources: list[Source]) -> list[Source]:
     if any(isinstance(source.name, int) for source in sources):
         raise ValueError("a folder of masks or labels pairs by file name: give the images as files")
     paths = [source.image for source in sources if isinstance(source.image, str)]
     beside = set().union(*(folder.beside_their_images(paths) for folder in folders))
-    sources = [source for source in sources if source.image not in beside]
-    for folder in folders:
-        sources = folder.pair(sources)
-    return sources
+    return [source for source in sources if source.image not in beside]
 
 
 def pair_by_position(
@@ -162,6 +216,18 @@ def pair_by_position(
 
 def with_region(source: Source, role: Role, mask: str | Picture) -> Source:
     return source._replace(mask=mask) if role == "mask" else source._replace(objects=mask)
+
+
+def _wild_part(relative: str, glob: str) -> str:
+    """Without the start and the end that the glob spells out for the name of every mask.
+
+    >>> _wild_part("a/A01_nuclei.png", "masks/**/*_nuclei.png")
+    'a/A01'
+    """
+    folder, slash, name = relative.rpartition("/")
+    parts = WILDCARDS.split(os.path.basename(glob))
+    wild = name.removeprefix(parts[0]).removesuffix(parts[-1])
+    return folder + slash + (wild if "." in parts[-1] else stem_of(wild)).strip("-_. ")
 
 
 def _same_path(first: str, second: str) -> bool:

@@ -72,6 +72,11 @@ def matching(pattern: str) -> list[str]:
     return sorted(glob.glob(os.path.expanduser(pattern), recursive=True))
 
 
+def root_of(pattern: str) -> str:
+    """The deepest folder that holds all that a glob can stand for."""
+    return os.path.dirname(GLOB_CHARACTER.split(os.path.expanduser(pattern))[0]) or os.curdir
+
+
 def folders_without_sidecars(paths: Iterable[str]) -> set[str]:
     """Of the folders that hold many of these files, where one listing is less work than looking."""
     found = set()

@@ -88,7 +88,9 @@ def pair_volumes(sources: Sequence[Source], masks: Sequence[Source], role: Role)
         else:
             # A mask's slices are found again from their folder, which must hold no other series.
             slices = own[0].slices
-            return with_region(source, role, os.path.dirname(slices[0]) if slices else own[0].image)
+            return with_region(
+                source, role, os.path.dirname(slices[0]) if slices else own[0].volume
+            )
         return source._replace(
             image=ImageError(f"{fault}: list the pairs in a manifest"), slices=()
         )

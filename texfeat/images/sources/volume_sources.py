@@ -13,7 +13,7 @@ from ..picture import Role
 from ..volumes.headers import Header, is_dicom, read_header, refusal_of, split_series
 from ..volumes.series import has_two_orders, in_stacks
 from .pairing import pair_by_position
-from .search import GLOB_CHARACTER, list_folder, matching
+from .search import list_folder, matching, root_of
 from .source import Source, is_path
 from .volume_pairing import pair_volumes, split_off_masks, without_masks
 
@@ -78,7 +78,7 @@ def _masks_named_by(given: Any, image_folders: list[str]) -> list[Source]:
         start, listed = os.path.join(path, ""), list_folder(path, image_folders).images
         files = [Source(start + name, start + name, pairing_name=name) for name in listed]
     else:
-        root = os.path.dirname(GLOB_CHARACTER.split(os.path.expanduser(path))[0]) or os.curdir
+        root = root_of(path)
         files = [Source(f, f, pairing_name=os.path.relpath(f, root)) for f in matching(path)]
     masks = _join_slices(files, Counter(), keeps_contours=True)
     if masks and all(isinstance(mask.image, ImageError) for mask in masks):

@@ -54,7 +54,10 @@ def find_images(
     """`options` are those of an extraction, or its stored settings."""
     passed_over = Counter[str]()
     channel_axis, volumes = options.get("channel_axis"), bool(options.get("volumes"))
-    found = list(collect_sources(images, masks, objects, channel_axis, passed_over, volumes))
+    pattern = options.get("pattern")
+    found = list(
+        collect_sources(images, masks, objects, channel_axis, passed_over, volumes, pattern)
+    )
     sources = evenly(found, limit or len(found))
     folder = None
     if isinstance(images, str | os.PathLike) and os.path.isdir(images):
@@ -183,8 +186,8 @@ def _extract_at_sizes(
     if usual or not strays:
         tables.append(extract_sources(usual, _at_size(settings, sizing.size), run))
         if settings.each_channel:
-            settings = settings.with_channel_count(len(tables[0].settings["channels"]))
-            settings = replace(settings, each_channel=False)
+            options = {**settings.options, "channels": tuple(tables[0].settings["channels"])}
+            settings = replace(settings, options=options, each_channel=False)
     if not strays:
         return tables[0]
     scaled = extract_sources(strays, _at_size(settings, sizing.usual_side), run)

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...errors import ImageError
-from ...extraction.options import check_range
+from ...extraction.options import check_ranges
 from ...images.picture import Picture
-from ...images.prepare.planes import ValueRange
+from ...images.prepare.planes import ValueRanges
 
 # The key of a study's settings that lists its images' types.
 PIXEL_TYPES = "pixel_types"
@@ -22,15 +23,15 @@ def scales_of(types: Iterable[str]) -> set[str]:
     return {"float" if "float" in name else name.replace("bool", "uint8") for name in types}
 
 
-def fixed_range(value_range: ValueRange, types: Collection[str]) -> tuple[float, float] | None:
+def fixed_range(value_range: ValueRanges, types: Collection[str]) -> ValueRanges:
     """The values that stood for black and white in all these images, if any did."""
-    checked = check_range(value_range)
+    checked = check_ranges(value_range)
     if checked is None and scales_of(types) == {"uint8"}:
         return BYTE_RANGE
     return checked if isinstance(checked, tuple) else None
 
 
-def refusal(found: Iterable[str], trained: Collection[str], value_range: ValueRange) -> str:
+def refusal(found: Iterable[str], trained: Collection[str], value_range: ValueRanges) -> str:
     advice = (
         "say which of their values are black and white (--range, value_range=)"
         if fixed_range(value_range, trained)
@@ -45,19 +46,23 @@ def refusal(found: Iterable[str], trained: Collection[str], value_range: ValueRa
 class TypeGuard:
     """Call `check` with each picture, to make those of another scale fail."""
 
-    def __init__(self, trained: Collection[str], value_range: ValueRange) -> None:
-        self._trained, self._range = trained, check_range(value_range)
+    def __init__(self, trained: Collection[str], value_range: ValueRanges) -> None:
+        self._trained, self._range = trained, check_ranges(value_range)
         self.refusals: list[str] = []
 
     def check(self, picture: Picture) -> None:
-        name = picture.pixels.dtype.name
+        names = sorted({each.name for each in picture.channel_types or [picture.pixels.dtype]})
         if not self._trained or self._range == "image":
             return
-        if scales_of([name]) <= scales_of(self._trained):
+        if scales_of(names) <= scales_of(self._trained):
             return
-        if not (isinstance(self._range, tuple) and _fits(picture, *self._range)):
-            self.refusals.append(reason := refusal([name], self._trained, self._range))
+        if not (isinstance(self._range, tuple) and _fits(picture, *_span_of(self._range))):
+            self.refusals.append(reason := refusal(names, self._trained, self._range))
             raise ImageError(reason)
+
+
+def _span_of(ranges: ArrayLike) -> tuple[float, float]:
+    return float(np.min(ranges)), float(np.max(ranges))
 
 
 def _fits(picture: Picture, low: float, high: float) -> bool:

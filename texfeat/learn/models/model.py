@@ -11,7 +11,7 @@ import numpy as np
 
 from ...array_type import Array
 from ...extraction.measuring import Run
-from ...extraction.options import check_range
+from ...extraction.options import check_ranges
 from ...extraction.starting import check_run
 from ...files.atomic import check_writable, replacing
 from ...images.sources.source import ImageSource, is_path
@@ -281,7 +281,7 @@ def _check_given_range(settings: StoredSettings, value_range: tuple[float, float
             "this model's training images had no fixed value range, so none can bring new images to"
             " their scale: train it with one (--range, value_range=)"
         )
-    if check_range(value_range) == "image":
+    if check_ranges(value_range) == "image":
         raise ValueError("this model has a fixed value range, so give two numbers, not 'image'")
 
 

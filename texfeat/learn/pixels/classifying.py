@@ -79,7 +79,7 @@ class ClassJob:
         self.legend, self.scene, self._bands = classifier.legend, bands.scene, bands
         self._measurer = PixelMeasurer(classifier.settings, classifier.setup)
         self._pipeline: Step = _in_single_precision(classifier.pipeline)
-        self._is_order_known = is_order_known or not bands.settings.preparation.channel_numbers
+        self._is_order_known = is_order_known or not bands.settings.preparation.chosen_channels
         self.counts = np.zeros(len(self.legend.numbers), np.int64)
         """Each class's pixels so far."""
         self.notes: list[str] = []

@@ -1,0 +1,59 @@
+"""Finding an image's masks by the groups that a pattern found in its name."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from .mask_names import loose, stem_of
+from .patterns import field_names, fields_of, groups_in
+from .source import Source
+
+WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d_]+")
+
+
+class MasksByGroups:
+    """Both ways give the candidates among `masks`, which are relative to `folder`."""
+
+    def __init__(self, folder: str, masks: Sequence[str], pattern: str) -> None:
+        self._folder, self._fields = folder, field_names(pattern)
+        self._by_fields: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._by_word: dict[str, set[str]] = defaultdict(set)
+        self._words = {mask: _words_of([stem_of(mask)]) for mask in masks}
+        for mask, words in self._words.items():
+            if (groups := groups_in(mask, pattern)) is not None:
+                self._by_fields[tuple(groups[name] for name in self._fields)].append(mask)
+            for word in words:
+                self._by_word[word].add(mask)
+
+    def with_the_pattern(self, source: Source) -> list[str]:
+        return self._nearest(self._by_fields.get(fields_of(source, self._fields), []), source)
+
+    def with_the_values(self, source: Source) -> list[str]:
+        """A mask has no channel, so its name may be just the other groups, in their order."""
+        wanted = _words_of(fields_of(source, self._fields))
+        having = (self._by_word.get(word, set()) for word in wanted)
+        rarest = min(having, key=len, default=set(self._words))
+        return self._nearest(sorted(m for m in rarest if _follow(wanted, self._words[m])), source)
+
+    def _nearest(self, masks: list[str], source: Source) -> list[str]:
+        """Plates repeat their wells, and are then told apart by the names of their folders."""
+        if len(masks) < 2:
+            return masks
+        folders = _folders_of(source.files[0])
+        shared = [len(folders & _folders_of(os.path.join(self._folder, mask))) for mask in masks]
+        most = max(shared)
+        return [mask for mask, count in zip(masks, shared, strict=True) if count == most]
+
+
+def _words_of(texts: Iterable[str]) -> list[str]:
+    return [word for text in texts for word in WORD_OR_NUMBER.findall(loose(text))]
+
+
+def _follow(wanted: list[str], words: list[str]) -> bool:
+    rest = iter(words)
+    return all(word in rest for word in wanted)
+
+
+def _folders_of(path: str) -> set[str]:
+    return set(os.path.abspath(path).split(os.sep)[:-1])
