@@ -1,6 +1,6 @@
 """The accuracy of the default recipe on four public sets, as a mean of three seeds, in Markdown.
 
-    python tools/score_default_recipe.py DATA [--features NAME]... [--classifier NAME]
+    python tools/score_default_recipe.py DATA [--features NAME]... [--classifier NAME] [--only SET]
 
 DATA holds msld/original, msid, grocery (with train and test), tiles and tiles.csv.
 """
@@ -27,10 +27,11 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--features", action="append")
     parser.add_argument("--classifier", default="ridge")
+    parser.add_argument("--only", choices=STUDIES)
     given = parser.parse_args()
     print("| Data | Accuracy | Range | Mean confidence |\n" + "|---" * 4 + "|")
-    for name, options in STUDIES.items():
-        options = options | {"features": given.features, "classifiers": given.classifier}
+    for name in [given.only] if given.only else STUDIES:
+        options = STUDIES[name] | {"features": given.features, "classifiers": given.classifier}
         runs = [texfeat.learn.evaluate(given.data / name, seed=seed, **options) for seed in SEEDS]
         accuracies = [run.results[0]["accuracy"] for run in runs]
         confidence = np.mean([run.results[0].probabilities.max(1) for run in runs])
