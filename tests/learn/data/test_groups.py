@@ -14,6 +14,7 @@ from texfeat.images.picture import Picture
 from texfeat.learn.data.groups import copies
 from texfeat.learn.data.groups.codes import connect
 from texfeat.learn.data.groups.overlaps import overlapping
+from texfeat.learn.data.sketches import sketch_of
 
 from ...support import noise, photo, save, shared
 from ..studies import RNG, TABLE, dataset, evaluate, make_folder, shot, texture
@@ -228,7 +229,7 @@ def test_one_kind_of_part_to_a_class_in_any_pose_is_not_copies():
 @given(st.integers(0, 99), st.integers(16, 400), st.integers(16, 400), st.integers(1, 255))
 def test_unrelated_images_of_any_shape_and_contrast_do_not_overlap(seed, rows, cols, step):
     images = [noise((rows, cols), seed + k) // step for k in range(3)]
-    sketches = filter(None, map(copies.sketch_of, map(Picture, images)))
+    sketches = filter(None, map(sketch_of, map(Picture, images)))
     codes = overlapping([each.thumbnail for each in sketches])
     assert len(set(codes)) == len(codes)
 
