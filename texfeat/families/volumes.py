@@ -1,5 +1,6 @@
 """Measuring one region of a volume."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from ..errors import ImageError
 from ..images.arrays import kernel_pixels
 from ..images.prepare.planes import ValueRange
 from .plans import Planned
+
+# Past this, the shape is worth a thread of its own.
+LARGE_VOXELS = 1 << 18
 
 
 class VolumeRegion(NamedTuple):
@@ -55,7 +59,18 @@ def measure_volume(
         region.corner,
         region.image_shape or (rows, cols),
     )
-    (values,), (info,) = _core.measure_volume(planned.plan, volume, value_range, threads)
+    measure = functools.partial(_core.measure_volume, planned.plan, volume, value_range, threads)
+    measure_shape = functools.partial(_measure_shape, volume, region.spacing, planned.solid)
+    if planned.solid and threads > 1 and region.voxels.size > LARGE_VOXELS:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1, "texfeat") as pool:
+            pending = pool.submit(measure_shape)
+            (values,), (info,) = measure()
+            shape = pending.result()
+    else:
+        (values,), (info,) = measure()
+        shape = measure_shape()
     reasons = int(info["nan_reasons"])
     if lacking := reasons & _core.NO_LEVELS:
         counted = region.voxels[region.inside.astype(bool)]
@@ -63,11 +78,18 @@ def measure_volume(
             f"its values run from {counted.min():g} to {counted.max():g}, and"
             f" {_core.NAN_REASONS[(lacking & -lacking).bit_length() - 1]}"
         )
-    if planned.solid:
-        from .solid import measure_solid  # SciPy's geometry is slow to load.
-
-        shape = measure_solid(volume, np.array(region.spacing, float), planned.solid)
+    if shape:
         values = np.concatenate([values, shape])
         if np.isnan(shape).any() and not reasons & _core.NO_PIXELS:
             reasons |= _core.NO_SHAPE
     return Measured(values, reasons, int(info["levels"]), int(info["clipped"]))
+
+
+def _measure_shape(
+    volume: _core.Volume, spacing: tuple[float, ...], statistics: list[str]
+) -> list[float]:
+    if not statistics:
+        return []
+    from .solid import measure_solid  # SciPy's geometry is slow to load.
+
+    return measure_solid(volume, np.array(spacing, float), statistics)

@@ -9,7 +9,7 @@ import numpy as np
 from ...array_type import Array
 from ...errors import ImageError
 from ..picture import Role
-from .geometry import STANDARD, Geometry, turn_towards
+from .geometry import Geometry, turn_towards
 from .volume import Box, Volume, box_of
 
 # Labels that were saved as floats, or with a slope, come back this far from whole numbers at most.
@@ -91,7 +91,9 @@ def on_grid_of(image: Volume, labels: Labels) -> Patch:
             raise mismatch
         if image.has_two_orders:
             raise ImageError(UNORDERED_STACK)
-        own = target = target._replace(affine=STANDARD if target.affine is None else target.affine)
+        if target.affine is None:
+            return labels.patch
+        own = target
     target = turn_towards(target.affine).of_geometry(target)
     assert target.affine is not None
     turn = turn_towards(own.affine, target.affine)
@@ -157,11 +159,15 @@ def _rounded(volume: Volume, marked: Patch) -> Array:
 
 
 def _as_mask(values: Array, chosen: int | None) -> Array:
+    if values.dtype == np.bool_ and chosen is None:
+        return values
     inside: Array = values != 0 if chosen is None else values == chosen
-    marked = values[inside]
-    if chosen is None and (not marked.size or marked.min() == marked.max()):
+    count = np.count_nonzero(inside)
+    if chosen is None and (
+        not count or count == np.count_nonzero(values == values.flat[inside.argmax()])
+    ):
         return inside
-    if chosen is not None and marked.size:
+    if chosen is not None and count:
         return inside
     labels = np.unique(values[values != 0]).tolist()
     listed = ", ".join(map(str, labels[:LABELS_SHOWN])) + (", ..." if labels[LABELS_SHOWN:] else "")

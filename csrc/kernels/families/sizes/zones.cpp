@@ -263,19 +263,20 @@ NanReasons measure(const Region& region, const Settings& stored, Scratch& scratc
     Workspace work(own);
     const Zones zones(line, in_space && line.slices > 1, work);
     double found[kZoneStatistics] = {};
-    if (settings.by_size) {
-      Workspace sizes(own);
-      SizeMatrix matrix(line.levels, pixels, pixels, pixels, sizes);
-      zones.add_to(matrix, zones.lengths(sizes), [](uint32_t a, uint32_t b) { return a + b; });
-      matrix.write_statistics(double(pixels), own, found + kBySize);
-    }
-    if (settings.by_distance) {
-      const Index furthest = (min(line.rows, line.cols) + 1) / 2;
-      SizeMatrix matrix(line.levels, furthest, furthest * pixels, pixels, work);
-      zones.add_to(matrix, zones.minima(distances + start, work),
-                   [](uint32_t a, uint32_t b) { return min(a, b); });
-      matrix.write_statistics(double(pixels), own, found + kByDistance);
-    }
+    for_each_task(line, own, 2, [&](Index task, Scratch& thread) {
+      Workspace part(thread);
+      if (task == 0 && settings.by_size) {
+        SizeMatrix matrix(line.levels, pixels, pixels, pixels, part);
+        zones.add_to(matrix, zones.lengths(part), [](uint32_t a, uint32_t b) { return a + b; });
+        matrix.write_statistics(double(pixels), thread, found + kBySize);
+      } else if (task == 1 && settings.by_distance) {
+        const Index furthest = (min(line.rows, line.cols) + 1) / 2;
+        SizeMatrix matrix(line.levels, furthest, furthest * pixels, pixels, part);
+        zones.add_to(matrix, zones.minima(distances + start, part),
+                     [](uint32_t a, uint32_t b) { return min(a, b); });
+        matrix.write_statistics(double(pixels), thread, found + kByDistance);
+      }
+    });
     means.add(0, found);
     return means;
   };
