@@ -87,14 +87,14 @@ def test_pictologics(record, tmp_path, column):
     voxels, mask = INPUTS[column]()
     with pictologics(voxels, mask, tmp_path) as theirs:
         for row, (families, our_name, their_name) in ROWS.items():
-            # pictologics keeps to the four directions of a lone slice.
-            aggregation = "3D_comb" if len(voxels) > 1 else "2D_comb"
+            is_volume = len(voxels) > 1 or row == "Morphology"
+            aggregation = "3D_comb" if is_volume else "2D_comb"
             features = texfeat.IBSI(aggregation=aggregation, families=families.split())
             our_times, their_times = [], []
             for _ in range(ROUNDS):
                 found, seconds = theirs(families)
                 start = time.perf_counter()
-                table = texfeat.extract(voxels, features, masks=mask, volumes=True, n_jobs=1)
+                table = texfeat.extract(voxels, features, masks=mask, volumes=is_volume, n_jobs=1)
                 our_times.append(time.perf_counter() - start)
                 their_times.append(seconds)
             place = next(k for k, name in enumerate(table.names) if name.startswith(our_name))

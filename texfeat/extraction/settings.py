@@ -119,7 +119,7 @@ class Settings:
         if self.columns:
             return list(self.columns)
         is_one_plane = self.preparation.suffixes == [""]
-        return column_names(self.families) if is_one_plane else list(self._measured)
+        return self._plain_names if is_one_plane else list(self._measured)
 
     @functools.cached_property
     def column_families(self) -> list[str]:
@@ -170,7 +170,7 @@ class Settings:
         processing, options = self.processing, self.options
         if not processing.is_needed:
             return
-        column_names(self.families)  # Those that have no form for volumes say so first.
+        _ = self._plain_names  # Families that have no form for volumes say so first.
         axes = "(z, y, x)" if processing.volumes else "(y, x)"
         for name in ("spacing", "resample"):
             if len(options[name] or [1]) not in (1, 3 if processing.volumes else 2):
@@ -232,6 +232,10 @@ class Settings:
         """Plain data that JSON keeps as it is, and that `settings_from_dict` reads back."""
         stored: dict[str, Any] = pickle.loads(self._stored)  # The quickest way to a deep copy.
         return stored
+
+    @functools.cached_property
+    def _plain_names(self) -> list[str]:
+        return column_names(self.families)
 
     @functools.cached_property
     def _stored(self) -> bytes:

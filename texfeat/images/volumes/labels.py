@@ -75,20 +75,26 @@ def labels_in(volume: Volume, role: Role, chosen: int | None = None) -> Labels:
         values = _as_mask(values, chosen)
     elif values.dtype == np.bool_ or (values.size and (values[values != 0] == 255).all()):
         values = _pieces(values)
-    return Labels(patch._replace(values=values).trimmed(), volume.geometry)
+    patch = patch._replace(values=values)
+    return Labels(patch if is_plain and chosen is None else patch.trimmed(), volume.geometry)
 
 
 def on_grid_of(image: Volume, labels: Labels) -> Patch:
     """On the image's grid in the standard frame. They are turned and moved, but not resampled."""
     own, target = labels.geometry, image.geometry
-    mismatch = ImageError(
-        f"it is not on the image's grid. It is {own}, and the image is {target}. Resample it to the"
-        " image, or check that it is this image's"
-    )
+
+    def mismatch() -> ImageError:
+        return ImageError(
+            f"it is not on the image's grid. It is {labels.geometry}, and the image is"
+            f" {image.geometry}. Resample it to the image, or check that it is this image's"
+        )
+
     if own.affine is None or target.affine is None:  # Then voxels pair as they are stored.
-        spacings = [each.spacing for each in (own, target) if each.spacing] or [(1,)]
-        if own.shape != target.shape or not np.allclose(spacings[0], spacings[-1], 1e-3, 0):
-            raise mismatch
+        differ = (
+            own.spacing and target.spacing and not np.allclose(own.spacing, target.spacing, 1e-3, 0)
+        )
+        if own.shape != target.shape or differ:
+            raise mismatch()
         if image.has_two_orders:
             raise ImageError(UNORDERED_STACK)
         if target.affine is None:
@@ -104,7 +110,7 @@ def on_grid_of(image: Volume, labels: Labels) -> Patch:
     corners = np.array(list(itertools.product(*((0, side - 1) for side in own.shape))))
     landed = corners @ to_image[:3, :3].T + to_image[:3, 3]
     if np.abs(landed - corners - shift).max() > OFF_GRID:
-        raise mismatch
+        raise mismatch()
 
     values = turn.of_array(labels.patch.values)
     corner = np.take(labels.patch.corner, turn.order)
