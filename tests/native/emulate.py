@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from texfeat import FeatureTable
+from texfeat import IBSI, Bins, FeatureTable
 
 from .. import oracle, oracle_rich
+from ..families.test_ibsi import NOT_SHAPE, assert_agree, ragged
+from ..families.test_ibsi import expected as ibsi_values
 from ..support import assert_matches, blob, checkerboard, colour_photo, photo
 
 SOURCES = Path(__file__).parents[2] / "csrc"
@@ -69,6 +71,17 @@ def test_neon_on_planes_and_scales(arm_programs, max_side, masked, dtype):
     expected = oracle_rich.xcorr(planes, 2) | oracle_rich.quantiles(planes("u", 2), [10, 50])
     expected |= oracle_rich.clbp(planes("v", 2)) | oracle_rich.scattering(planes())
     assert_matches(FeatureTable(np.array([printed], float), list(expected), [{}]), expected)
+
+
+@pytest.mark.parametrize("levels", [6, 40, 300])
+def test_neon_on_a_volume(arm_programs, levels):
+    voxels, inside, _ = ragged((5, 9, 37), 1, fill=0.7)
+    family = IBSI(Bins(count=levels), "3D_comb", NOT_SHAPE)
+    names = [f"{call.kernel}:{name}" for call in family.calls() for name in call.statistics]
+    command = ["qemu-aarch64", arm_programs / "print_volume", *map(str, [*voxels.shape, levels])]
+    printed = subprocess.check_output(command + names, input=voxels.tobytes() + inside.tobytes())
+    found = zip((name for name, _ in family.columns()), map(float, printed.split()), strict=True)
+    assert_agree(dict(found), ibsi_values(voxels, inside, inside, family.bins, "3D_comb"))
 
 
 @pytest.mark.parametrize(("processor", "target"), [("Nehalem", "baseline"), ("Haswell", "avx2")])

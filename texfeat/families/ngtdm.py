@@ -25,14 +25,8 @@ class NGTDM(NeighbourhoodFamily):
 
     Parameters
     ----------
-    levels : Bins or int
-        By default 32 bins over each region's own range. A number is that many levels over the
-        value range, as in `GLCM`.
-    aggregation : {"2D", "2_5D", "3D"}, optional
-        For volumes: average over the slices, merge the slices' matrices, or (the default) look
-        across slices.
-    statistics : sequence of str, optional
-        The statistics to compute, by default all.
+    levels, aggregation, statistics
+        As in `GLSZM`.
 
     References
     ----------
