@@ -82,7 +82,7 @@ def learning_options(command: Command) -> Command:
             "--windows",
             type=Values(ANY_NUMBER),
             metavar="N...",
-            help="With --pixels, the sides of the windows.  [default: 5 15 31]",
+            help="With --pixels, the sides of the windows.  [default: 3 9 31]",
         ),
         family_options("rich; ibsi for volumes; a few quick ones for pixels"),
         region_options,

@@ -22,8 +22,8 @@ DEFAULT_FEATURES = (
     "firstorder_mean",
     "firstorder_variance",
     "firstorder_skewness",
-    "focus_grae",
-    "focus_lape",
+    "focus_lapm",
+    "focus_teng",
     "focus_gder",
 )
 VALUES = "value"

@@ -9,7 +9,7 @@ from ...array_type import Array
 from ...errors import several, whole_number
 from ..steps.checks import check_count, check_indices, check_reals, require
 
-DEFAULT_WINDOWS = (5, 15, 31)
+DEFAULT_WINDOWS = (3, 9, 31)
 MAX_WINDOW, MAX_WINDOWS = 255, 8
 MAX_CLASS_NUMBER = 65535
 # A range holds all but this percentage of each class at either end, and this share more.
