@@ -52,3 +52,13 @@ def test_an_old_model_keeps_its_resizing_and_its_features(name):
     table = texfeat.extract(near, size=64)
     expected = np.column_stack([table[name] for name in model.names])
     np.testing.assert_array_equal(model.predict(near).features, expected)
+
+
+def test_a_model_of_pixels_keeps_its_class_map_also_when_saved_again():
+    model = texfeat.learn.load_model(STORED / "format3-pixels.texfeat")
+    given = np.load(STORED / "class-map-3.npz")
+    model.save("again.texfeat")
+    for each in model, texfeat.learn.load_model("again.texfeat"):
+        found = each.class_map(given["scene"])
+        np.testing.assert_allclose(found.probabilities, given["probabilities"], atol=2e-3)
+        assert (found.numbers == given["numbers"]).mean() > 0.999

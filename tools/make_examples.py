@@ -32,11 +32,12 @@ def stripes(rng: np.random.Generator, side: int) -> NDArray[np.float64]:
 def mosaic(rng: np.random.Generator, side: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Fields of the three textures at one brightness, and each pixel's class from 1."""
     centres = (np.indices((4, 4)).reshape(2, -1).T + rng.uniform(0.3, 0.7, (16, 2))) * side / 4
-    places = np.indices((side, side)).T + 60 * np.dstack([clouds(rng, side)] * 2).clip(-0.05, 0.05)
+    waves = gaussian_filter(rng.normal(size=(side, side, 2)), (8, 8, 0))
+    places = np.indices((side, side)).T + 100 * waves
     classes = rng.permutation(np.arange(16) % 3)[KDTree(centres).query(places)[1]]
     fields = [gaussian_filter(rng.normal(size=(side, side)), 2.5)]
     fields.append(-gaussian_filter((rng.random((side, side)) < 0.02) * 1.0, 1.3))
-    fields.append(np.sin(np.indices((side, side)).sum(0) / 2 + 8 * clouds(rng, side)))
+    fields.append(np.sin(np.indices((side, side)).sum(0) / 2 + 30 * waves[..., 0]))
     grey = 128 + 32 * np.choose(classes, [(f - f.mean()) / f.std() for f in fields])
     return grey.clip(0, 255).astype(np.uint8), (classes + 1).astype(np.uint8)
 

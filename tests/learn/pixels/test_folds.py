@@ -75,6 +75,17 @@ def test_a_class_of_one_patch_is_trained_on_and_reported_as_untested():
     assert "pixel_row" in Path("report/predictions.csv").read_text()
 
 
+def test_a_map_that_is_labelled_throughout_is_scored_by_blocks():
+    """Two combs, each with an island of the other: no patch can be held out and leave any."""
+    rows, columns = np.indices((120, 120))
+    labels = np.where((rows < 8) | ((rows < 112) & (columns // 12 % 2 == 0)), 1, 2)
+    labels[50:54, 15:21], labels[70:74, 51:57] = 1, 2
+    image = 100 * labels + np.random.default_rng(0).normal(size=labels.shape)
+    evaluation = evaluate(image, labels)
+    assert "too entwined to hold out, with the 2 widest cut" in evaluation.dataset.grouping
+    assert evaluation.results[0]["accuracy"] > 0.99 and len(evaluation.folds) == labels.size
+
+
 def test_nothing_is_scored_if_every_class_is_one_patch():
     image, _, labels = fields(cells=(1, 3))
     with pytest.raises(ValueError, match="at least two patches"):

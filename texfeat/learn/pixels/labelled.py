@@ -88,11 +88,7 @@ class LabelledPixels:
         else:
             places = np.column_stack([sample.rows, sample.columns])
             self._spacing = Spacing(places, 2 * measurer.reach)
-            numbers = patch_groups(sample.patches, labels, self._spacing)
-            grouping = (
-                f"{len(np.unique(sample.patches)):,} labelled patches, near ones together. No fold"
-                f" trains on a class within {self._spacing.overlap} pixels of where it tests it"
-            )
+            numbers, grouping = patch_groups(sample.patches, labels, self._spacing)
         self.data: Dataset = Dataset(
             features=features,
             names=measurer.names,

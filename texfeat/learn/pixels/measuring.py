@@ -10,7 +10,7 @@ import numpy as np
 from ...array_type import Array
 from ...errors import OptionError
 from ...extraction.settings import Settings, check_settings
-from ...images.picture import Picture
+from ...images.picture import Picture, each_array
 from ...images.prepare.scenes import in_memory
 from ...maps.job import PIXEL_OPTIONS, MapJob
 from ..workers import on_threads
@@ -28,8 +28,6 @@ DEFAULT_FEATURES = (
 )
 VALUES = "value"
 MAX_FEATURES = 5000
-# How far beyond a window the widest focus filter looks.
-FILTER_REACH = 8
 # These keep a scene of any height, and a width of 20,000, well under 1 GB.
 STRIP_CELLS, TILE_CELLS, MAX_THREADS = 32 << 20, 5 << 20, 12
 
@@ -78,8 +76,11 @@ class PixelMeasurer:
 
     def __init__(self, settings: Settings, setup: PixelSetup) -> None:
         self.setup, self._maps = setup, check_settings(settings.families)
-        self.reach = max(setup.windows) // 2 + FILTER_REACH
-        """How far from a pixel its features can look."""
+        self._margin = self._maps.plan.map_margin
+        self.reach = max(setup.windows) // 2 + self._margin
+        """How far from a pixel its windows and their filters look."""
+        # A hole under a filter is filled from as far again.
+        self._halo = self.reach + self._margin
         suffixes = settings.preparation.suffixes
         self.names = [VALUES + suffix for suffix in suffixes]
         self.blocks = [VALUES] * len(suffixes)
@@ -98,7 +99,7 @@ class PixelMeasurer:
     def strip(self, bands: Bands, first: int, end: int) -> Strip:
         height, width = bands.scene.shape
         own = Tile(slice(first, end), slice(0, width))
-        held = own.grown(self.reach)
+        held = own.grown(self._halo)
         return Strip(own, held, bands.read(held.rows.start, min(height, held.rows.stop)))
 
     def for_each_tile(self, strip: Strip, use: Callable[[Tile], None], threads: int) -> None:
@@ -110,30 +111,30 @@ class PixelMeasurer:
 
     def features(self, strip: Strip, tile: Tile) -> Array:
         """Features × rows × columns, of float32."""
-        outer = tile.grown(self.reach)
+        outer = tile.grown(self._halo)
         values, inner = strip.at(outer).copy(), tile.within(outer)
         self.setup.fill_gaps(values)
-        has_data = ~np.isnan(values[0])
-        own = values[:, *inner]
+        holes = np.isnan(values[0])
+        valid = ~holes if holes.any() else None
+        own, windows = values[:, *inner], self.setup.windows
         features = np.empty((len(self.names), *own.shape[1:]), np.float32)
         features[: len(own)] = own
-        maps = features[len(own) :].reshape(len(own), len(self.setup.windows), -1, *own.shape[1:])
-        for band, (low, high), by_window in zip(
-            values, self.setup.ranges.tolist(), maps, strict=True
-        ):
+        maps = features[len(own) :].reshape(len(own), len(windows), -1, *own.shape[1:])
+        for band, (low, high) in enumerate(self.setup.ranges.tolist()):
             # NaN, which is masked, becomes 0.
-            levels = np.fmin(np.fmax((band - low) * (255 / (high - low)), 0), 255)
-            shades = np.rint(levels).astype(np.uint8)
-            for window, planes in zip(self.setup.windows, by_window, strict=True):
-                near = inner.grown(window // 2 + FILTER_REACH)
-                valid = None if has_data[near].all() else has_data[near]
-                planes[:] = self._map(Picture(shades[near], valid), window)[:, *inner.within(near)]
+            levels = np.fmin(np.fmax((values[band] - low) * (255 / (high - low)), 0), 255)
+            shades = Picture(np.rint(levels).astype(np.uint8), valid)
+            for k, window in enumerate(windows):
+                maps[band, k] = self._map(shades, inner, window)
         return features
 
-    def _map(self, picture: Picture, window: int) -> Array:
-        job = MapJob(in_memory(picture), None, self._maps, window, 1)
+    def _map(self, picture: Picture, tile: Tile, window: int) -> Array:
+        margins = 1 if picture.valid is None else 2
+        near = tile.grown(window // 2 + margins * self._margin)
+        scene = in_memory(each_array(picture, lambda array: array[near]))
+        job = MapJob(scene, None, self._maps, window, step=1)
         blocks = [block for _, block in job.blocks(threads=1, progress=False)]
-        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+        return (blocks[0] if len(blocks) == 1 else np.hstack(blocks))[:, *tile.within(near)]
 
 
 def _even_parts(span: slice, longest: int) -> list[slice]:
