@@ -16,12 +16,11 @@ from texfeat import learn
 from texfeat.learn.pixels import class_maps, measuring
 
 from ...builders import geotiff
-from ...support import STORED, TEXTURES, save
+from ...support import STORED, save
 from .scenes import accuracy, bands_first, fields, train
 
 IMAGE, _, LABELS = fields()
 NEW, TRUTH, _ = fields(seed=1)
-FIELDS = TEXTURES.with_name("fields")
 
 
 @pytest.fixture(scope="module")
@@ -177,6 +176,45 @@ def test_channels_can_be_told_and_another_type_on_the_same_scale_is_taken(model)
     np.testing.assert_array_equal(
         model.class_map(scene, channels=[2, 1, 0]).probabilities, expected
     )
+
+
+def named(path, image, names):
+    with rasterio.open(geotiff(path, bands_first(image)), "r+") as file:
+        file.descriptions = names
+    return path
+
+
+def test_named_bands_are_found_by_name(model):
+    expected = model.class_map(NEW).probabilities
+    model = train(named("a.tif", IMAGE, ["red", "green", "blue"]), LABELS)
+    found = model.class_map(named("b.tif", NEW[..., ::-1], ["blue", "green", "red"]))
+    np.testing.assert_array_equal(found.probabilities, expected)
+    with pytest.raises(ValueError, match="red"):
+        model.class_map(named("c.tif", NEW, ["nir", "green", "blue"]))
+    by_position = train("a.tif", LABELS, channels=[0, 1])
+    with pytest.raises(ValueError, match="are blue, green, and those of the model red, green"):
+        by_position.class_map("b.tif")
+
+
+def test_a_file_for_each_band_of_its_own_type(model, run):
+    for folder, image in ("old", IMAGE), ("new", NEW):
+        os.mkdir(folder)
+        for band, kind in enumerate(["uint8", "int16", "float32"]):
+            geotiff(f"{folder}/s_B{band + 1}.tif", image[..., band].astype(kind))
+    train("old", geotiff("labels.tif", LABELS), pattern=r"_B(?P<channel>\d)").save("m.texfeat")
+    assert run("predict", "m.texfeat", "new", "-o", "c.tif").exit_code == 0
+    told = "--pattern", "", "--channels", 0, 1, 2
+    assert (
+        run(
+            "predict", "m.texfeat", geotiff("s.tif", bands_first(NEW)), "-o", "d.tif", *told
+        ).exit_code
+        == 0
+    )
+    for name in ("c.tif", "d.tif"):
+        with rasterio.open(name) as result:
+            np.testing.assert_array_equal(result.read(1), model.class_map(NEW).numbers)
+            assert result.crs == "EPSG:32633"
+    assert "also an input" in run("predict", "m.texfeat", "new", "-o", "new/s_B2.tif").stderr
 
 
 @pytest.mark.parametrize(

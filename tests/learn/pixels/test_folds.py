@@ -12,12 +12,12 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 from skimage import measure
 
-from texfeat import OptionError
+from texfeat import OptionError, learn
 from texfeat.learn.pixels import sampling
 from texfeat.learn.pixels.labelled import LabelledPixels
 from texfeat.learn.pixels.patches import Patches
 
-from ...support import clouds, save
+from ...support import clouds, save, shared
 from .scenes import evaluate, fields
 
 
@@ -104,6 +104,14 @@ def test_only_an_even_sample_is_scored_and_a_rare_class_gets_more(monkeypatch):
     assert (data.labels == 2).mean() == pytest.approx(4096 / 4608, abs=0.04)
     assert evaluation.notes[0].startswith(f"{200 + (data.labels == 2).sum()} of 4,608 labelled")
     np.testing.assert_array_equal(data.features[:, :3], image[*places(data).T])
+
+
+def test_landsat_as_its_files_are():
+    folder = shared("data", "landsat")
+    labels, pattern = folder / "landsat96_labelled_pixels.tif", r"_(?P<channel>\d0)\.tif"
+    evaluation = learn.evaluate(folder, pixels=labels, pattern=pattern, n_jobs=1)
+    assert 0.68 < evaluation.results[0]["accuracy"] < 0.82
+    assert evaluation.to_dict()["untested"] == ["2"]
 
 
 def write_folders(seeds):

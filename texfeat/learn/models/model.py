@@ -84,15 +84,18 @@ class Model(ModelParts):
         image: ImageSource,
         *,
         channels: Sequence[int | str] | None = None,
+        pattern: str | None = None,
         n_jobs: int | None = -1,
         progress: bool = False,
     ) -> ClassMap:
         """Classify every pixel of one image, with a model that was trained with `pixels`.
 
         `channels` says which of the image's channels stand for the model's, in the model's order.
+        `pattern` takes the place of the one that found the training files, and "" is none.
         """
         run = check_run(n_jobs, executor=None, on_error="nan", progress=progress)
-        return class_map(self.pixel_classifier(), image, channels, run)
+        classifier, sources = self.pixel_classifier().sources_in(image, channels, pattern)
+        return class_map(classifier, sources, run)
 
     def class_map_to_file(
         self,
@@ -101,6 +104,7 @@ class Model(ModelParts):
         *,
         probabilities: bool = False,
         channels: Sequence[int | str] | None = None,
+        pattern: str | None = None,
         overwrite: bool = False,
         n_jobs: int | None = -1,
         progress: bool = False,
@@ -110,12 +114,12 @@ class Model(ModelParts):
         `path` is a .tif, a .png, or a folder for a NAME_classes.tif of each image. With
         `probabilities`, each map gets a second file, whose name ends in _probabilities.tif.
         """
+        classifier, sources = self.pixel_classifier().sources_in(images, channels, pattern)
         return write_class_maps(
-            self.pixel_classifier(),
-            images,
+            classifier,
+            sources,
             Path(path),
             probabilities=probabilities,
-            channels=channels,
             overwrite=overwrite,
             run=check_run(n_jobs, executor=None, on_error="nan", progress=progress),
         )

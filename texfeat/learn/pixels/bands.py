@@ -9,7 +9,8 @@ from ... import _core
 from ...array_type import Array
 from ...extraction.settings import Settings
 from ...images.prepare.scenes import Scene, open_scene
-from ...images.sources.source import Source
+from ...images.sources.collecting import collect_sources
+from ...images.sources.source import ImageSource, Source
 
 ROWS_PROBED, OPAQUE_SHARE = 16, 0.9
 
@@ -19,14 +20,23 @@ class Bands:
 
     def __init__(self, scene: Scene, settings: Settings) -> None:
         top = scene.read(0, 1)
-        if settings.each_channel:
-            settings = settings.with_channel_count(top.channel_count)
-        self.scene, self.settings = scene, settings
+        self.scene, self.settings = scene, settings.with_channels_of(top)
         self.pixel_type = "float" if top.pixels.dtype.kind == "f" else top.pixels.dtype.name
         self.channel_count = top.channel_count
         """In the file, chosen or not."""
-        self.names: list[str] = []
+        self._top = top
+
+    @property
+    def names(self) -> list[str]:
         """Of the chosen channels, if the file names them."""
+        if not (self.chosen and (names := self._top.channel_names)):
+            return []
+        return [names[k] for k in self.settings.preparation.positions_in(self._top)]
+
+    @property
+    def chosen(self) -> tuple[int | str, ...]:
+        """Positions or names. Grey and a colour space have none."""
+        return self.settings.preparation.chosen_channels
 
     def __len__(self) -> int:
         return len(self.settings.preparation.suffixes)
@@ -54,12 +64,19 @@ class Bands:
         return ((first, min(height, first + step)) for first in range(0, height, step))
 
 
+def sources_of(
+    images: ImageSource, labels: "ImageSource | None", settings: Settings
+) -> list[Source]:
+    axis, pattern = settings.channel_axis, settings.pattern
+    return list(collect_sources(images, None, labels, axis, pattern=pattern))
+
+
 @contextlib.contextmanager
 def open_bands(source: Source, settings: Settings) -> Iterator[Bands]:
     reading = settings.reading
     with contextlib.ExitStack() as stack:
         scene = stack.enter_context(open_scene(source.image, reading))
-        if scene.raster and reading.by_channel:
+        if scene.raster and reading.by_channel and isinstance(source.image, str):
             shown = stack.enter_context(
                 open_scene(source.image, reading._replace(by_channel=False))
             )

@@ -19,8 +19,7 @@ from ...extraction.ownership import check_outputs
 from ...files.atomic import replacing
 from ...files.sidecars import add_seal, sidecar_of
 from ...images.formats.opening import has_image_suffix
-from ...images.sources.collecting import collect_sources
-from ...images.sources.source import ImageSource, Source
+from ...images.sources.source import Source
 from ...maps.band_file import BandFile, spaced, temporary_bands
 from ...maps.georeference import copy_georeference
 from ...maps.outputs import stale_sidecars
@@ -33,8 +32,6 @@ from .legend import Legend
 # Viewers refuse a PNG of many more pixels than this.
 MAX_PNG_PIXELS = 64_000_000
 PROBABILITIES_ENDING = "_probabilities"
-
-Channels = Sequence[int | str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,37 +57,32 @@ class ClassMapSummary:
     failures: list[Row] = field(default_factory=list)
 
 
-def class_map(
-    classifier: PixelClassifier, image: ImageSource, channels: Channels, run: Run
-) -> ClassMap:
-    sources = _sources(classifier, image)
+def class_map(classifier: PixelClassifier, sources: Sequence[Source], run: Run) -> ClassMap:
     if len(sources) != 1:
         raise ValueError(f"a class map is of one image, and this is {len(sources)}")
-    with classifier.open(sources[0], channels) as job:
+    with classifier.open(sources[0]) as job:
         _, numbers, shares = zip(*job.blocks(run, with_probabilities=True), strict=True)
     return ClassMap(np.vstack(numbers), np.hstack(shares), job.legend, job.notes)
 
 
 def write_class_maps(
     classifier: PixelClassifier,
-    images: ImageSource,
+    sources: Sequence[Source],
     path: Path,
     *,
     probabilities: bool,
-    channels: Channels,
     overwrite: bool,
     run: Run,
 ) -> ClassMapSummary:
-    sources = _sources(classifier, images)
     targets = _targets(sources, path)
     outputs = [file for target in targets for file in _files(target, probabilities)]
-    inputs = [source.image for source in sources if isinstance(source.image, str)]
+    inputs = [file for source in sources for file in source.files]
     is_folder = targets != [path]
     check_outputs(outputs, inputs, overwrite=overwrite, makes_folders=is_folder)
     summary = ClassMapSummary()
     for source, target in zip(sources, targets, strict=True):
         try:
-            with classifier.open(source, channels) as job:
+            with classifier.open(source) as job:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 _write(job, target, probabilities, run)
         except ImageError as error:
@@ -102,10 +94,6 @@ def write_class_maps(
         summary.counts.update(dict(zip(job.legend.names, job.counts.tolist(), strict=True)))
         summary.notes += [f"{source.name}: {note}" if is_folder else note for note in job.notes]
     return summary
-
-
-def _sources(classifier: PixelClassifier, images: ImageSource) -> list[Source]:
-    return list(collect_sources(images, None, None, classifier.settings.channel_axis))
 
 
 def _targets(sources: Sequence[Source], path: Path) -> list[Path]:

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from tqdm import tqdm
@@ -13,14 +13,16 @@ from ...array_type import Array
 from ...errors import ImageError, OptionError
 from ...extraction.measuring import Run
 from ...extraction.settings import Settings, check_settings
-from ...images.sources.source import Source
+from ...images.sources.source import ImageSource, Source
 from ..steps import Step
 from ..steps.checks import require
-from .bands import Bands, open_bands
+from .bands import Bands, open_bands, sources_of
 from .legend import Legend
 from .matching import SAY_WHICH, check_bands, check_order, check_scale
 from .measuring import PixelMeasurer, Strip, Tile
 from .setup import PixelSetup
+
+Channels: TypeAlias = Sequence[int | str] | None
 
 # The classifier takes so many values at a time, which then stay in the cache from step to step.
 CELLS_AT_ONCE = 1 << 17
@@ -34,6 +36,8 @@ class PixelClassifier(NamedTuple):
     setup: PixelSetup
     classes: list[str]
     pipeline: Step
+    is_told: bool = False
+    """Whether the caller has said which channels stand for the model's."""
 
     @property
     def legend(self) -> Legend:
@@ -46,24 +50,29 @@ class PixelClassifier(NamedTuple):
         measured = PixelMeasurer(self.settings, self.setup).names
         require(measured == names, "its windows and channels do not give its features")
 
+    def sources_in(
+        self, images: ImageSource, channels: Channels, pattern: str | None
+    ) -> tuple["PixelClassifier", list[Source]]:
+        """The images, and the classifier as it reads them."""
+        given = {"channels": channels, "pattern": pattern}
+        options = {**self.settings.options, **{k: v for k, v in given.items() if v is not None}}
+        settings = check_settings(self.settings.families, **options)
+        sources = sources_of(images, None, settings)
+        if channels is None:
+            return self._replace(settings=settings), sources
+        if len(settings.preparation.suffixes) != len(self.setup.ranges):
+            raise OptionError(f"give {len(self.setup.ranges)} channels, as the model has")
+        return self._replace(settings=settings.with_channel_files(sources), is_told=True), sources
+
     @contextlib.contextmanager
-    def open(self, source: Source, channels: Sequence[int | str] | None) -> Iterator["ClassJob"]:
-        """With `channels`, the caller vouches for which bands are which."""
-        settings = self.settings
-        if channels is not None:
-            settings = check_settings(
-                settings.families, **{**settings.options, "channels": channels}
-            )
-            if len(settings.preparation.suffixes) != len(self.setup.ranges):
-                raise OptionError(f"give {len(self.setup.ranges)} channels, as the model has")
-        with open_bands(source, settings) as bands:
-            if channels is None:
+    def open(self, source: Source) -> Iterator["ClassJob"]:
+        with open_bands(source, self.settings) as bands:
+            if not self.is_told:
                 try:
                     check_bands(bands, self.setup.channel_count, self.setup.band_names, "the model")
                 except ImageError as error:
                     raise ImageError(f"{error}: {SAY_WHICH}") from None
-            is_known = channels is not None or bool(bands.names and self.setup.band_names)
-            yield ClassJob(self, bands, is_order_known=is_known)
+            yield ClassJob(self, bands)
 
 
 class Block(NamedTuple):
@@ -75,11 +84,12 @@ class Block(NamedTuple):
 
 
 class ClassJob:
-    def __init__(self, classifier: PixelClassifier, bands: Bands, is_order_known: bool) -> None:
+    def __init__(self, classifier: PixelClassifier, bands: Bands) -> None:
         self.legend, self.scene, self._bands = classifier.legend, bands.scene, bands
         self._measurer = PixelMeasurer(classifier.settings, classifier.setup)
         self._pipeline: Step = _in_single_precision(classifier.pipeline)
-        self._is_order_known = is_order_known or not bands.settings.preparation.chosen_channels
+        are_named = bool(bands.names and classifier.setup.band_names)
+        self._is_order_known = classifier.is_told or are_named or not bands.chosen
         self.counts = np.zeros(len(self.legend.numbers), np.int64)
         """Each class's pixels so far."""
         self.notes: list[str] = []

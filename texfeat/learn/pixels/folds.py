@@ -85,7 +85,7 @@ def _are_near(train: Array, test: Array, labels: Array, spacing: Spacing) -> Arr
 
 
 def _share_left(labels: Array, groups: Array, spacing: Spacing) -> float:
-    """For the average tested pixel, the share of its class's training pixels that lie far enough."""
+    """For the average tested pixel, the share of its class's training pixels that are kept."""
     shares, count = np.ones(len(labels)), labels.max() + 1
     for train, test in grouped_folds(labels, groups, DEFAULT_FOLDS, seed=0):
         near = np.bincount(labels[train], _are_near(train, test, labels, spacing), count)

@@ -11,15 +11,13 @@ from ...array_type import Array
 from ...errors import ImageError, OptionError, checking_options
 from ...extraction.measuring import Run
 from ...images.picture import Reading
-from ...images.prepare.planes import BYTE_RANGE
 from ...images.prepare.scenes import open_scene
-from ...images.sources.collecting import collect_sources
 from ...images.sources.source import ImageSource, Source
 from ...tables.rows import Row
 from ..data.dataset import Dataset
 from ..data.labels import RowValues
 from ..folds import Split
-from .bands import Bands, open_bands
+from .bands import Bands, open_bands, sources_of
 from .folds import Spacing, patch_groups, pixel_folds
 from .image_groups import ImageGroups
 from .labels import LabelImage, check_class_count
@@ -46,10 +44,9 @@ class LabelledPixels:
     ) -> None:
         with checking_options():
             sides = check_windows(DEFAULT_WINDOWS if windows is None else windows)
-        self._settings, self._run = pixel_settings(extraction), run
-        self._sources = list(
-            collect_sources(images, None, label_images, self._settings.channel_axis)
-        )
+        settings = pixel_settings(extraction)
+        self._sources = sources_of(images, label_images, settings)
+        self._settings, self._run = settings.with_channel_files(self._sources), run
         self._names: dict[int, str] = {}
         self._colours: dict[int, Colour] = {}
         self._failures: list[Row] = []
@@ -158,7 +155,8 @@ class LabelledPixels:
                     f"its class {code} is {labels.names[code]!r}, and that of an earlier image is"
                     f" {self._names[code]!r}: number the classes alike"
                 )
-        self._first = self._first or bands
+        if self._first is None:  # It settles the channels for all.
+            self._first, self._settings = bands, bands.settings
         self._names, self._colours = labels.names | self._names, labels.colours | self._colours
         self._labelled += drawn.labelled
         self._without_data += drawn.without_data
@@ -184,10 +182,9 @@ class LabelledPixels:
                 f"the channel {preparation.suffixes[band][1:]} has no data at any labelled pixel:"
                 " leave it out (--channels, channels=)"
             )
-        if preparation.value_range is None:
-            return ranges_of(sample.values.T, labels)
-        given = BYTE_RANGE if preparation.space else preparation.value_range
-        return np.broadcast_to(np.array(given, np.float64), (len(bands), 2)).copy()
+        found = ranges_of(sample.values.T, labels)
+        pairs = zip(preparation.kernel_ranges, found, strict=True)
+        return np.array([given or own for given, own in pairs], np.float64)
 
     def _measure(self, measurer: PixelMeasurer, sample: Sample, related: ImageGroups) -> Array:
         features = np.empty((len(sample.lots), len(measurer.names)), np.float32)

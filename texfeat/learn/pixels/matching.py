@@ -30,8 +30,10 @@ def check_alike(bands: Bands, first: Bands) -> None:
 
 
 def check_bands(bands: Bands, channel_count: int, names: Sequence[str], whose: str) -> None:
-    """Grey and a colour space mean the same whatever they are made from."""
-    if bands.settings.preparation.chosen_channels and bands.channel_count != channel_count:
+    """Channels that are chosen by name, grey and a colour space are the same wherever they are."""
+    if not any(isinstance(each, int) for each in bands.chosen):
+        return
+    if bands.channel_count != channel_count:
         plural = "" if bands.channel_count == 1 else "s"
         raise ImageError(
             f"it has {bands.channel_count} channel{plural}, and {whose} has {channel_count}"
