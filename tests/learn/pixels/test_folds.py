@@ -81,7 +81,7 @@ def test_a_map_that_is_labelled_throughout_is_scored_by_blocks():
     labels = np.where((rows < 8) | ((rows < 112) & (columns // 12 % 2 == 0)), 1, 2)
     labels[50:54, 15:21], labels[70:74, 51:57] = 1, 2
     image = 100 * labels + np.random.default_rng(0).normal(size=labels.shape)
-    evaluation = evaluate(image, labels)
+    evaluation = evaluate(image, labels, windows=[3, 9])
     assert "too entwined to hold out, with the 2 widest cut" in evaluation.dataset.grouping
     assert evaluation.results[0]["accuracy"] > 0.99 and len(evaluation.folds) == labels.size
 

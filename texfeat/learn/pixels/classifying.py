@@ -98,11 +98,11 @@ class ClassJob:
         """The scene is judged as a whole, so an ImageError can follow the last block."""
         height, width = self.scene.shape
         probes, spacing = [], math.isqrt(height * width // PIXELS_PROBED) + 1
-        partial = 0
+        partial, class_count = 0, len(self.counts) if with_probabilities else 0
         with tqdm(total=height, unit=" rows", leave=False, disable=not run.progress) as bar:
-            for first, end in self._measurer.row_ranges(self._bands):
+            for first, end in self._measurer.row_ranges(self._bands, extra_bands=class_count):
                 strip = self._measurer.strip(self._bands, first, end)
-                block = self._classify(strip, run.threads, with_probabilities)
+                block = self._classify(strip, run.threads, class_count)
                 values = strip.at(strip.own)
                 probe = values[:, -first % spacing :: spacing, ::spacing]
                 probes.append(probe.reshape(len(values), -1).copy())
@@ -121,9 +121,8 @@ class ClassJob:
             )
         self._judge(np.hstack(probes))
 
-    def _classify(self, strip: Strip, threads: int, with_probabilities: bool) -> Block:
+    def _classify(self, strip: Strip, threads: int, class_count: int) -> Block:
         shape = strip.at(strip.own).shape[1:]
-        class_count = len(self.legend.numbers) if with_probabilities else 0
         block = Block(
             first=strip.own.rows.start,
             numbers=np.zeros(shape, self.legend.dtype),

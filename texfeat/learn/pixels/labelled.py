@@ -209,6 +209,7 @@ class LabelledPixels:
                         strip = measurer.strip(bands, first, end)
                         related.see(source, strip.values)
                         measure(strip, own)
+                        del strip  # Before the next is read.
         return features
 
     def _rows(self, sample: Sample) -> list[Row]:

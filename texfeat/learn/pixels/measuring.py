@@ -29,7 +29,7 @@ DEFAULT_FEATURES = (
 VALUES = "value"
 MAX_FEATURES = 5000
 # These keep a scene of any height, and a width of 20,000, well under 1 GB.
-STRIP_CELLS, TILE_CELLS, MAX_THREADS = 32 << 20, 5 << 20, 12
+STRIP_CELLS, TILE_CELLS, MAX_THREADS = 16 << 20, 3 << 20, 8
 
 
 class Tile(NamedTuple):
@@ -93,8 +93,8 @@ class PixelMeasurer:
                 f" {MAX_FEATURES:,}: choose fewer channels, features or windows"
             )
 
-    def row_ranges(self, bands: Bands) -> Iterator[tuple[int, int]]:
-        return bands.row_ranges(STRIP_CELLS, extra_bands=len(self.setup.class_numbers))
+    def row_ranges(self, bands: Bands, extra_bands: int = 0) -> Iterator[tuple[int, int]]:
+        return bands.row_ranges(STRIP_CELLS, extra_bands)
 
     def strip(self, bands: Bands, first: int, end: int) -> Strip:
         height, width = bands.scene.shape
