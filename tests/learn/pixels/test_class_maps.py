@@ -13,7 +13,7 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 
 from texfeat import learn
-from texfeat.learn.pixels import class_maps, measuring
+from texfeat.learn.pixels import bands, class_maps, measuring
 
 from ...builders import geotiff
 from ...support import STORED, save
@@ -64,6 +64,7 @@ def test_tiles_and_neighbouring_scenes_agree_with_the_whole(monkeypatch):
     part = model.class_map(image[:, :60]).probabilities
     np.testing.assert_allclose(part[..., :49], whole[..., :49], atol=1e-3)
     monkeypatch.setattr(measuring, "STRIP_CELLS", 4 * 90 * 31)
+    monkeypatch.setattr(bands, "BYTES_READ_AT_ONCE", 4 * 90 * 7)
     monkeypatch.setattr(measuring, "TILE_CELLS", len(model.names) * 400)
     np.testing.assert_allclose(model.class_map(image, n_jobs=2).probabilities, whole, atol=1e-3)
 

@@ -12,6 +12,8 @@ from ...images.prepare.scenes import Scene, open_scene
 from ...images.sources.collecting import collect_sources
 from ...images.sources.source import ImageSource, Source
 
+# A reader makes several copies of what it reads, in as much as 8 bytes a value.
+BYTES_READ_AT_ONCE = 24 << 20
 ROWS_PROBED, OPAQUE_SHARE = 16, 0.9
 
 
@@ -44,7 +46,13 @@ class Bands:
     def read(self, first: int, end: int) -> Array:
         """Bands × rows × columns of float32, with NaN for no data."""
         values = np.empty((len(self), end - first, self.scene.shape[1]), np.float32)
-        picture = self.scene.read(first, end)
+        step = max(1, BYTES_READ_AT_ONCE // self._top.pixels.nbytes)
+        for top in range(first, end, step):
+            self._read_into(values[:, top - first :][:, :step], top)
+        return values
+
+    def _read_into(self, values: Array, first: int) -> None:
+        picture = self.scene.read(first, first + values.shape[1])
         if picture.valid is not None and picture.is_rgb and picture.pixels.dtype == np.uint8:
             # In an 8-bit photo the no-data value is a colour, and pure red is no hole in green.
             picture = picture._replace(valid=np.asarray(np.atleast_3d(picture.valid).any(2)))
@@ -55,7 +63,6 @@ class Bands:
             band[np.isinf(band)] = np.nan
             if plane.mask is not None:
                 band[plane.mask == 0] = np.nan
-        return values
 
     def row_ranges(self, cells: int, extra_bands: int = 0) -> Iterator[tuple[int, int]]:
         """Parts of about this many values, counting `extra_bands` that the caller will hold."""
