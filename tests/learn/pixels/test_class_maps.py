@@ -204,13 +204,8 @@ def test_a_file_for_each_band_of_its_own_type(model, run):
             geotiff(f"{folder}/s_B{band + 1}.tif", image[..., band].astype(kind))
     train("old", geotiff("labels.tif", LABELS), pattern=r"_B(?P<channel>\d)").save("m.texfeat")
     assert run("predict", "m.texfeat", "new", "-o", "c.tif").exit_code == 0
-    told = "--pattern", "", "--channels", 0, 1, 2
-    assert (
-        run(
-            "predict", "m.texfeat", geotiff("s.tif", bands_first(NEW)), "-o", "d.tif", *told
-        ).exit_code
-        == 0
-    )
+    stack = geotiff("s.tif", bands_first(NEW))
+    learn.load_model("m.texfeat").class_map_to_file(stack, "d.tif", pattern="", channels=[0, 1, 2])
     for name in ("c.tif", "d.tif"):
         with rasterio.open(name) as result:
             np.testing.assert_array_equal(result.read(1), model.class_map(NEW).numbers)
