@@ -16,7 +16,7 @@ from ..images.prepare.cores import beyond_core
 from ..images.prepare.masks import MaskReader
 from ..images.prepare.planes import Plane, Preparation
 from ..images.prepare.processed_volume import ProcessedVolume
-from ..images.prepare.volume_masks import masked_volumes
+from ..images.prepare.volume_masks import Masked, masked_volumes
 from ..images.sources.source import Source, pictures_of
 from ..images.volumes.geometry import Geometry, as_spacing, describe_spacing
 from ..images.volumes.labels import Patch, regions_in
@@ -62,6 +62,11 @@ def measure_by_region(
             tally.pixel_types.append(scan.pixel_type)
         planes = [ProcessedVolume(plane, settings.processing) for plane in scan.planes]
         described = scan.head | _spacing_of(scan.planes[0], planes[0], settings, tally)
+        # A whole volume can take more memory than all that follows, so nothing may hold on to it.
+        scan.planes.clear()
+        if bounds := scan.objects or scan.mask:
+            for plane in planes:
+                plane.keep_only(bounds.box)
         rows_before = tally.rows
         for label, region in regions_in(planes[0].shape, scan.mask, scan.objects):
             row = described | ({} if label is None else {"object": label})
@@ -119,18 +124,22 @@ def _spacing_of(stored: Volume, measured: ProcessedVolume, settings: Settings, t
 
 def _volumes_of(source: Source, settings: Settings, head: Row, folder: str) -> Iterator[Scan]:
     found = masked_volumes(source, settings.reading, folder)
-    for page, (volume, mask, objects) in enumerate(found):
-        about: Row = {"page": page} if len(found) > 1 else {}
+    count = len(found)
+    for page in range(count):
+        about: Row = {"page": page} if count > 1 else {}
         if source.label is not None:
             about["object"] = source.label
-        if volume.digest:
-            about["hash"] = volume.digest
-        check_channels(volume.channel_count, settings)
-        is_converted = volume.scale or settings.processing.normalize
-        pixel_type = "float64" if is_converted else type_name(volume.voxels)
-        yield Scan(
-            head | about, pixel_type, _planes_of(volume, settings.preparation), mask, objects
-        )
+        yield _scan_of(found.pop(0), settings, head | about)
+
+
+def _scan_of(masked: Masked, settings: Settings, head: Row) -> Scan:
+    volume, mask, objects = masked
+    if volume.digest:
+        head["hash"] = volume.digest
+    check_channels(volume.channel_count, settings)
+    is_converted = volume.scale or settings.processing.normalize
+    pixel_type = "float64" if is_converted else type_name(volume.voxels)
+    return Scan(head, pixel_type, _planes_of(volume, settings.preparation), mask, objects)
 
 
 def _planes_of(volume: Volume, preparation: Preparation) -> list[Volume]:

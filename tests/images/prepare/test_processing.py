@@ -1,5 +1,8 @@
 """Resampling, normalising and re-segmentation, against SciPy on the whole grid."""
 
+import tracemalloc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,7 +17,7 @@ from texfeat.images.volumes.labels import Patch
 from texfeat.images.volumes.volume import Volume
 
 from ...builders import BOX, DEEP, GREY, RGB, dicom
-from ...scans import CT, SPACING, TUMOUR, assert_same_rows, of_arrays
+from ...scans import CT, SPACING, TUMOUR, Scan, assert_same_rows, of_arrays
 from ...support import clouds
 
 
@@ -194,3 +197,41 @@ def test_an_image_is_processed_as_one_slice():
 def test_bad_options(options, message):
     with pytest.raises(OptionError, match=message):
         of_arrays(**options)
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+@pytest.mark.parametrize("resample", [None, (1.0,), (4.0,)])
+@pytest.mark.parametrize("normalize", [None, 100])
+def test_only_the_part_that_is_needed_is_kept(interpolation, resample, normalize):
+    voxels, mask = clouds((6, 90, 150), sigma=1), np.zeros((6, 90, 150), bool)
+    mask[1:4, 40:51, 70:83] = True
+    voxels[2, 39, 75] = np.nan
+    options = {"resample": resample, "interpolation": interpolation, "normalize": normalize}
+    expected, copy = region_of(voxels, mask, **options), voxels.copy()
+    whole, patch = weakref.ref(copy), Patch(mask).trimmed()
+    processing = Processing(volumes=True, spacing=SPACING, **options)
+    volume = ProcessedVolume(Volume(copy, Geometry(copy.shape)), processing)
+    del copy
+    volume.keep_only(patch.box)
+    assert whole() is None
+    np.testing.assert_equal(volume.region(patch, 1), expected)
+
+
+@pytest.mark.parametrize("role", ["masks", "objects"])
+def test_a_whole_scan_is_let_go_before_its_regions_are_resampled(role, monkeypatch):
+    voxels, mask = np.zeros((40, 256, 256), np.float32), np.zeros((40, 256, 256), np.uint8)
+    mask[10:20, 90:120, 90:120] = 1
+    files = Scan(voxels).nifti("a.nii"), Scan(mask).nifti("m.nii")
+    region, held = ProcessedVolume.region, []
+
+    def watched(*arguments):
+        held.append(max(each.size for each in tracemalloc.take_snapshot().traces))
+        return region(*arguments)
+
+    monkeypatch.setattr(ProcessedVolume, "region", watched)
+    tracemalloc.start()
+    try:
+        extract(files[0], "firstorder_mean", resample=1, **{role: files[1]})
+    finally:
+        tracemalloc.stop()
+    assert 0 < max(held) < voxels.nbytes / 2

@@ -1,6 +1,5 @@
 """From a volume and a region to the voxels that are measured: resample, normalise, re-segment."""
 
-import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,9 +10,9 @@ from ...array_type import Array
 from ...errors import ImageError
 from ..volumes.geometry import as_spacing, turn_towards
 from ..volumes.labels import Patch
-from ..volumes.volume import Volume
+from ..volumes.volume import Box, Volume
 from .processing import Processing
-from .resampling import new_grid, resample_mask, resample_voxels
+from .resampling import needed_for, new_grid, resample_mask, resample_voxels
 
 
 class Region(NamedTuple):
@@ -32,7 +31,7 @@ class ProcessedVolume:
     """A volume of one channel in the standard frame. It is processed a region at a time."""
 
     def __init__(self, stored: Volume, processing: Processing) -> None:
-        self._stored, self._processing = stored, processing
+        self._processing = processing
         self._volume = stored.turned(turn_towards(stored.geometry.affine))
         self.shape = self._volume.geometry.shape
         old = self._volume.geometry.spacing
@@ -50,6 +49,17 @@ class ProcessedVolume:
             self.spacing = as_spacing(to or was for was, to in zip(old, wanted, strict=True))
             grid = new_grid(self.shape, old, self.spacing or old)
             self._grid = grid if any(axis.step != 1 for axis in grid) else None
+        self._is_cubic = processing.interpolation == "cubic"
+        # Only these two depend on the whole image.
+        self._moments = _moments_of(stored) if processing.normalize else None
+        self._rounds = bool(self._grid) and not processing.normalize and _is_whole(stored)
+
+    def keep_only(self, box: Box) -> None:
+        """All regions will lie in this box. Unless it is most of the volume, the rest is let go."""
+        if self._grid:
+            box = needed_for(box, self.shape, self._is_cubic)
+        if 2 * math.prod(each.stop - each.start for each in box) < math.prod(self.shape):
+            self._volume = self._volume.cut_to(box)
 
     @property
     def measured_shape(self) -> tuple[int, ...]:
@@ -67,13 +77,13 @@ class ProcessedVolume:
                 self._volume,
                 self._grid,
                 mask.box,
-                is_cubic=processing.interpolation == "cubic",
-                rounds=not processing.normalize and self._is_whole,
+                is_cubic=self._is_cubic,
+                rounds=self._rounds,
                 threads=threads,
             )
         else:
             voxels, has_data = self._volume.values(mask.box), self._volume.has_data(mask.box)
-        if processing.normalize:
+        if self._moments and processing.normalize:
             mean, deviation = self._moments
             voxels = np.subtract(voxels, mean, dtype=np.float64) / deviation * processing.normalize
         inside = outline if has_data is None else outline & has_data
@@ -95,35 +105,35 @@ class ProcessedVolume:
                 inside = within(mean - reach, mean + reach)
         return inside
 
-    @functools.cached_property
-    def _is_whole(self) -> bool:
-        """Whether all the image's values are whole numbers, which resampling then keeps so."""
-        stored = self._stored
-        if stored.voxels.dtype.kind != "f" and not any(each % 1 for each in stored.scale or ()):
-            return True
-        return all(np.array_equal(part, np.rint(part)) for part in self._values())
 
-    @functools.cached_property
-    def _moments(self) -> tuple[float, float]:
-        """The mean of the whole image, and its standard deviation over n - 1."""
-        count, mean, squares = 0, 0.0, 0.0
-        for part in self._values():
-            values = part.astype(np.float64).ravel()
-            first = float(values[0])
-            values -= first
-            own = float(values.mean())
-            values -= own
-            shift, share = first + own - mean, len(values) / (count + len(values))
-            squares += float(np.square(values, out=values).sum()) + shift**2 * count * share
-            mean += shift * share
-            count += len(values)
-        if not squares:
-            raise ImageError("all its values are equal, so it cannot be normalised")
-        return mean, math.sqrt(squares / (count - 1))
+def _is_whole(stored: Volume) -> bool:
+    """Whether all the image's values are whole numbers, which resampling then keeps so."""
+    if stored.voxels.dtype.kind != "f" and not any(each % 1 for each in stored.scale or ()):
+        return True
+    return all(np.array_equal(part, np.rint(part)) for part in _values_of(stored))
 
-    def _values(self) -> Iterator[Array]:
-        """All that hold data, in parts, and in the order of their memory."""
-        for part in self._stored.parts():
-            values, has_data = self._stored.values(part), self._stored.has_data(part)
-            if has_data is None or has_data.any():
-                yield values if has_data is None else values[has_data]
+
+def _moments_of(stored: Volume) -> tuple[float, float]:
+    """The mean of the whole image, and its standard deviation over n - 1."""
+    count, mean, squares = 0, 0.0, 0.0
+    for part in _values_of(stored):
+        values = part.astype(np.float64).ravel()
+        first = float(values[0])
+        values -= first
+        own = float(values.mean())
+        values -= own
+        shift, share = first + own - mean, len(values) / (count + len(values))
+        squares += float(np.square(values, out=values).sum()) + shift**2 * count * share
+        mean += shift * share
+        count += len(values)
+    if not squares:
+        raise ImageError("all its values are equal, so it cannot be normalised")
+    return mean, math.sqrt(squares / (count - 1))
+
+
+def _values_of(stored: Volume) -> Iterator[Array]:
+    """All that hold data, in parts, and in the order of their memory."""
+    for part in stored.parts():
+        values, has_data = stored.values(part), stored.has_data(part)
+        if has_data is None or has_data.any():
+            yield values if has_data is None else values[has_data]

@@ -124,6 +124,15 @@ def resample_voxels(
     return result, has_data
 
 
+def needed_for(region: Box, shape: Sequence[int], is_cubic: bool) -> Box:
+    """The old voxels on which the samples of a region in that box of the old grid can depend."""
+    margin = 2 + SPLINE_REACH if is_cubic else 1
+    sides = zip(region, shape, strict=True)
+    return tuple(
+        slice(max(0, each.start - margin), min(n, each.stop + margin)) for each, n in sides
+    )
+
+
 def _taps(grid: Sequence[Axis], box: Box, is_cubic: bool) -> list[Taps]:
     return [axis.taps(samples, is_cubic) for axis, samples in zip(grid, box, strict=True)]
 
@@ -142,13 +151,19 @@ def _spline_of(volume: Volume, grid: Sequence[Axis], box: Box, threads: int) -> 
         first, end = each.start - reach, each.stop + reach
         held.append(slice(max(first, 0), min(end, axis.size)))
         padding.append((held[-1].start - first, end - held[-1].stop))
-    values = volume.values(tuple(held))
     if (valid := volume.has_data(tuple(held))) is not None:
         # A hole would spread through the whole spline, so it takes its nearest value.
         nearest = ndimage.distance_transform_edt(~valid, None, False, True) if valid.any() else None
-        values = np.zeros(valid.shape) if nearest is None else values[tuple(nearest)]
-    level = float(values.flat[0])
-    spline = np.subtract(np.pad(values, padding, "edge"), level, dtype=np.float64)
+        values = volume.values(tuple(held))
+        filled = np.zeros(valid.shape) if nearest is None else values[tuple(nearest)]
+        volume = Volume(filled, volume.geometry, corner=tuple(each.start for each in held))
+    # It is filled by slices, so that no other copy of the box is in memory beside it.
+    spline = np.empty([e.stop - e.start + sum(pad) for e, pad in zip(held, padding, strict=True)])
+    depths = np.pad(np.arange(held[0].start, held[0].stop), padding[0], "edge")
+    for plane, z in zip(spline, depths.tolist(), strict=True):
+        plane[...] = np.pad(volume.values((slice(z, z + 1), *held[1:]))[0], padding[1:], "edge")
+    level = float(spline.flat[0])
+    spline -= level
     for number in np.flatnonzero(reaches).tolist():
         spline = _filtered(spline, number, threads)
     return spline, level
@@ -172,11 +187,13 @@ def _interpolate(
 ) -> None:
     """`values` cover the spans of the taps. A few slices are made at a time."""
     down, *in_plane = (each._replace(voxels=each.voxels - each.span.start) for each in taps)
-    values = np.ascontiguousarray(values)
     step = max(1, PART_VOXELS // max(values[0].size, into[0].size))
 
     def fill(part: slice) -> None:
-        samples = _along(values, 0, Taps(down.voxels[:, part], down.weights[:, part]))
+        own = Taps(down.voxels[:, part], down.weights[:, part])
+        # Only these slices are handed on, since `take` copies all of an array that has gaps.
+        used, places = np.unique(own.voxels, return_inverse=True)
+        samples = _along(values[used], 0, own._replace(voxels=places))
         for axis, each in enumerate(in_plane, 1):
             samples = _along(samples, axis, each)
         into[part] = finish(samples)

@@ -32,19 +32,22 @@ class Volume(NamedTuple):
     has_two_orders: bool = False
     """Whether its files' names or numbers run against their positions."""
     digest: str | None = None
+    corner: tuple[int, ...] = (0, 0, 0)
+    """Where the voxels start on the grid, if only a part of it was kept."""
 
     @property
     def channel_count(self) -> int:
         return 1 if self.voxels.ndim == 3 else int(self.voxels.shape[3])
 
     def values(self, box: Box) -> Array:
-        stored = kernel_pixels(self.voxels[box], has_range=True)
+        stored = kernel_pixels(self.voxels[self._held(box)], has_range=True)
         if self.scale is None:
             return stored
         return np.asarray(stored.astype(np.float64) * self.scale[0] + self.scale[1])
 
     def has_data(self, box: Box) -> Array | None:
         """None if every voxel has."""
+        box = self._held(box)
         valid = None if self.valid is None else self.valid[box]
         if self.voxels.dtype.kind == "f":
             finite = np.isfinite(self.voxels[box])
@@ -64,6 +67,19 @@ class Volume(NamedTuple):
             geometry=turn.of_geometry(self.geometry),
             valid=None if self.valid is None else turn.of_array(self.valid),
         )
+
+    def cut_to(self, box: Box) -> "Volume":
+        """A copy of that part. It still answers for boxes of the whole grid that lie within it."""
+        held = self._held(box)
+        return self._replace(
+            voxels=self.voxels[held].copy(),
+            valid=None if self.valid is None else self.valid[held].copy(),
+            corner=tuple(each.start for each in box),
+        )
+
+    def _held(self, box: Box) -> Box:
+        sides = zip(box, self.corner, strict=True)
+        return tuple(slice(each.start - first, each.stop - first) for each, first in sides)
 
 
 def check_volume_size(shape: Sequence[int], itemsize: int) -> None:
