@@ -57,7 +57,7 @@ def family_options(default: str) -> Callable[[Command], Command]:
         "--features",
         type=FeatureList(),
         metavar="NAMES",
-        help="Sets (paper, rich); families (glcm,glrlm,lbp,focus), also with settings as in"
+        help="Sets (paper, rich, cell); families (glcm,glrlm,lbp,focus), also with settings as in"
         ' "glcm(levels=32,plane=u,scale=2)"; columns (focus_lapv); or networks (deep:resnet50).'
         f"  [default: {default}]",
     )

@@ -38,13 +38,13 @@ def extract(
         manifest.
     features : str, family, or sequence of them, optional
         By default ``"paper"`` (the 116) for images, and ``"ibsi"`` for volumes. A named set (those
-        two, ``"rich"``, ``"pyradiomics"``), a family (``"glcm"``, ``"glrlm"``, ``"lbp"``,
-        ``"focus"``, ...), one with settings (``"glcm(levels=32,plane=u,scale=2)"``), any column
+        two, ``"rich"``, ``"cell"``, ``"pyradiomics"``), a family (``"glcm"``, ``"glrlm"``,
+        ``"lbp"``, ...), one with settings (``"glcm(levels=32,plane=u,scale=2)"``), any column
         (``"lbp_57"``), or an object such as a `GLCM` or a `View` of one. With the ``deep`` extra,
         also a network: ``"deep:resnet50"``, or a `texfeat.deep.Deep`.
     masks : array, image, path, folder, or iterable of them, optional
         Only pixels where the mask is not black count. Give one per image, one for all, or a folder
-        whose files are named like the images.
+        or glob whose files are named like the images.
     objects : like `masks`, optional
         Label images. Each label but 0 gives a row, as does each piece of a black-and-white image.
     **options

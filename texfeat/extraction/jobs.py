@@ -10,6 +10,7 @@ import numpy as np
 from ..array_type import Array
 from ..errors import ImageError
 from ..images.picture import Picture
+from ..images.places import GroundPlace
 from ..images.prepare.cores import cores_of
 from ..images.prepare.crops import Crop, colour_pixels
 from ..images.prepare.masks import MaskReader
@@ -41,6 +42,16 @@ class Job:
     """Objects too small to survive resizing."""
     colour: Crop | None
     """The whole picture, if a family takes it."""
+    ground: GroundPlace | None
+    """Where its planes lie, if it has tiles."""
+
+    def map_position(self, top: int, left: int, tile: tuple[int, int]) -> Row:
+        """That of a tile's centre, if it has one."""
+        if self.ground is None:
+            return {}
+        bottom, right = min(top + tile[0], self.shape[0]), min(left + tile[1], self.shape[1])
+        x, y = self.ground.transform @ ((left + right) / 2, (top + bottom) / 2)
+        return {"map_x": x, "map_y": y}
 
 
 def jobs_of(
@@ -97,6 +108,7 @@ def jobs_of(
             labels=labels,
             lost_labels=lost_labels,
             colour=colour,
+            ground=_ground_of(picture, shape) if settings.tile else None,
         )
     check_used_up(masks, objects)
 
@@ -122,6 +134,15 @@ def check_channels(count: int, settings: Settings) -> None:
             f"it has {count} channels, and the first image has {expected}: measure them apart, or"
             " choose channel numbers"
         )
+
+
+def _ground_of(picture: Picture, shape: tuple[int, int]) -> GroundPlace | None:
+    """The place of the picture once it is resized to this shape."""
+    if not isinstance(place := picture.place, GroundPlace) or place.control_points:
+        return None
+    rows, cols = picture.pixels.shape[:2]
+    scale = place.transform.scale(cols / shape[1], rows / shape[0])
+    return place._replace(transform=place.transform @ scale)
 
 
 def _check_fit(picture: Picture, shape: tuple[int, int], settings: Settings) -> None:

@@ -184,13 +184,14 @@ def _measure_jobs(
 
     images = info["image"].tolist()
     rows = [jobs[image].head.copy() for image in images]
-    for row, label, top, left in zip(
-        rows, *_fields(info, "label", "tile_top", "tile_left"), strict=True
+    for row, image, label, top, left in zip(
+        rows, images, *_fields(info, "label", "tile_top", "tile_left"), strict=True
     ):
         if label:
             row["object"] = label
         elif settings.tile:
             row["tile_row"], row["tile_col"] = top, left
+            row |= jobs[image].map_position(top, left, settings.tile)
     _complete(rows, info, [jobs[image].tally for image in images])
     for image in set(range(len(jobs))) - set(images):
         jobs[image].tally.without_objects += 1

@@ -13,16 +13,18 @@ from ..errors import OptionError, checking_options, several
 from ..families.base import ColourFamily, Family, Origin, TextureFamily
 from ..families.bins import Bins, Rule
 from ..families.catalogue import DEFAULT_FEATURES, FAMILIES, family_from_options, stored_options
-from ..families.choosing import CHANNEL_SUFFIX, SPACE_OF_SUFFIX, Features, choose, column_names
+from ..families.choosing import Features, choose, column_names
 from ..families.plans import Planned, plan_for
 from ..families.sets.rich import MAX_SIDE as RICH_MAX_SIDE
 from ..families.sets.rich import includes_rich
+from ..families.shape import POSITION, Shape
 from ..images.channels import ChannelFiles, name_key
 from ..images.picture import Picture, Reading
-from ..images.prepare.colour_spaces import SPACES, takes_stored_channels
+from ..images.prepare.colour_spaces import takes_stored_channels
 from ..images.prepare.planes import ObjectRange, Preparation
 from ..images.prepare.processing import Processing
 from ..images.sources.source import Source
+from .channel_columns import asked_for
 from .options import DEFAULTS, checked
 
 MOST_REMEMBERED = 64
@@ -50,6 +52,8 @@ class Settings:
     applies_scale: bool = True
     """See `Reading`."""
     has_default_features: bool = False
+    repeats_shape: bool = False
+    """Whether each channel has the shape's columns, as stored models can ask."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached plan is native, and is built again where it is needed.
@@ -119,20 +123,21 @@ class Settings:
         if self.columns:
             return list(self.columns)
         is_one_plane = self.preparation.suffixes == [""]
-        return self._plain_names if is_one_plane else list(self._measured)
+        return self._plain_names if is_one_plane else list(self._shown)
 
     @functools.cached_property
     def column_families(self) -> list[str]:
-        return [self._measured[name] for name in self.names]
+        return [self._measured[self._shown.get(name, name)] for name in self.names]
 
     @functools.cached_property
     def origins(self) -> dict[str, Origin]:
         """Of each texture column that is computed."""
         return {
             column.name + suffix: origin
-            for suffix in self.preparation.suffixes
+            for suffix in dict.fromkeys([*self.preparation.suffixes, ""])
             for family in self.texture_families
             for column, origin in zip(family.columns(), family.origins(suffix), strict=True)
+            if column.name + suffix in self._measured or column.name + suffix in self._shown
         }
 
     @functools.cached_property
@@ -270,12 +275,26 @@ class Settings:
         return measured | labelled(self.colour_families, "")
 
     @functools.cached_property
+    def _shown(self) -> dict[str, str]:
+        """The name of each column of the table, with that of the one that is computed for it.
+
+        Shape belongs to the region, so it comes once. Some of a volume's is weighted by intensity.
+        """
+        first = self.preparation.suffixes[0]
+        is_once = first and not (self.processing.volumes or self.repeats_shape)
+        of_region = (Shape.key, POSITION) if is_once else ()
+        once = [name for name, label in self._measured.items() if label in of_region]
+        once = once[: len(once) // len(self.preparation.suffixes)]
+        others = [name for name, label in self._measured.items() if label not in of_region]
+        return {name.removesuffix(first): name for name in once} | {name: name for name in others}
+
+    @functools.cached_property
     def _order(self) -> list[int] | None:
         places, planes = self.planned.places, len(self.preparation.suffixes)
         columns = [plane * len(places) + place for plane in range(planes) for place in places]
         columns += range(len(columns), len(self._measured))
         column_of = dict(zip(self._measured, columns, strict=True))
-        order = [column_of[name] for name in self.names]
+        order = [column_of[self._shown.get(name, name)] for name in self.names]
         return None if order == list(range(len(columns))) else order
 
 
@@ -292,6 +311,8 @@ def settings_from_dict(stored: Mapping[str, Any], made: Sequence[Family] = ()) -
     options = {name: value for name, value in stored.items() if name not in FOUND_KEYS}
     if not options.pop("applies_scale", False):  # Settings without it are from when none was.
         options["applies_scale"] = False
+    if "pattern" not in stored:  # Settings without it are from when each channel had a shape.
+        options["repeats_shape"] = True
     if stored.get("objects"):  # Settings without the key are from when there was only this rule.
         options.setdefault("object_range", "image")
     # What was not stored did not happen, so the features must not imply any scaling now.
@@ -324,6 +345,7 @@ def check_settings(
     columns: Sequence[str] = (),
     object_range: ObjectRange = "objects",
     applies_scale: bool = True,
+    repeats_shape: bool = False,
     **given: Any,
 ) -> Settings:
     """`given` are of OPTIONS, and `default_features` are those of images.
@@ -344,12 +366,16 @@ def check_settings(
             object_range,
             is_sized,
             applies_scale,
+            repeats_shape,
             is_default,
         )
         if (settings := _remembered.get(key)) is None:
             settings = _settings(listed, options, tuple(columns), object_range, is_sized)
             settings = dataclasses.replace(
-                settings, applies_scale=applies_scale, has_default_features=is_default
+                settings,
+                applies_scale=applies_scale,
+                has_default_features=is_default,
+                repeats_shape=repeats_shape,
             )
             # A colour family can hold a network, which is large and whose files can change.
             if not settings.colour_families:
@@ -368,11 +394,9 @@ def _settings(
 ) -> Settings:
     if options["bin_count"] and options["bin_width"]:
         raise OptionError("give bin_count or bin_width, and not both")
-    families, channel_columns = choose(features)
+    families, channels, named = asked_for(features, options["channels"], bool(options["pattern"]))
     column_names(families)
-    if channel_columns:
-        columns = tuple(str(name).strip().lower() for name in several("features", features))
-        options = options | {"channels": _channels_in(channel_columns, options["channels"])}
+    columns, options = named or columns, options | {"channels": channels}
     if not (is_sized or options["max_side"]) and includes_rich(families):
         options = options | {"max_side": RICH_MAX_SIDE}
     each_channel = options["channels"] == "each"
@@ -380,7 +404,7 @@ def _settings(
         if options[name] and all(each.with_bins(Bins(count=2)) is each for each in families):
             raise OptionError(f"{name} applies to none of the chosen features")
     settings = Settings(families, options, columns, object_range, each_channel)
-    if columns and (len(set(columns)) < len(columns) or set(columns) - settings._measured.keys()):
+    if columns and len({*columns} & {*settings._measured, *settings._shown}) < len(columns):
         raise OptionError("if one feature names a channel, each must be one column of one channel")
     for name in ("preprocess", "max_side", *(() if settings.tile else ["size"])):
         if options[name] and not settings.texture_families:
@@ -389,16 +413,3 @@ def _settings(
                 " an input size given as in deep:resnet50:160"
             )
     return settings
-
-
-def _channels_in(columns: Sequence[str], given: str | tuple[int, ...]) -> str | tuple[int, ...]:
-    suffixes = [found for name in columns if (found := CHANNEL_SUFFIX.search(name))]
-    named = sorted({int(found["number"]) for found in suffixes if found["number"]})
-    spaces = {SPACE_OF_SUFFIX[found[0]] for found in suffixes if not found["number"]}
-    if given in SPACES:
-        spaces.add(str(given))
-    if len(spaces) > 1 or (spaces and (named or isinstance(given, tuple))):
-        raise OptionError("the columns and channels must be of one colour space, or all numbered")
-    if isinstance(given, tuple) and (others := set(named) - set(given)):
-        raise OptionError(f"a column is of channel {others.pop()}, which is not among the channels")
-    return spaces.pop() if spaces else tuple(named)

@@ -49,16 +49,16 @@ def find_sources(
 def fit_to_sources(
     sources: Iterable[Source], settings: Settings
 ) -> tuple[Iterable[Source], Settings]:
-    """Settle what depends on them. For channels="each", that is the first that can be read."""
+    """Settle what depends on them. The first that can be read says what channels there are."""
     if isinstance(sources, list):
         settings = settings.for_sources(sources)
     else:
         sources = iter(sources)
         first = list(itertools.islice(sources, 1))
         sources, settings = itertools.chain(first, sources), settings.for_sources(first)
-    has_files = isinstance(sources, list) and any(type(s.image) is ChannelFiles for s in sources)
-    is_by_name = settings.reading.channel_names and not has_files
-    if not (settings.each_channel or is_by_name):
+    if not (settings.each_channel or settings.reading.channel_names):
+        return sources, settings
+    if isinstance(sources, list) and any(type(each.image) is ChannelFiles for each in sources):
         return sources, settings
     stream, seen = iter(sources), []
     for source in stream:

@@ -19,6 +19,7 @@ from .ngldm import NGLDM
 from .ngtdm import NGTDM
 from .quantile import Quantile
 from .scattering import Scattering
+from .sets.cell import CELL
 from .sets.ibsi import IBSI
 from .sets.pyradiomics import PyRadiomics
 from .sets.rich import RICH
@@ -39,7 +40,11 @@ FAMILIES: dict[str, type[TextureFamily]] = {
 OWNERS = {prefix: key for key, each in FAMILIES.items() for prefix in each.prefixes or [key]}
 KEYS = (*FAMILIES, network.KEY)
 
-SETS: dict[str, tuple[Family, ...]] = {"paper": (GLCM(), GLRLM(), LBP(), Focus()), "rich": RICH}
+SETS: dict[str, tuple[Family, ...]] = {
+    "paper": (GLCM(), GLRLM(), LBP(), Focus()),
+    "rich": RICH,
+    "cell": CELL,
+}
 DEFAULT_FEATURES = "paper"
 
 

@@ -143,6 +143,18 @@ def texture_family_of(column: str) -> str | None:
     return origin.family if origin else None
 
 
+def named_channel_of(column: str) -> tuple[str, str] | None:
+    """A texture column and the name of a channel, if this could be the two joined.
+
+    >>> named_channel_of("glcm_contrast_near_IR"), named_channel_of("glcm_contrast_c1")
+    (('glcm_contrast', 'near_IR'), None)
+    """
+    cuts = [k for k, letter in enumerate(column[:-1]) if letter == "_"]
+    if not column.isidentifier() or _writer_of(column.lower()):
+        return None
+    return next(((column[:k], column[k + 1 :]) for k in cuts[::-1] if origin_of(column[:k])), None)
+
+
 def _writer_of(column: str) -> Family | None:
     name = CHANNEL_SUFFIX.sub("", column)
     kind = FAMILIES.get(OWNERS.get(name.partition("_")[0], ""))

@@ -16,7 +16,8 @@ from .rows import FIELDS, Row, in_order
 Header: TypeAlias = dict[str, Any]
 
 PARQUET_KEY = b"texfeat"
-LATER_FIELDS = ("spacing", "levels")
+# The fields that the first tables lacked, each with a key of the settings that came with it.
+LATER_FIELDS = {"spacing": "volumes", "levels": "volumes", "map_x": "pattern", "map_y": "pattern"}
 NO_IMAGE = "it describes no image: take out any totals or units"
 
 
@@ -109,6 +110,12 @@ def _read_csv(file: Path, header: Header) -> tuple[Array, list[Row]]:
         column = read_numbers(about[name].to_numpy())
         if not column.is_numeric or (np.nan_to_num(column.values) % 1).any():
             about = about.rename(columns={name: f"manifest_{name}"})
+    for name in (n for n in about if FIELDS.get(n) is float and n not in _free_names(header)):
+        column = read_numbers(about[name].to_numpy())
+        if column.is_numeric and not column.stray.any():
+            about[name] = ["" if np.isnan(x) else str(x) for x in column.under(mark).tolist()]
+        else:
+            about = about.rename(columns={name: f"manifest_{name}"})
     for number, cells in zip(about.index, about.to_numpy(), strict=True):
         try:
             rows.append(_typed(dict(zip(about, map(unescape, cells), strict=True)), header))
@@ -126,9 +133,8 @@ def _write_parquet(header: Header, contents: Contents, file: Path) -> None:
     kinds = {key: FIELDS.get(key, str) for key in in_order(contents.fields)}
     if contents.source_types == {int}:
         kinds["source"] = int
-    types = {
-        key: pyarrow.int64() if kind is int else pyarrow.string() for key, kind in kinds.items()
-    }
+    arrow_types = {int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
+    types = {key: arrow_types[kind] for key, kind in kinds.items()}
     schema = pyarrow.schema(
         types | dict.fromkeys(header["names"], pyarrow.float64()), {PARQUET_KEY: json.dumps(header)}
     )
@@ -160,15 +166,19 @@ def _typed(record: Row, header: Header) -> Row:
         row["source"] = int(row["source"])
     # pandas writes 7.0 for 7 in a column that has gaps.
     whole = {k: int(str(v).removesuffix(".0")) for k, v in row.items() if FIELDS.get(k) is int}
-    return row | whole
+    return row | whole | {k: float(v) for k, v in row.items() if FIELDS.get(k) is float}
+
+
+def _free_names(header: Header) -> list[str]:
+    """In a table from before there were such fields, columns of these names are a manifest's."""
+    settings = header["settings"]
+    return [name for name, key in LATER_FIELDS.items() if settings and key not in settings]
 
 
 def _with_later_fields_free(row: Row, header: Header) -> Row:
-    """In a table from before there were volumes, columns of these names are a manifest's."""
-    settings = header["settings"]
-    if not settings or "volumes" in settings or row.keys().isdisjoint(LATER_FIELDS):
+    if row.keys().isdisjoint(free := _free_names(header)):
         return row
-    return {f"manifest_{key}" if key in LATER_FIELDS else key: cell for key, cell in row.items()}
+    return {f"manifest_{key}" if key in free else key: cell for key, cell in row.items()}
 
 
 WRITERS: dict[str, Callable[..., None]] = {

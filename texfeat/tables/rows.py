@@ -15,6 +15,8 @@ FIELDS = {
     "object": int,
     "tile_row": int,
     "tile_col": int,
+    "map_x": float,
+    "map_y": float,
     "pixels": int,
     "spacing": str,
     "levels": int,

@@ -27,10 +27,11 @@ class FeatureTable:
         The columns. ``table["focus_lapv"]`` gives one of them.
     rows : list of dict
         For each row, those of these that apply: ``source`` (a path, or a position in the batch),
-        ``page``, ``object``, ``tile_row`` and ``tile_col`` (of the tile's first pixel), ``pixels``
-        (the number measured), a volume's ``spacing`` and number of grey ``levels``, a file's
-        ``height``, ``width`` and content ``hash``, the ``pixel_hash`` of what a network was given,
-        a ``note`` on any NaN, and the columns of a manifest.
+        ``page``, ``object``, ``tile_row`` and ``tile_col`` (of the tile's first pixel), ``map_x``
+        and ``map_y`` (of its centre), ``pixels`` (the number measured), a volume's ``spacing`` and
+        number of grey ``levels``, a file's ``height``, ``width`` and content ``hash``, the
+        ``pixel_hash`` of what a network was given, a ``note`` on any NaN, the groups of a pattern,
+        and the columns of a manifest.
     failures : list of dict
         The ``source`` and ``reason`` of each image that could not be read.
     settings : dict

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from .mask_names import loose, stem_of
 from .patterns import field_names, fields_of, groups_in
@@ -19,7 +19,7 @@ class MasksByGroups:
         self._folder, self._fields = folder, field_names(pattern)
         self._by_fields: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self._by_word: dict[str, set[str]] = defaultdict(set)
-        self._words = {mask: _words_of([stem_of(mask)]) for mask in masks}
+        self._words = {mask: _words_of(stem_of(mask)) for mask in masks}
         for mask, words in self._words.items():
             if (groups := groups_in(mask, pattern)) is not None:
                 self._by_fields[tuple(groups[name] for name in self._fields)].append(mask)
@@ -31,9 +31,9 @@ class MasksByGroups:
 
     def with_the_values(self, source: Source) -> list[str]:
         """A mask has no channel, so its name may be just the other groups, in their order."""
-        wanted = _words_of(fields_of(source, self._fields))
-        having = (self._by_word.get(word, set()) for word in wanted)
-        rarest = min(having, key=len, default=set(self._words))
+        wanted = [_words_of(value) for value in fields_of(source, self._fields)]
+        having = [self._by_word.get(word, set()) for words in wanted for word in words]
+        rarest = min(having, key=len) if having else self._words
         return self._nearest(sorted(m for m in rarest if _follow(wanted, self._words[m])), source)
 
     def _nearest(self, masks: list[str], source: Source) -> list[str]:
@@ -46,13 +46,19 @@ class MasksByGroups:
         return [mask for mask, count in zip(masks, shared, strict=True) if count == most]
 
 
-def _words_of(texts: Iterable[str]) -> list[str]:
-    return [word for text in texts for word in WORD_OR_NUMBER.findall(loose(text))]
+def _words_of(text: str) -> list[str]:
+    return WORD_OR_NUMBER.findall(loose(text))
 
 
-def _follow(wanted: list[str], words: list[str]) -> bool:
-    rest = iter(words)
-    return all(word in rest for word in wanted)
+def _follow(values: list[list[str]], words: list[str]) -> bool:
+    """Whether `words` have each value's words together, and the values in order."""
+    rest = " ".join(["", *words, ""])
+    for value in values:
+        _, found, after = rest.partition(" ".join(["", *value, ""]))
+        if not found:
+            return False
+        rest = f" {after}"
+    return True
 
 
 def _folders_of(path: str) -> set[str]:

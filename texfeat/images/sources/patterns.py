@@ -53,7 +53,7 @@ def matched(sources: Iterable[Source], pattern: str, passed_over: Counter[str]) 
     if unmatched and not kept:
         raise ValueError(
             f"the pattern '{pattern}' is in none of the {len(unmatched):,} file names, such as"
-            f" {unmatched[0]}"
+            f" {unmatched[0]}: give another (--pattern, pattern=)"
         )
     passed_over += Counter({UNMATCHED: len(unmatched)})
     return _joined(kept, channels, field_names(pattern)) if channels else kept
