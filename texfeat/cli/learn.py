@@ -45,7 +45,9 @@ def learning_options(command: Command) -> Command:
     return combine(
         click.argument("source", type=EXISTING),
         option(
-            "--target", metavar="COLUMN", help="The classes: a name, a number from 1, or 'last'."
+            "--target",
+            metavar="COLUMN",
+            help="The classes: a name, a number from 1, 'last', or a plate map as FILE[:COLUMN].",
         ),
         option(
             "--groups",

@@ -21,10 +21,11 @@ new_data_options = combine(
     click.option(
         "--range",
         "value_range",
-        type=(float, float),
-        metavar="LO HI",
+        type=Values(ANY_NUMBER, together=2),
+        metavar="LO HI...",
         help="Black and white, in images of another pixel type than the model's.",
     ),
+    click.option("--pattern", metavar="REGEX", help="As in extract.  [default: as in training]"),
     click.option(
         "--decimal",
         type=click.Choice([".", ","]),
@@ -111,7 +112,7 @@ def predict(
     end_with(predictions.failures)
 
 
-@click.command()
+@click.command(cls=ListCommand)
 @click.argument("model_path", metavar="MODEL", type=EXISTING)
 @click.argument("paths", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--output", required=True, metavar="DIR", help="A folder for the pictures.")

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ...array_type import Array
 from ...families.choosing import texture_family_of
 from ...families.sets.rich import block_of
+from ...families.shape import POSITION
 from ...files.cells import as_cells, encode, read_numbers
 from ...tables.rows import FIELDS, Row
 from ...tables.table import FeatureTable
@@ -21,6 +22,7 @@ from .columns import (
     feature_matrix,
     feature_origins,
     find_column,
+    is_position,
     match_columns,
 )
 from .dataset import ROW, Dataset, row_names
@@ -39,6 +41,7 @@ from .labels import (
 )
 from .measurements import Measurements, measure_columns, no_features, without_names
 from .model_tables import Layout, layout_of, typed_as_in_training
+from .wells import read_plate_map
 
 
 class Choices(NamedTuple):
@@ -59,7 +62,14 @@ class TestSet(NamedTuple):
 
 
 def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None) -> Dataset:
+    if plate_map := read_plate_map(choices.target, inputs.about):
+        inputs, choices = plate_map.applied_to(inputs), choices._replace(target=plate_map.column)
+        if test and test.labels is None and plate_map.column not in test.inputs.about:
+            test = TestSet(plate_map.applied_to(test.inputs))
     labels = find_labels(inputs, choices.target)
+    if plate_map and (is_unmapped := encode(labels.cells)[1] < 0).any():
+        labels.uses[is_unmapped] = UNUSED
+        labels.notes.append(f"{is_unmapped.sum():,} rows are not in the map, and were left out")
     inputs, extracted = _choose_image_features(inputs, choices)
     measured = _measure(inputs, labels, choices, extracted)
     layout = layout_of(measured, labels)
@@ -167,7 +177,9 @@ def _choose_image_features(inputs: Inputs, choices: Choices) -> tuple[Inputs, di
     listed = match_columns([*inputs.about, *blocks], choices.columns or ())
     others = [name for name in listed if name not in blocks]
     if choices.stacks or not others:
-        return inputs, {name: blocks[name] for name in listed if name in blocks} or blocks
+        chosen = [name for name in listed if name in blocks] or blocks
+        positions = {name for name in chosen if blocks[name] == POSITION or is_position(name)}
+        return inputs, {n: blocks[n] for n in chosen if n not in positions or listed.get(n)}
     if inputs.sources:
         raise ValueError(f"{others[0]!r} is not a feature of the images: only stacking can add it")
     return replace(as_plain_table(inputs), families=blocks), {}

@@ -37,6 +37,10 @@ IDENTIFIER_NAME = re.compile(
     rf"|(record|row|image|object|serial)( ?({SERIAL}))+|index|idx|(unnamed|(index )?level)( \d+)+"
 )
 TEXT_IDENTIFIER_NAME = re.compile("hash|source|(.* )?(name|filename|file|path)")
+# texfeat's own, and those of CellProfiler and scikit-image.
+POSITION_NAME = re.compile(
+    "(tile|pixel) (row|col)|map [xy]|centroid [0-2]|(.* )?(centroid|center) ([xyz]|row|col)( .*)?"
+)
 SERIAL_NAME = re.compile(f"(.* )?({SERIAL})")
 MANY_VALUES = 10
 # A counter may skip, repeat or start again this many times, or at this share of its steps.
@@ -99,6 +103,11 @@ def is_identifier(name: str, cells: Cells) -> bool:
     if is_named(IDENTIFIER_NAME, name):
         return not is_measured(cells)
     return is_subject(name, cells)
+
+
+def is_position(name: str) -> bool:
+    """Where a row lies can give its class away, and says nothing of a new image."""
+    return is_named(POSITION_NAME, name)
 
 
 def counts_rows(name: str, numbers: Array) -> bool:

@@ -1,6 +1,6 @@
 """Labelled rows, ready for folds: features, classes and groups."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ...array_type import Array
 from ...files.cells import plain
+from ...images.sources.patterns import field_names
 from ...images.sources.source import Source
 from ...tables.rows import Row
 from .columns import Schema, is_identifier
@@ -71,6 +72,17 @@ class Dataset:
             areas=None if self.areas is None else self.areas[rows],
             pixel_hashes=[self.pixel_hashes[k] for k in rows] if self.pixel_hashes else (),
         )
+
+
+def with_places(rows: list[Row], inputs: Inputs, taken: Collection[str | None]) -> list[Row]:
+    """Add where each lies: its map coordinates, and its pattern's groups, such as its well."""
+    if inputs.table is None or not (settings := inputs.table.settings):
+        return rows
+    keys = [
+        k for k in ("map_x", "map_y", *field_names(settings.get("pattern") or "")) if k not in taken
+    ]
+    pairs = zip(rows, inputs.table.rows, strict=True)
+    return [row | {key: whole[key] for key in keys if key in whole} for row, whole in pairs]
 
 
 def row_names(inputs: Inputs) -> list[Row]:

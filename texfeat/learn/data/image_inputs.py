@@ -21,7 +21,17 @@ from ...images.sources.source import ImageSource, Source
 from ...tables.rows import carried, row_columns
 from ...tables.table import FeatureTable
 from ..networks.held import StoredSettings
-from .image_sizes import AREA, USUAL_SIDE, WHOLE, WINDOW, Cut, Sizing, are_alike, sizing_for
+from .image_sizes import (
+    AREA,
+    SIZE_FAMILIES,
+    USUAL_SIDE,
+    WHOLE,
+    WINDOW,
+    Cut,
+    Sizing,
+    are_alike,
+    sizing_for,
+)
 from .inputs import Inputs
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES, TypeGuard, refusal, scales_of
@@ -84,7 +94,8 @@ def measure_images(
     settings = settings.for_sources(sources)
     # Objects and tiles are measured in pixels, whose scale a larger image does not change.
     in_parts = settings.tile or any(source.objects for source in sources)
-    has_scale = in_parts or settings.processing.needs_lengths
+    measures_size = any(family.key in SIZE_FAMILIES for family in settings.families)
+    has_scale = in_parts or measures_size or settings.processing.needs_lengths
     if sizing is None and (has_scale or not settings.texture_families):
         sizing = Sizing()
     sides: list[int | None] = [None] * len(sources)
@@ -166,7 +177,8 @@ def _usual_side(table: FeatureTable) -> int | None:
     settings = table.settings
     has_textures = any(options["family"] in FAMILIES for options in settings["features"])
     has_scale = any(map(settings.get, ("size", "tile", "objects", "spacing", "resample")))
-    if has_scale or not has_textures:
+    measures_size = any(options["family"] in SIZE_FAMILIES for options in settings["features"])
+    if has_scale or measures_size or not has_textures:
         return None
     sides = [min(row["height"], row["width"]) for row in table.rows if "height" in row]
     return sizing_for(sides).usual_side if sides and are_alike(min(sides), max(sides)) else None

@@ -9,12 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...families.sets.ibsi import IBSI
+from ...families.sets.pyradiomics import PyRadiomics
+from ...families.shape import Shape
+
 # Sizes within this factor of each other count as one.
 SIZE_FACTOR = 1.5
 # Mixed sizes are scaled to this percentile, so that almost nothing is enlarged.
 SIZE_PERCENTILE = 10
 # Up to this share of images at other sizes is no reason to resample all the rest.
 STRAY_SHARE = 0.1
+# Whoever asks for these features wants size to count, so nothing is scaled or cut for them.
+SIZE_SETS = (IBSI.key, PyRadiomics.key)
+SIZE_FAMILIES = (Shape.key, *SIZE_SETS)
 # The keys of a study's settings under which `Sizing.usual_side` and any `Cut` are kept.
 USUAL_SIDE, WINDOW, AREA = "usual_side", "window", "area"
 

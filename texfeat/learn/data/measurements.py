@@ -22,6 +22,7 @@ from .columns import (
     counts_rows,
     empty_rows,
     is_identifier,
+    is_position,
     match_columns,
 )
 from .decimals import find_marks
@@ -159,7 +160,7 @@ def _candidates(
     others = [name for name in free if name not in inputs.families]
     shown = ", ".join(others[:NAMES_SHOWN]) + (", ..." if others[NAMES_SHOWN:] else "")
     notes = [f"only texfeat's columns are features, not {shown}: see --columns"] if others else []
-    return dict.fromkeys(own, True), notes
+    return {name: not is_position(name) for name in own}, notes
 
 
 def _holds_quantities(column: Numbers) -> bool:
@@ -183,6 +184,8 @@ def _fault(
     """Why the column is no feature, if it is none."""
     if is_identifier(name, cells):
         return "an identifier"
+    if is_position(name):
+        return "a position"
     if numbers is not None:
         if not np.isfinite(numbers).any():
             return "empty"

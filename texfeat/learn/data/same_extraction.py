@@ -2,12 +2,15 @@
 
 import math
 
+import numpy as np
+
 from ...extraction.settings import differences
 from ...extraction.summary import alike_types
+from ...families.catalogue import FAMILIES
 from ...families.sets.ibsi import IBSI
 from ...families.sets.pyradiomics import PyRadiomics
 from ...images.picture import describe_shape
-from ...images.prepare.planes import ValueRange
+from ...images.prepare.planes import ValueRanges
 from ...tables.table import FeatureTable
 from ..networks.held import StoredSettings, missing_weights
 from .image_inputs import extraction_of
@@ -17,7 +20,7 @@ from .pixel_types import PIXEL_TYPES, fixed_range, refusal, scales_of
 INSTEAD = "give it the images instead"
 # The names of the columns say what their features are. The others have rules of their own.
 CHECKED_APART = {"features", "columns", "channel_axis", "masks", "objects", "size", "value_range"}
-CHECKED_APART |= {"applies_scale", "had_scale", "bin_count", "bin_width"}
+CHECKED_APART |= {"applies_scale", "had_scale", "bin_count", "bin_width", "pattern"}
 
 
 def check_kind(wanted: StoredSettings, are_volumes: bool) -> None:
@@ -36,7 +39,7 @@ def check_regions(wanted: StoredSettings, given: StoredSettings) -> None:
 
 
 def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
-    given = table.settings
+    given = _with_channels_of(wanted, table.settings)
     if missing_weights(wanted, given):
         raise ValueError(f"the table was not extracted with this model's networks: {INSTEAD}")
     if not given:
@@ -71,6 +74,19 @@ def check_table(wanted: StoredSettings, table: FeatureTable) -> None:
         )
 
 
+def _with_channels_of(wanted: StoredSettings, given: StoredSettings) -> StoredSettings:
+    """Columns are found by name, so a table can have more channels, and in any order."""
+    ours, theirs = wanted["channels"], given.get("channels")
+    if not (isinstance(ours, list) and isinstance(theirs, list) and {*ours} <= {*theirs}):
+        return given
+    if any(each["family"] not in FAMILIES for each in wanted["features"]):
+        return given  # A network takes its channels together.
+    if np.ndim(ranges := given["value_range"]) == 2:
+        ranges = [ranges[theirs.index(channel)] for channel in ours]
+        ranges = ranges[0] if len(ranges) == 1 else ranges
+    return {**given, "channels": ours, "value_range": ranges}
+
+
 def _check_bins(wanted: StoredSettings, given: StoredSettings) -> None:
     """A standard's columns do not name their bins, and no columns say where bins start."""
 
@@ -86,7 +102,7 @@ def _check_bins(wanted: StoredSettings, given: StoredSettings) -> None:
             raise _differing(family["family"], found[0], untold(family))
 
 
-def _check_scale(wanted: StoredSettings, given_range: ValueRange, types: list[str]) -> None:
+def _check_scale(wanted: StoredSettings, given_range: ValueRanges, types: list[str]) -> None:
     trained, wanted_range = wanted.get(PIXEL_TYPES, []), wanted["value_range"]
     volumes = bool(wanted.get("volumes"))
     scales, known = (scales_of(alike_types(each, volumes)) for each in (types, trained))

@@ -10,9 +10,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ...array_type import Array
 from ...families.catalogue import FAMILIES
+from ...families.shape import Shape
 from ..folds import Split, groups_per_class, inner_folds
 from .dataset import Dataset
-from .image_sizes import USUAL_SIDE, WHOLE, Cut, are_alike, sizing_for
+from .image_sizes import SIZE_SETS, USUAL_SIDE, WHOLE, Cut, are_alike, sizing_for
 
 # Size counts as a shortcut if alone it gets this much of the way from chance to perfect.
 SHORTCUT_SHARE = 0.3
@@ -24,8 +25,6 @@ AREA_PERCENTILE = 5
 DISC_SHARE = 0.75
 # Areas within this ratio leave too faint a trace to refuse a table for.
 HARMLESS_RATIO = 1.2
-# Whoever asks for these features wants size to count.
-SIZE_FAMILY = "shape"
 
 
 class Shortcut(NamedTuple):
@@ -50,12 +49,14 @@ def needs_one_size(data: Dataset, seed: int) -> bool:
     settings, rows = data.settings or {}, np.flatnonzero(~data.is_test)
     if data.sizes is None or any(map(settings.get, ("tile", "objects", "spacing", "resample"))):
         return False
-    is_mixed = bool(sizing_for(data.sizes[rows].min(1).tolist()).size)
+    is_mixed = not _measures_size(data) and bool(sizing_for(data.sizes[rows].min(1).tolist()).size)
     return is_mixed and bool(_clear_shortcut(_shapes(data.sizes), data, rows, seed))
 
 
 def cut_for(data: Dataset, seed: int) -> Cut:
     """What to measure again of each image, so that its size no longer tells its class."""
+    if _measures_size(data):
+        return WHOLE
     settings = data.settings or {}
     if settings.get(USUAL_SIDE) and not settings["masks"] and data.sizes is not None:
         is_usual = [are_alike(min(shape), settings[USUAL_SIDE]) for shape in data.sizes.tolist()]
@@ -83,9 +84,14 @@ def check_areas(data: Dataset, seed: int) -> None:
         )
 
 
+def _measures_size(data: Dataset) -> bool:
+    """Shape must be among the columns in use. A set's columns are labelled by their families."""
+    asked = {each["family"] for each in (data.settings or {}).get("features", ())}
+    return Shape.key in data.blocks or not asked.isdisjoint(SIZE_SETS)
+
+
 def _area_shortcut(data: Dataset, seed: int) -> Shortcut | None:
-    blocks = set(data.blocks.tolist())
-    if data.areas is None or blocks.isdisjoint(FAMILIES) or SIZE_FAMILY in blocks:
+    if data.areas is None or set(data.blocks.tolist()).isdisjoint(FAMILIES) or _measures_size(data):
         return None
     rows = np.flatnonzero(np.isfinite(data.areas) & ~data.is_test)
     return _clear_shortcut(data.areas[:, np.newaxis], data, rows, seed)

@@ -8,6 +8,7 @@ from tqdm import tqdm
 from ...array_type import Array
 from ...errors import checking_options, import_extra, whole_number
 from ...extraction.starting import check_run
+from ...images.prepare.planes import ValueRanges
 from ...images.prepare.thumbnails import picture_of_row
 from ...images.sources.source import ImageSource
 from ..data.image_inputs import evenly
@@ -34,7 +35,8 @@ def explain(
     samples: int = DEFAULT_SAMPLES,
     masks: "ImageSource | None" = None,
     objects: "ImageSource | None" = None,
-    value_range: tuple[float, float] | None = None,
+    value_range: ValueRanges = None,
+    pattern: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
     n_jobs: int | None = -1,
@@ -50,7 +52,7 @@ def explain(
     Parameters
     ----------
     model : Model
-    source, masks, objects, value_range, decimal, sheet, n_jobs, progress
+    source, masks, objects, value_range, pattern, decimal, sheet, n_jobs, progress
         As in `Model.predict`.
     limit : int
         The most rows to explain. Of more, this many are taken at even steps.
@@ -71,6 +73,7 @@ def explain(
         masks=masks,
         objects=objects,
         value_range=value_range,
+        pattern=pattern,
         dialect=Dialect(decimal, sheet),
         limit=limit,
     )

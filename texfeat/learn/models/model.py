@@ -12,13 +12,15 @@ import numpy as np
 from ...array_type import Array
 from ...extraction.measuring import Run
 from ...extraction.options import check_ranges
+from ...extraction.settings import check_settings
 from ...extraction.starting import check_run
 from ...files.atomic import check_writable, replacing
+from ...images.prepare.planes import ValueRanges
 from ...images.sources.source import ImageSource, is_path
 from ...tables.rows import FIELDS, Row
 from ..data.blocks import COLUMNS
 from ..data.columns import find_column
-from ..data.dataset import row_names
+from ..data.dataset import row_names, with_places
 from ..data.image_inputs import find_images
 from ..data.inputs import Dialect, Inputs, failed_rows
 from ..data.labels import known_labels
@@ -31,7 +33,7 @@ from ..networks.held import StoredSettings
 from ..pixels.class_maps import ClassMap, ClassMapSummary, class_map, write_class_maps
 from . import file as model_file
 from .parts import ModelParts
-from .predictions import NOVEL, Predictions
+from .predictions import NOVEL, OWN_COLUMNS, Predictions
 
 if TYPE_CHECKING:
     from ...families.network.family import Deep
@@ -58,7 +60,8 @@ class Model(ModelParts):
         *,
         masks: "ImageSource | None" = None,
         objects: "ImageSource | None" = None,
-        value_range: tuple[float, float] | None = None,
+        value_range: ValueRanges = None,
+        pattern: str | None = None,
         decimal: str | None = None,
         sheet: str | None = None,
         n_jobs: int | None = -1,
@@ -67,6 +70,7 @@ class Model(ModelParts):
         """Classify images, with the model's own extraction settings, or the rows of a table.
 
         `value_range` says which values are black and white, in images of another pixel type.
+        `pattern` is for files that are not named as the training images were, and "" for none.
         `decimal` and `sheet` are for a table that is not written as the training table was.
         """
         inputs = self.read(
@@ -75,6 +79,7 @@ class Model(ModelParts):
             masks=masks,
             objects=objects,
             value_range=value_range,
+            pattern=pattern,
             dialect=Dialect(decimal, sheet),
         )
         return self.predict_inputs(inputs)
@@ -131,7 +136,8 @@ class Model(ModelParts):
         *,
         masks: "ImageSource | None",
         objects: "ImageSource | None",
-        value_range: tuple[float, float] | None,
+        value_range: ValueRanges,
+        pattern: str | None,
         dialect: Dialect,
         limit: int | None = None,
     ) -> Inputs:
@@ -142,7 +148,8 @@ class Model(ModelParts):
                 " the model's class_map"
             )
         if (inputs := self._read_table(source, dialect)) is not None:
-            refuse_for_table({"masks": masks, "objects": objects, "value_range": value_range})
+            regions = {"masks": masks, "objects": objects}
+            refuse_for_table({**regions, "value_range": value_range, "pattern": pattern})
             return inputs
         if (settings := self.settings) is None:
             raise ValueError(
@@ -152,6 +159,8 @@ class Model(ModelParts):
         if value_range is not None:
             _check_given_range(settings, value_range)
             settings = settings | {"value_range": value_range, PIXEL_TYPES: []}
+        if pattern is not None:
+            settings = settings | {"pattern": check_settings(pattern=pattern).pattern}
         images = find_images(
             read_with_layout(source, self.layout, dialect) if is_path(source) else source,
             settings,
@@ -265,7 +274,7 @@ class Model(ModelParts):
         return np.hstack([values, column_features(inputs, self.schema, self.layout)[0]])
 
     def _described_rows(self, inputs: Inputs) -> list[Row]:
-        rows = row_names(inputs)
+        rows = with_places(row_names(inputs), inputs, taken=[self.target, *OWN_COLUMNS])
         notes = dict(enumerate(inputs.about.get("note", []))) if inputs.table else {}
         if self.schema and (inputs.table is None or COLUMNS in self.blocks):
             notes |= column_features(inputs, self.schema, self.layout)[1]
@@ -278,7 +287,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     return Model(**vars(model_file.read(Path(path))))
 
 
-def _check_given_range(settings: StoredSettings, value_range: tuple[float, float]) -> None:
+def _check_given_range(settings: StoredSettings, value_range: ValueRanges) -> None:
     trained = fixed_range(settings["value_range"], settings.get(PIXEL_TYPES) or ["uint8"])
     if trained is None:
         raise ValueError(

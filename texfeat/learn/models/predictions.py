@@ -18,6 +18,8 @@ from ..data.labels import Label
 # What a model of one class calls a row whose novelty is over 1.
 NOVEL = "novel"
 CLASSES_IN_REPR = 4
+# What is said of each row, besides its probabilities.
+OWN_COLUMNS = ("prediction", "label", "novelty", "trained_on", "note")
 
 
 @dataclass(repr=False)

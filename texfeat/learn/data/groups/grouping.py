@@ -16,6 +16,7 @@ from ....tables.rows import FIELDS, Row
 from ..columns import find_column, is_identifier, is_measured, is_subject
 from ..labels import RowValues, names_column
 from ..sketches import Sketch
+from ..wells import PLATE, column_for, is_well
 from .codes import codes_of, connect
 from .copies import identical_images, identical_rows, near_copies
 from .evidence import CLEAR, STRONG, WEAK, KeyTester
@@ -60,9 +61,11 @@ class Grouping(NamedTuple):
 
 
 def given_columns(about: Columns, choice: RowValues) -> list[str]:
-    """The column that the caller chose, or by default those that are named as the subject."""
+    """The column that the caller chose, or by default those that name the subject or the well."""
     if choice is None:
-        return [name for name, cells in about.items() if is_subject(name, cells)]
+        return [
+            name for name, cells in about.items() if is_subject(name, cells) or is_well(name, cells)
+        ]
     if not names_column(choice) or _is_off(choice):
         return []
     is_pattern = isinstance(choice, str) and not re.fullmatch(r"[\w -]*", choice)
@@ -181,6 +184,8 @@ def _identical(cases: Cases) -> Array:
 
 def _given_keys(cases: Cases, names: dict[str, Array], choice: RowValues) -> list[Key]:
     keys = [_column_key(name, cases.about[name]) for name in given_columns(cases.about, choice)]
+    if choice is None and (plate := column_for(PLATE, cases.about)):
+        keys = [_on_plates(key, cases.about, plate) for key in keys]
     if choice is None:  # An id that repeats on neither side may only count that side's rows.
         rows = len(cases.labels)
         repeats = [codes_of(key.codes, cases.is_test).max() + 1 < rows for key in keys]
@@ -220,6 +225,14 @@ def _candidates(
             yield from path_keys(
                 cells, cases.labels, None if cases.images and name == files else name
             )
+
+
+def _on_plates(key: Key, about: Columns, plate: str) -> Key:
+    """Every plate has wells of the same names."""
+    if key.column is None or not is_well(key.column, about[key.column]):
+        return key
+    codes = np.where(key.codes < 0, -1, codes_of(key.codes, encode(about[plate])[1]))
+    return key._replace(codes=codes, description=f"{key.description} of each {plate!r}")
 
 
 def _column_key(name: str, cells: Array) -> Key:
