@@ -102,17 +102,24 @@ def test_the_commands_take_a_cohort(run):
     assert pd.read_csv("p.csv")["prediction"].tolist() == CLASSES
 
 
-def test_the_size_of_a_region_counts_only_where_shape_is_measured():
+def test_the_size_of_a_lesion_may_tell_its_class():
     scans = [np.rint(clouds(SHAPE, k, 1) * 600) for k in range(30)]
-    small = TUMOUR * (np.arange(17) < 7)
-    given = {"masks": [TUMOUR, small] * 15, "target": ["large", "small"] * 15, "volumes": True}
-    whole = learn.train(scans, classifier="logistic", **given)
-    assert not whole.settings.get("area")
-    cut = learn.train(scans, features="glszm", classifier="logistic", **given)
-    assert 0 < cut.settings["area"] < small.sum()
-    inputs = cut.predict(scans[:1] * 2, masks=[TUMOUR, small])
-    sizes = inputs.features[:, cut.names.index("glszm_zone_percentage")] * cut.settings["area"]
-    np.testing.assert_allclose(sizes, np.rint(sizes))
+    regions = {"masks": [TUMOUR, TUMOUR * (np.arange(17) < 7)] * 15, "volumes": True}
+    given = {"target": ["large", "small"] * 15, "classifier": "logistic"}
+    table = extract(scans, "glszm", spacing=SPACING, **regions)
+    model = learn.train(scans, features="glszm", **regions, **given)
+    np.testing.assert_array_equal(model.predict(scans, masks=regions["masks"]).features, table)
+    for source in (table, table.to_pandas()):
+        assert learn.train(source, **given).predict(source).labels == given["target"]
+
+
+@pytest.mark.parametrize("saved", [lambda table: table, lambda table: table.to_pandas()])
+@pytest.mark.parametrize("shape", [SHAPE, SHAPE[1:]])
+def test_runs_in_13_directions_are_predicted_on_the_scale_of_training(shape, saved):
+    scans = [np.rint(clouds(shape, k, (0.3, 0.7)[k % 2]) * 600) for k in range(COUNT)]
+    family = texfeat.GLRLM(aggregation="3D_comb", statistics="run_length_nonuniformity")
+    table = saved(extract(scans, family, volumes=shape == SHAPE))
+    assert learn.train(table, target=CLASSES, classifier="svm").predict(table).labels == CLASSES
 
 
 def test_the_summary_says_when_spacings_differ(run):

@@ -140,6 +140,7 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
         for feature, name in feature_origins(schema).items()
     }
     sizes = [about.get(side, np.array([None])) for side in ("height", "width")]
+    has_areas = "pixels" in about and not inputs.are_volumes
     conflicts = conflicting_copies(grouping.copies, cases.images or [], numbers)
     return Dataset(
         features=cases.features if schema == measured.schema else features_of(schema),
@@ -159,7 +160,7 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
         schema=schema if measured.schema else None,
         layout=layout,
         sizes=np.column_stack(sizes).astype(int) if table and None not in sizes[0] else None,
-        areas=read_numbers(about["pixels"]).values if "pixels" in about else None,
+        areas=read_numbers(about["pixels"]).values if has_areas else None,
         pixel_hashes=list(about.get("pixel_hash", ())) if table else (),
         sources={name: source for side in sides for name, source in side.sources.items()},
         conflicts=[[(rows[k], classes[numbers[k]]) for k in each] for each in conflicts],

@@ -51,7 +51,8 @@ class Dataset:
     sizes: Array | None = None
     """The height and width of each row's image."""
     areas: Array | None = None
-    """The number of pixels that each row's features were measured in."""
+    """The number of pixels that each row's features were measured in. Volumes have none: the size
+    of a lesion is a measurement, and no accident of how a picture was taken."""
     pixel_hashes: Sequence[str] = ()
     sources: dict[str | int, Source] = field(default_factory=dict)
     conflicts: list[list[tuple[Row, str]]] = field(default_factory=list)

@@ -39,17 +39,28 @@ def is_extracted(values: Array) -> Array:
 
 
 def without_area(inputs: Inputs) -> Inputs:
-    """The same rows, with every feature that grows with area normalised."""
+    """The same rows, with every feature that grows with area normalised.
+
+    Volumes stay as they are, since their size may count. So do runs that were merged over more
+    directions than an image has: they would still look as extracted, and a model would not know
+    to divide them.
+    """
+    if inputs.are_volumes:
+        return inputs
     if (table := inputs.table) is None:
         names = [name for name in inputs.about if GROWS_WITH_AREA.fullmatch(name)]
         if not names:
             return inputs
         values = per_pixel(column_features(inputs, dict.fromkeys(names))[0], inputs)
+        if (values > 1).any():
+            return inputs
         return replace(inputs, about={**inputs.about, **dict(zip(names, values.T, strict=True))})
     if not (columns := area_columns(table.names)):
         return inputs
     values, notes = table.values.copy(), list(table.notes)
     values[:, columns] = per_pixel(values[:, columns], inputs)
+    if (values[:, columns] > 1).any():
+        return inputs
     if PIXELS not in inputs.about and is_extracted(table.values[:, columns]).any():
         notes.append(
             "GLRLM's non-uniformities were left out, as no row says how many pixels it has"
