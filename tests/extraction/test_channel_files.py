@@ -12,6 +12,9 @@ from scipy import ndimage
 import texfeat
 from texfeat.extraction.journal import Journal
 from texfeat.extraction.settings import check_settings, settings_from_dict
+from texfeat.images.picture import Picture
+from texfeat.images.prepare.crops import colour_pixels
+from texfeat.images.prepare.planes import Preparation
 
 from ..builders import DEEP, GREY, SHAPE, STACK, geotiff
 from ..support import photo, save, shared
@@ -123,6 +126,19 @@ def test_channels_are_found_by_the_names_in_their_files(write):
     ):
         assert texfeat.extract("b.tif", **options).values[0] == pytest.approx([STACK[2].mean()])
     assert list(texfeat.texture_map("b.tif", "focus_lapv", channels=["GFP"])) == ["focus_lapv_GFP"]
+
+
+def test_a_lone_channel_is_found_by_its_name_but_each_gives_it_none():
+    write_ome("a.tif", [1])
+    assert list(texfeat.texture_map("a.tif", "lbp_10", channels="GFP")) == ["lbp_10_GFP"]
+    assert texfeat.extract("a.tif", "lbp_10", channels="each").names == ["lbp_10_c0"]
+
+
+def test_a_network_takes_named_channels_in_their_order_and_ranges():
+    picture = Picture(np.dstack(STACK[:3]) * 2.0, is_rgb=False, channel_names=("a", "b", "c"))
+    preparation = Preparation(("c", "a", "b"), ((0, 510), (0, 510), (0, 1e9)))
+    expected = np.dstack([STACK[2], STACK[0], 0 * GREY])
+    np.testing.assert_array_equal(colour_pixels(picture, preparation, None), expected)
 
 
 def test_names_that_repeat_give_way_to_numbers():

@@ -45,14 +45,6 @@ class Job:
     ground: GroundPlace | None
     """Where its planes lie, if it has tiles."""
 
-    def map_position(self, top: int, left: int, tile: tuple[int, int]) -> Row:
-        """That of a tile's centre, if it has one."""
-        if self.ground is None:
-            return {}
-        bottom, right = min(top + tile[0], self.shape[0]), min(left + tile[1], self.shape[1])
-        x, y = self.ground.transform @ ((left + right) / 2, (top + bottom) / 2)
-        return {"map_x": x, "map_y": y}
-
 
 def jobs_of(
     source: Source,
@@ -134,6 +126,16 @@ def check_channels(count: int, settings: Settings) -> None:
             f"it has {count} channels, and the first image has {expected}: measure them apart, or"
             " choose channel numbers"
         )
+
+
+def map_position(
+    ground: GroundPlace, shape: tuple[int, int], corner: tuple[int, int], tile: tuple[int, int]
+) -> Row:
+    """That of the centre of a tile, which the edge of a plane of this shape may cut."""
+    top, left = corner
+    bottom, right = min(top + tile[0], shape[0]), min(left + tile[1], shape[1])
+    x, y = ground.transform @ ((left + right) / 2, (top + bottom) / 2)
+    return {"map_x": x, "map_y": y}
 
 
 def _ground_of(picture: Picture, shape: tuple[int, int]) -> GroundPlace | None:

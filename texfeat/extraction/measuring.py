@@ -16,7 +16,7 @@ from ..images.prepare.planes import Plane, ValueRange
 from ..images.regions import are_plain_masks
 from ..images.sources.source import Source
 from ..tables.rows import Row, carried
-from .jobs import Job, jobs_of, type_name
+from .jobs import Job, jobs_of, map_position, type_name
 from .jobs import OnPicture as OnPicture
 from .settings import Settings
 from .summary import RowBatch, Tally
@@ -191,7 +191,8 @@ def _measure_jobs(
             row["object"] = label
         elif settings.tile:
             row["tile_row"], row["tile_col"] = top, left
-            row |= jobs[image].map_position(top, left, settings.tile)
+            if ground := jobs[image].ground:
+                row |= map_position(ground, jobs[image].shape, (top, left), settings.tile)
     _complete(rows, info, [jobs[image].tally for image in images])
     for image in set(range(len(jobs))) - set(images):
         jobs[image].tally.without_objects += 1

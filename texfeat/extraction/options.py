@@ -15,10 +15,9 @@ from typing import Annotated, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, ge
 from .. import _core
 from ..errors import OptionError, flag, one_of, several, whole_number
 from ..families.bins import Bins
-from ..images.channels import name_key
+from ..images.channels import CHANNEL, name_key
 from ..images.prepare.colour_spaces import SPACES
 from ..images.prepare.planes import STEPS, ValueRange, ValueRanges
-from ..images.sources.patterns import CHANNEL
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Sides: TypeAlias = int | tuple[int, int]

@@ -196,7 +196,7 @@ class Settings:
         files = next((each.image for each in sources if type(each.image) is ChannelFiles), None)
         chosen = self.preparation.chosen_channels
         if files is None or self.preparation.space:
-            if not self.each_channel:
+            if self.preparation.has_several_ranges and not self.each_channel:
                 self._check_range_count()
             return self
         if not chosen:

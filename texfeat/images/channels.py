@@ -12,6 +12,8 @@ from ..errors import ImageError
 from .picture import Picture, check_size, describe_shape
 from .places import Grid, Place, needs_moving
 
+# The group of a pattern that names the channel.
+CHANNEL = "channel"
 WORD = re.compile(r"[^\W_]+")
 
 

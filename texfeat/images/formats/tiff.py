@@ -75,7 +75,7 @@ def _planes(tiff: tifffile.TiffFile, reading: Reading) -> Iterator[tuple[Plane, 
         full_size = [page for page in pages if not (page.is_reduced or page.is_mask)]
         yield from (([page], []) for page in full_size or pages)
         return
-    by_image = _ome_channel_names(tiff) if reading.by_channel else []
+    by_image = ome_channel_names(tiff) if reading.by_channel else []
     for number, series in enumerate(tiff.series):
         if number and (series.name in PREVIEWS or series.keyframe.is_reduced):
             continue
@@ -103,7 +103,7 @@ def _planes_in(
                 yield own
 
 
-def _ome_channel_names(tiff: tifffile.TiffFile) -> list[list[str | None]]:
+def ome_channel_names(tiff: tifffile.TiffFile) -> list[list[str | None]]:
     """For each image that the file describes."""
     if tiff.series[0].kind != "ome":
         return []

@@ -5,8 +5,9 @@ import tifffile
 
 from ...array_type import Array
 from ...errors import ImageError
+from ..channels import usable_names
 from ..picture import Picture, Reading, check_size
-from .tiff import check_stack_whole, has_pages_for_samples
+from .tiff import check_stack_whole, has_pages_for_samples, ome_channel_names
 from .tiff_samples import interpret, needs_pillow
 
 # Uncompressed rows can be read from anywhere, so their strips are of no account.
@@ -36,6 +37,7 @@ class RowReader:
         strip = page.tilelength if page.is_tiled else page.rowsperstrip
         self._height = PLAIN_ROWS_AT_ONCE if self._plain else min(strip, page.imagelength)
         self._slabs: dict[int, Array] = {}
+        self._names = next(iter(ome_channel_names(page.parent)), []) if reading.by_channel else []
 
     def read(self, first: int, end: int) -> Picture:
         numbers = range(first // self._height, (end - 1) // self._height + 1)
@@ -50,9 +52,10 @@ class RowReader:
         # Planes × rows × columns × samples, of which the first or the last has length 1.
         rows = np.concatenate(parts, axis=1).transpose(1, 2, 0, 3)
         pixels = rows.reshape(*rows.shape[:2], -1)
-        return interpret(
+        picture = interpret(
             pixels[..., 0] if pixels.shape[2] == 1 else pixels, self._page, self._reading
         )
+        return picture._replace(channel_names=usable_names(self._names, picture.channel_count))
 
     def _decode(self, number: int) -> Array:
         """The full-width rows of one strip, or of one row of tiles."""

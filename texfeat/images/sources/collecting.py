@@ -3,6 +3,7 @@
 import errno
 import itertools
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
@@ -13,11 +14,10 @@ from ...errors import ImageError, OptionError, storable
 from ...files import sidecars
 from ...files.spreadsheets import is_spreadsheet
 from ..arrays import is_array, split_batch, split_volumes
-from ..channels import ChannelFiles
+from ..channels import CHANNEL, ChannelFiles
 from ..formats.table import has_image_suffix, has_volume_suffix
-from ..picture import Role
+from ..picture import Picture, Role
 from .pairing import MaskFolder, pair_by_position, pairs_by_name, without_masks_of
-from .patterns import has_channel_group, matched
 from .search import (
     describe_passed_over,
     folders_without_sidecars,
@@ -75,7 +75,7 @@ def collect_sources(
         listed = list(sources) if counted or is_of_files else sources
         _refuse_channel_files(ahead, pattern)
         found = as_volumes(listed, regions, folders, passed_over)
-        return matched(found, pattern, passed_over) if pattern and is_of_files else found
+        return _matched(found, pattern, passed_over) if pattern and is_of_files else found
     for given in regions.values() if folders or (has_regions and is_path(images)) else ():
         if is_array(given):
             from .volume_sources import check_order_of_slices
@@ -89,7 +89,7 @@ def collect_sources(
     if named:
         sources, counted = without_masks_of(named.values(), list(sources)), True
     if pattern and any(isinstance(source.name, str) for source in ahead):
-        sources, counted = matched(sources, pattern, passed_over), True
+        sources, counted = _matched(sources, pattern, passed_over), True
     for each in named.values():
         sources = each.pair(list(sources), pattern)
     one_image = counted and len(sources := list(sources)) == 1
@@ -99,8 +99,15 @@ def collect_sources(
     return _knowing_of_sidecars(list(sources)) if counted else iter(sources)
 
 
+def _matched(sources: Iterable[Source], pattern: str, passed_over: Counter[str]) -> list[Source]:
+    from .patterns import matched
+
+    return matched(sources, pattern, passed_over)
+
+
 def _refuse_channel_files(sources: Sequence[Source], pattern: str | None) -> None:
-    if has_channel_group(pattern) or any(type(each.image) is ChannelFiles for each in sources):
+    has_group = CHANNEL in re.compile(pattern or "").groupindex
+    if has_group or any(type(each.image) is ChannelFiles for each in sources):
         raise OptionError(
             "only 2-D images can have a file for each channel: give each volume a row of its own,"
             " by one column of paths, or by a pattern whose group has another name than channel"
@@ -114,7 +121,8 @@ def _names_volumes(given: object) -> bool:
 
 def _are_volumes(sources: Sequence[Source]) -> bool:
     """Whether at least half of them say so. The others then fail, each by itself."""
-    count = sum(_is_plainly_a_volume(each) for each in sources if each.files)
+    files = (each for each in sources if type(each.image) is not Picture and each.files)
+    count = sum(map(_is_plainly_a_volume, files))
     return count > 0 and 2 * count >= len(sources)
 
 

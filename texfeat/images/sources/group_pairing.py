@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from .mask_names import loose, stem_of
-from .patterns import field_names, fields_of, groups_in
+from .patterns import field_names, groups_in
 from .source import Source
 
 WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d_]+")
@@ -16,22 +16,22 @@ class MasksByGroups:
     """Both ways give the candidates among `masks`, which are relative to `folder`."""
 
     def __init__(self, folder: str, masks: Sequence[str], pattern: str) -> None:
-        self._folder, self._fields = folder, field_names(pattern)
+        self._folder, self.fields = folder, field_names(pattern)
         self._by_fields: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self._by_word: dict[str, set[str]] = defaultdict(set)
         self._words = {mask: _words_of(stem_of(mask)) for mask in masks}
         for mask, words in self._words.items():
             if (groups := groups_in(mask, pattern)) is not None:
-                self._by_fields[tuple(groups[name] for name in self._fields)].append(mask)
+                self._by_fields[tuple(groups[name] for name in self.fields)].append(mask)
             for word in words:
                 self._by_word[word].add(mask)
 
     def with_the_pattern(self, source: Source) -> list[str]:
-        return self._nearest(self._by_fields.get(fields_of(source, self._fields), []), source)
+        return self._nearest(self._by_fields.get(source.fields(self.fields), []), source)
 
     def with_the_values(self, source: Source) -> list[str]:
         """A mask has no channel, so its name may be just the other groups, in their order."""
-        wanted = [_words_of(value) for value in fields_of(source, self._fields)]
+        wanted = [_words_of(value) for value in source.fields(self.fields)]
         having = [self._by_word.get(word, set()) for words in wanted for word in words]
         rarest = min(having, key=len) if having else self._words
         return self._nearest(sorted(m for m in rarest if _follow(wanted, self._words[m])), source)

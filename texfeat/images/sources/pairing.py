@@ -14,9 +14,7 @@ from ...errors import ImageError
 from ..arrays import is_array
 from ..formats.table import has_image_suffix
 from ..picture import Picture, Role
-from .group_pairing import MasksByGroups
 from .mask_names import ANY_SUFFIX, SUFFIXES, loose, stem_of
-from .patterns import field_names, fields_of
 from .search import list_folder, matching, root_of
 from .source import Source, is_path, is_pillow, picture_in_memory
 
@@ -76,9 +74,12 @@ class MaskFolder:
         if self.is_glob and len(sources) == len(self._masks) == 1:
             return [with_region(sources[0], self.role, os.path.join(self.folder, self._masks[0]))]
         ways: list[tuple[Finder, list[str] | None]] = [(self._named_after, None)]
-        if pattern is not None:
-            masks, fields = MasksByGroups(self.folder, self._masks, pattern), field_names(pattern)
-            ways = [(masks.with_the_pattern, fields), *ways, (masks.with_the_values, fields)]
+        if pattern:
+            from .group_pairing import MasksByGroups
+
+            masks = MasksByGroups(self.folder, self._masks, pattern)
+            ways.insert(0, (masks.with_the_pattern, masks.fields))
+            ways.append((masks.with_the_values, masks.fields))
         outcomes = [self._outcome(sources, *way) for way in ways]
         found = max(outcomes, key=lambda outcome: outcome.merit).found
         errors = [each for each in found.values() if isinstance(each, ImageError)]
@@ -112,7 +113,7 @@ class MaskFolder:
                 continue
             found[k] = mask = os.path.join(self.folder, masks[0])
             path = os.path.abspath(source.files[0])
-            name = stem_of(path) if fields is None else fields_of(source, fields)
+            name = stem_of(path) if fields is None else source.fields(fields)
             users[mask][os.path.dirname(path), name] = source.files[0]
         for k, shared in found.items():
             if isinstance(shared, str) and len(users[shared]) > 1:
@@ -133,7 +134,7 @@ class MaskFolder:
         stem = stem_of(name)
         expected = f"named {stem}, or {stem}_mask or {stem}_labels"
         if fields:
-            expected = f"with {' and '.join(fields_of(source, fields))} in its name"
+            expected = f"with {' and '.join(source.fields(fields))} in its name"
         return ImageError(
             f"{name} has no {self.role} in {self.given}: expected an image file {expected}"
         )

@@ -6,10 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...errors import storable
-from ..channels import ChannelFiles, name_key
+from ..channels import CHANNEL, ChannelFiles, name_key
 from .source import Source
 
-CHANNEL = "channel"
 UNMATCHED = "without the pattern"
 
 
@@ -25,10 +24,6 @@ def groups_in(path: str, pattern: str) -> dict[str, str] | None:
 
 def field_names(pattern: str) -> list[str]:
     return [name for name in re.compile(pattern).groupindex if name != CHANNEL]
-
-
-def has_channel_group(pattern: str | None) -> bool:
-    return pattern is not None and CHANNEL in re.compile(pattern).groupindex
 
 
 def matched(sources: Iterable[Source], pattern: str, passed_over: Counter[str]) -> list[Source]:
@@ -70,7 +65,7 @@ def _joined(sources: Sequence[Source], channels: dict[int, str], fields: list[st
     images: dict[object, list[int]] = defaultdict(list)
     for k, source in enumerate(sources):
         if k in channels:
-            images[folders[k] if are_apart else "", *fields_of(source, fields)].append(k)
+            images[folders[k] if are_apart else "", *source.fields(fields)].append(k)
         else:
             images[k].append(k)
 
@@ -89,10 +84,6 @@ def _joined(sources: Sequence[Source], channels: dict[int, str], fields: list[st
         )
 
     return list(map(image_of, images.values()))
-
-
-def fields_of(source: Source, names: Iterable[str]) -> tuple[str, ...]:
-    return tuple((source.metadata or {}).get(name, "") for name in names)
 
 
 def _in_counting_order(name: str) -> list[str | int]:

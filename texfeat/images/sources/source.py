@@ -51,6 +51,9 @@ class Source(NamedTuple):
             return self.image.paths
         return [self.image] if isinstance(self.image, str) else []
 
+    def fields(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple((self.metadata or {}).get(name, "") for name in names)
+
     @property
     def volume(self) -> str | Picture:
         """The image of a volume, which never has a file for each channel. Raises any fault."""

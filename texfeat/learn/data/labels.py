@@ -1,6 +1,7 @@
 """Each row's class, and its use in a data set's own split."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import NamedTuple, TypeAlias, TypeGuard
@@ -17,8 +18,9 @@ from .columns import column_named, find_column
 from .folders import TEST, TRAINING, UNUSED, VALIDATION, place_files, use_of
 from .inputs import Inputs, failed_rows
 
-# A column, by its name or its number from 1, or else a value for each row.
-RowValues: TypeAlias = str | int | ArrayLike | None
+# A column, by its name or its number from 1, or else a value for each row. A target can also be
+# a plate map's file.
+RowValues: TypeAlias = str | int | os.PathLike[str] | ArrayLike | None
 
 Label: TypeAlias = str | int | float | bool
 
