@@ -52,6 +52,7 @@ def extract(paths: Sequence[str], output: str, scheduler: str | None, **options:
             paths, output, executor=client, progress=sys.stderr.isatty(), **arguments
         )
     seconds = time.perf_counter() - started
+    source = "image" if options["pattern"] else "file"  # It may have joined several files.
 
     report_failures(summary.failures, str(summary.files[-1]) if summary.files else None)
     for note in summary.notes:
@@ -59,16 +60,16 @@ def extract(paths: Sequence[str], output: str, scheduler: str | None, **options:
     if not summary.files:
         raise ValueError(f"nothing was measured, so {output} is left as it was")
     if summary.resumed:
-        say(f"Continued an earlier run, which had finished {count(summary.resumed, 'file')}.")
+        say(f"Continued an earlier run, which had finished {count(summary.resumed, source)}.")
     means = (
         "on the cluster" if scheduler else f"{simd_target()}, {count(summary.threads, 'thread')}"
     )
     parts = [
         f"Wrote {output}: {count(summary.rows, 'row')} × {count(len(summary.names), 'feature')}"
-        f" from {count(summary.sources, 'file')} in {seconds:.1f} s ({means})"
+        f" from {count(summary.sources, source)} in {seconds:.1f} s ({means})"
     ]
     if summary.failures:
-        parts.append(f"{count(len(summary.failures), 'file')} failed")
+        parts.append(f"{count(len(summary.failures), source)} failed")
     if summary.rows_with_nan:
         parts.append(f"NaN in {count(summary.rows_with_nan, 'row')}, whose note says why")
     say("; ".join(parts) + ".")

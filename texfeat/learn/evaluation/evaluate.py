@@ -63,8 +63,9 @@ def evaluate(
     source : path, images, FeatureTable, data frame or 2-D array
         A folder of class folders, a manifest, a saved feature table, or any plain table.
     target : str, int or sequence, optional
-        The column of classes (a name, a number from 1, or ``"last"``), or a label for each row. By
-        default a column named like ``label``, or else the class folders.
+        The column of classes (a name, a number from 1, or ``"last"``), a plate map as FILE or
+        FILE:COLUMN, or a label for each row. By default a column named like ``label``, or else the
+        class folders.
     groups : str or sequence, optional
         What must not be parted: a column, a regular expression on the file name, or a value for
         each row. By default a column named like a subject, and any column or part of the path

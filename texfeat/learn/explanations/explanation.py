@@ -5,6 +5,7 @@ from typing import Any
 
 from ...array_type import Array
 from ...tables.rows import Row
+from ..data.dataset import ROW, ROW_KEYS
 from .aspects import Sums
 from .shapley import Contribution
 
@@ -32,7 +33,8 @@ class Explanation:
 
     @property
     def title(self) -> str:
-        named = {key: value for key, value in self.row.items() if key != "note"}
+        keys = self.row.keys() - {"note"} if ROW in self.row else ROW_KEYS
+        named = {key: value for key, value in self.row.items() if key in keys}
         return ", ".join(f"{v}" if k == "source" else f"{k} {v}" for k, v in named.items())
 
     @property
