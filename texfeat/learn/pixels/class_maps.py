@@ -18,7 +18,6 @@ from ...extraction.measuring import Run
 from ...extraction.ownership import check_outputs
 from ...files.atomic import replacing
 from ...files.sidecars import add_seal, sidecar_of
-from ...images.formats.opening import has_image_suffix
 from ...images.sources.source import Source
 from ...maps.band_file import BandFile, spaced, temporary_bands
 from ...maps.georeference import copy_georeference
@@ -103,7 +102,7 @@ def _targets(sources: Sequence[Source], path: Path) -> list[Path]:
                 f"{path} can be the map of one image: for {len(sources)}, name a folder"
             )
         return [path]
-    if path.suffix and not path.is_dir() and (has_image_suffix(path.name) or len(sources) == 1):
+    if path.suffix and not path.is_dir():
         raise OptionError(f"{path} must end in .tif or .png, or be a folder")
     names = [os.path.abspath(str(source.name)) for source in sources]
     shared = os.path.commonpath([os.path.dirname(name) for name in names])
