@@ -95,9 +95,9 @@ def predict(
 
     model, source = learn.load_model(model_path), paths[0] if len(paths) == 1 else list(paths)
     for_maps = {name: options.pop(name) for name in ("probabilities", "channels")}
-    for_both = {"n_jobs": options.pop("n_jobs"), "progress": sys.stderr.isatty()}
+    for_both = {name: options.pop(name) for name in ("pattern", "n_jobs")}
+    for_both["progress"] = sys.stderr.isatty()
     if model.pixels:
-        for_maps["pattern"] = options.pop("pattern", None)
         _refuse(options, "a model of pixels")
         maps = model.class_map_to_file(source, output, overwrite=overwrite, **for_maps, **for_both)
         _report_maps(maps, output)

@@ -85,7 +85,8 @@ def test_a_missing_band_is_estimated_and_no_data_gets_no_class():
     ground = np.random.default_rng(0).normal(0, 1, IMAGE.shape[:2])
     model = train(np.dstack([IMAGE[..., :2], 3.0 * IMAGE[..., 0] + ground]), LABELS)
     scene = np.dstack([NEW[..., :2], 3.0 * NEW[..., 0]])
-    scene[:, 64:, 2] = scene[:2] = -9999
+    scene[:, 64:, 2] = scene[0] = -9999
+    scene[1] = np.finfo(np.float32).min
     found = model.class_map(geotiff("scene.tif", bands_first(scene), nodata=-9999))
     assert not found.numbers[:2].any() and np.isnan(found.probabilities[:, :2]).all()
     assert found.numbers[2:].all() and accuracy(found.numbers, TRUTH) > 0.98
@@ -174,6 +175,8 @@ def test_a_scene_that_does_not_fit_is_refused_and_loses_nothing(model, scene, me
 def test_channels_can_be_told_and_another_type_on_the_same_scale_is_taken(model):
     scene = geotiff("scene.tif", bands_first(np.dstack([NEW, NEW])[..., ::-1]).astype(np.float64))
     expected = model.class_map(NEW).probabilities
+    found = model.class_map(bands_first(NEW), channel_axis=0)
+    np.testing.assert_array_equal(found.probabilities, expected)
     np.testing.assert_array_equal(
         model.class_map(scene, channels=[2, 1, 0]).probabilities, expected
     )
@@ -205,7 +208,8 @@ def test_a_file_for_each_band_of_its_own_type(model, run):
     train("old", geotiff("labels.tif", LABELS), pattern=r"_B(?P<channel>\d)").save("m.texfeat")
     assert run("predict", "m.texfeat", "new", "-o", "c.tif").exit_code == 0
     stack = geotiff("s.tif", bands_first(NEW))
-    learn.load_model("m.texfeat").class_map_to_file(stack, "d.tif", pattern="", channels=[0, 1, 2])
+    told = "--pattern", "", "--channels", 0, 1, 2
+    assert run("predict", "m.texfeat", stack, "-o", "d.tif", *told).exit_code == 0
     for name in ("c.tif", "d.tif"):
         with rasterio.open(name) as result:
             np.testing.assert_array_equal(result.read(1), model.class_map(NEW).numbers)

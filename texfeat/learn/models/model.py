@@ -89,6 +89,7 @@ class Model(ModelParts):
         image: ImageSource,
         *,
         channels: Sequence[int | str] | None = None,
+        channel_axis: int | None = None,
         pattern: str | None = None,
         n_jobs: int | None = -1,
         progress: bool = False,
@@ -96,10 +97,12 @@ class Model(ModelParts):
         """Classify every pixel of one image, with a model that was trained with `pixels`.
 
         `channels` says which of the image's channels stand for the model's, in the model's order.
-        `pattern` takes the place of the one that found the training files, and "" is none.
+        `channel_axis` and `pattern` take the place of those of training, and "" is no pattern.
         """
         run = check_run(n_jobs, executor=None, on_error="nan", progress=progress)
-        classifier, sources = self.pixel_classifier().sources_in(image, channels, pattern)
+        classifier, sources = self.pixel_classifier().sources_in(
+            image, channels=channels, channel_axis=channel_axis, pattern=pattern
+        )
         return class_map(classifier, sources, run)
 
     def class_map_to_file(
@@ -109,6 +112,7 @@ class Model(ModelParts):
         *,
         probabilities: bool = False,
         channels: Sequence[int | str] | None = None,
+        channel_axis: int | None = None,
         pattern: str | None = None,
         overwrite: bool = False,
         n_jobs: int | None = -1,
@@ -119,7 +123,9 @@ class Model(ModelParts):
         `path` is a .tif, a .png, or a folder for a NAME_classes.tif of each image. With
         `probabilities`, each map gets a second file, whose name ends in _probabilities.tif.
         """
-        classifier, sources = self.pixel_classifier().sources_in(images, channels, pattern)
+        classifier, sources = self.pixel_classifier().sources_in(
+            images, channels=channels, channel_axis=channel_axis, pattern=pattern
+        )
         return write_class_maps(
             classifier,
             sources,

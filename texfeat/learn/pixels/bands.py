@@ -14,6 +14,8 @@ from ...images.sources.source import ImageSource, Source
 
 # A reader makes several copies of what it reads, in as much as 8 bytes a value.
 BYTES_READ_AT_ONCE = 24 << 20
+# The extremes of float32 are the usual no-data of a file that declares none.
+LARGEST = 1e38
 ROWS_PROBED, OPAQUE_SHARE = 16, 0.9
 
 
@@ -60,7 +62,7 @@ class Bands:
         for band, (_, plane) in zip(values, planes, strict=True):
             with np.errstate(over="ignore"):
                 band[:] = _core.grey(plane.pixels)
-            band[np.isinf(band)] = np.nan
+            band[np.abs(band) > LARGEST] = np.nan
             if plane.mask is not None:
                 band[plane.mask == 0] = np.nan
 

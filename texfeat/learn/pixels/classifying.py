@@ -3,8 +3,8 @@
 import contextlib
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -21,8 +21,6 @@ from .legend import Legend
 from .matching import SAY_WHICH, check_bands, check_order, check_scale
 from .measuring import PixelMeasurer, Strip, Tile
 from .setup import PixelSetup
-
-Channels: TypeAlias = Sequence[int | str] | None
 
 # The classifier takes so many values at a time, which then stay in the cache from step to step.
 CELLS_AT_ONCE = 1 << 17
@@ -51,14 +49,13 @@ class PixelClassifier(NamedTuple):
         require(measured == names, "its windows and channels do not give its features")
 
     def sources_in(
-        self, images: ImageSource, channels: Channels, pattern: str | None
+        self, images: ImageSource, **given: object
     ) -> tuple["PixelClassifier", list[Source]]:
-        """The images, and the classifier as it reads them."""
-        given = {"channels": channels, "pattern": pattern}
+        """The images, and the classifier as it reads them with the options that are not None."""
         options = {**self.settings.options, **{k: v for k, v in given.items() if v is not None}}
         settings = check_settings(self.settings.families, **options)
         sources = sources_of(images, None, settings)
-        if channels is None:
+        if given["channels"] is None:
             return self._replace(settings=settings), sources
         if len(settings.preparation.suffixes) != len(self.setup.ranges):
             raise OptionError(f"give {len(self.setup.ranges)} channels, as the model has")

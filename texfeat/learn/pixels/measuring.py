@@ -122,7 +122,7 @@ class PixelMeasurer:
         maps = features[len(own) :].reshape(len(own), len(windows), -1, *own.shape[1:])
         for band, (low, high) in enumerate(self.setup.ranges.tolist()):
             # NaN, which is masked, becomes 0.
-            levels = np.fmin(np.fmax((values[band] - low) * (255 / (high - low)), 0), 255)
+            levels = (np.fmin(np.fmax(values[band], low), high) - low) * (255 / (high - low))
             shades = Picture(np.rint(levels).astype(np.uint8), valid)
             for k, window in enumerate(windows):
                 maps[band, k] = self._map(shades, inner, window)
