@@ -123,7 +123,7 @@ class PixelMeasurer:
         for band, (low, high) in enumerate(self.setup.ranges.tolist()):
             # NaN, which is masked, becomes 0.
             levels = (np.fmin(np.fmax(values[band], low), high) - low) * (255 / (high - low))
-            shades = Picture(np.rint(levels).astype(np.uint8), valid)
+            shades = Picture(np.rint(levels).clip(max=255).astype(np.uint8), valid)
             for k, window in enumerate(windows):
                 maps[band, k] = self._map(shades, inner, window)
         return features
