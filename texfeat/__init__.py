@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from .errors import ImageError, OptionError
+from .errors import ImageError, ImagesOnlyError, OptionError
 from .families.bins import Bins
 from .families.choosing import describe_features, is_feature, resolve_features
 from .families.clbp import CLBP
@@ -71,6 +71,7 @@ __all__ = [
     "FirstOrder",
     "Focus",
     "ImageError",
+    "ImagesOnlyError",
     "OptionError",
     "PyRadiomics",
     "Quantile",

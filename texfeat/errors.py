@@ -16,6 +16,10 @@ class OptionError(ValueError, TypeError):
     """An option's value cannot be used. This is raised before any work is done."""
 
 
+class ImagesOnlyError(OptionError):
+    """A feature that is for images was asked of volumes."""
+
+
 class checking_options:
     """Whatever is wrong with a value within this context is an `OptionError`."""
 

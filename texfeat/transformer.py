@@ -11,7 +11,7 @@ from .array_type import Array
 from .errors import ImageError, OptionError
 from .extraction.in_memory import extract
 from .extraction.options import ImageOptions, declared, refuse_unknown, takes
-from .extraction.settings import Settings, check_settings
+from .extraction.settings import VOLUME_FEATURES, Settings, check_settings
 from .extraction.starting import OnError
 from .families.base import Family
 from .families.choosing import Features, resolve_features
@@ -70,7 +70,9 @@ class TextureFeatures(TransformerMixin, BaseEstimator):
             owner, _, setting = name.rpartition("__")
             changes[owner.removeprefix("features__")][setting] = params[name]
         for owner, settings in sorted(changes.items(), key=lambda item: item[0] != "features"):
-            self.features = _with_settings(self.features, owner, settings)
+            default = VOLUME_FEATURES if self.get_params(deep=False)["volumes"] else None
+            features = default if self.features is None else self.features
+            self.features = _with_settings(features, owner, settings)
         return self
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -189,3 +189,32 @@ def test_a_report_shows_a_slice_of_the_region():
     shown = picture_of_row(source, {"object": 1}, {})
     widest = CT[TUMOUR.sum(axis=(1, 2)).argmax(), 2:9, 3:12]
     assert np.corrcoef(shown.ravel(), widest.ravel())[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("command", ["extract", "evaluate", "train"])
+def test_levels_without_features_point_to_the_bins(run, command):
+    given = command, IMAGE.nifti("a.nii"), "-o", "m.texfeat" if command == "train" else "f.csv"
+    for flags, said in {
+        ("--levels", 16): "--levels changes the default features of images, and these are volumes",
+        ("--levels", 16, "--features", "ibsi"): "give bins (--bin-count",
+        ("--levels", 16, "--features", "glcm,lbp"): "lbp is for images",
+        ("--levels", 16, "--features", "glcm", "--bin-width", 5): "give one of --levels",
+    }.items():
+        result = run(*given, *flags)
+        assert result.exit_code == 2 and said in result.stderr
+    assert "pyradiomics" in run(command, "--help").stdout
+
+
+@pytest.mark.parametrize("name", ["ibsi__bins", "features__bins"])
+def test_a_search_sets_the_default_features_of_volumes(name):
+    step = TextureFeatures(volumes=True, spacing=SPACING)
+    step.set_params(**{name: texfeat.Bins(count=8)})
+    np.testing.assert_array_equal(step.transform([CT]), of_arrays(mask=None, bin_count=8))
+
+
+def test_a_cohort_whose_classes_have_another_name_is_asked_for_it(run):
+    path = Path(write_cohort())
+    path.write_text(path.read_text().replace("diagnosis", "outcome"))
+    result = run("evaluate", path, "--features", "firstorder_mean", "-o", "report")
+    assert result.exit_code == 1 and "with --target (target= in Python)" in result.stderr
+    assert "patient, outcome" in result.stderr

@@ -12,11 +12,13 @@ from typing import Any
 
 import click
 
-from .. import OptionError
+from .. import ImagesOnlyError, OptionError
 
 FAILURES_SHOWN = 20
 INTERRUPTED = 130
 OBJECTS_PER_COLLECTION = 50_000
+# In click's `meta`, what to say if volumes meet features that the user never named.
+IF_VOLUMES = "texfeat.if_volumes"
 
 
 class ReportingGroup(click.Group):
@@ -36,6 +38,8 @@ class ReportingGroup(click.Group):
             if any(thread.name.startswith("texfeat") for thread in threading.enumerate()):
                 os._exit(INTERRUPTED)  # A normal exit would wait for the images under way.
             sys.exit(INTERRUPTED)
+        except ImagesOnlyError as error:
+            raise click.UsageError(context.meta.get(IF_VOLUMES, str(error))) from error
         except OptionError as error:
             raise click.UsageError(printable(str(error))) from error
         except BrokenPipeError:

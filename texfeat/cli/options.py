@@ -8,6 +8,7 @@ import click
 
 from .. import OPTIONS, OptionError, resolve_features
 from .lists import FeatureList, Values
+from .messages import IF_VOLUMES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -25,7 +26,11 @@ EXISTING = Existing(exists=True, readable=False)
 ANY_NUMBER = float("inf")
 # Short ways to give a setting to every family that has it.
 FAMILY_FLAGS: dict[str, dict[str, Any]] = {
-    "levels": {"type": int, "help": "Grey levels of GLCM and GLRLM.  [default: 8 and 16]"},
+    "levels": {
+        "type": int,
+        "help": "Grey levels of GLCM, GLRLM and others. The set ibsi takes --bin-count instead."
+        "  [default: 8 and 16]",
+    },
     "distances": {
         "type": Values(ANY_NUMBER),
         "metavar": "D...",
@@ -57,9 +62,9 @@ def family_options(default: str) -> Callable[[Command], Command]:
         "--features",
         type=FeatureList(),
         metavar="NAMES",
-        help="Sets (paper, rich, cell); families (glcm,glrlm,lbp,focus), also with settings as in"
-        ' "glcm(levels=32,plane=u,scale=2)"; columns (focus_lapv); or networks (deep:resnet50).'
-        f"  [default: {default}]",
+        help="Sets (paper, rich, cell, ibsi, pyradiomics); families (glcm,glrlm,lbp,focus), also"
+        ' with settings as in "glcm(levels=32,plane=u,scale=2)"; columns (focus_lapv); or networks'
+        f" (deep:resnet50).  [default: {default}]",
     )
     return combine(features, *(click.option(_flag(n), **each) for n, each in FAMILY_FLAGS.items()))
 
@@ -112,6 +117,14 @@ def as_arguments(options: dict[str, Any], default_features: str | None = None) -
         if isinstance(given[name], tuple) and len(given[name]) == 1:
             given[name] = given[name][0]
     settings = {name: given.pop(name) for name in FAMILY_FLAGS if name in given}
+    if "levels" in settings and given.keys() & {"bin_count", "bin_width"}:
+        raise OptionError("give one of --levels, --bin-count and --bin-width")
+    if settings and "features" not in given:
+        click.get_current_context().meta[IF_VOLUMES] = (
+            f"{_flag(next(iter(settings)))} changes the default features of images, and these are"
+            " volumes: give --bin-count or --bin-width for their grey levels, or choose --features"
+            " that take it"
+        )
     if settings:
         try:
             given["features"] = resolve_features(

@@ -20,7 +20,7 @@ from ..families.sets.rich import includes_rich
 from ..families.shape import POSITION, Shape
 from ..images.channels import ChannelFiles, name_key
 from ..images.picture import Picture, Reading
-from ..images.prepare.colour_spaces import takes_stored_channels
+from ..images.prepare.colour_spaces import SPACES, takes_stored_channels
 from ..images.prepare.planes import ObjectRange, Preparation
 from ..images.prepare.processing import Processing
 from ..images.sources.source import Source
@@ -68,9 +68,20 @@ class Settings:
             if count or width:
                 bins = Bins(count=count) if count else Bins(width=width)
                 families = tuple(family.with_bins(bins) for family in families)
-            lowest = processing.include[0] if processing.include else None
+            lowest = self._lowest_included()
             dimensions = 3 if processing.volumes else 2
             return tuple(each.settled(dimensions=dimensions, lowest=lowest) for each in families)
+
+    def _lowest_included(self) -> float | None:
+        """As an intensity, which is what bins count in. `include` is in the image's own units."""
+        lowest, given = (self.processing.include or [None])[0], self.options["value_range"]
+        is_applied_first = self.options["preprocess"] or self.options["channels"] in SPACES
+        if lowest is None or given is None or is_applied_first:
+            return lowest
+        if given == "image":
+            return None
+        ranges = given if isinstance(given[0], tuple) else [given]
+        return float(min(255 * min(max(0, (lowest - a) / (b - a)), 1) for a, b in ranges))
 
     @functools.cached_property
     def processing(self) -> Processing:

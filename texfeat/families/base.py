@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 from ..array_type import Array
-from ..errors import OptionError, one_of, several, whole_number
+from ..errors import ImagesOnlyError, one_of, several, whole_number
 from ..images.prepare.crops import Crop
 from .bins import Bins
 
@@ -98,7 +98,7 @@ class Family(ABC):
     def settled(self, dimensions: int, lowest: float | None = None) -> Self:
         """For images (2) or volumes (3), with no value under `lowest` in any region."""
         if dimensions == 3:
-            raise OptionError(
+            raise ImagesOnlyError(
                 f"{self.label} is for images, and these are volumes: choose from ibsi, pyradiomics,"
                 " firstorder, shape, glcm, glrlm, glszm, gldzm, ngtdm and ngldm"
             )

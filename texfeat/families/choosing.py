@@ -11,6 +11,7 @@ from ..images.prepare.colour_spaces import SPACES, suffixes_of
 from .base import Family, Origin, TextureFamily
 from .catalogue import DEFAULT_FEATURES, FAMILIES, KEYS, OWNERS, SETS, family_class
 from .network import names as network
+from .sets.named_set import NamedSet
 from .view import SETTINGS as VIEW_SETTINGS
 from .view import view_in, views
 
@@ -60,7 +61,9 @@ def resolve_features(features: Features = DEFAULT_FEATURES, **settings: Any) -> 
             return list(several("features", features))
         for name in settings:
             if not any(family.has_setting(name) for family in families):
-                raise OptionError(f"{name} applies to none of the chosen features")
+                has_bins = name == "levels" and any(isinstance(f, NamedSet) for f in families)
+                remedy = ": give bins (--bin-count, bin_count=)" if has_bins else ""
+                raise OptionError(f"{name} applies to none of the chosen features{remedy}")
         changed = [
             family.changed(**{k: v for k, v in settings.items() if family.has_setting(k)})
             for family in families

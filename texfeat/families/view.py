@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from .. import _core
-from ..errors import OptionError, one_of, whole_number
+from ..errors import ImagesOnlyError, one_of, whole_number
 from .base import PLANES, Call, Column, Family, TextureFamily
 from .bins import Bins
 from .shape import Shape
@@ -65,7 +65,7 @@ class View(TextureFamily):
 
     def settled(self, dimensions: int, lowest: float | None = None) -> Self:
         if dimensions == 3:
-            raise OptionError("planes and scales are for images: resample a volume instead")
+            raise ImagesOnlyError("planes and scales are for images: resample a volume instead")
         return replace(self, family=self.family.settled(dimensions, lowest))
 
     def with_bins(self, bins: Bins) -> Self:

@@ -115,7 +115,11 @@ LevelRule level_rule(const Region& region, const Binning& binning, Scratch& scra
 
   const double scale = intensity.scale ? intensity.scale : 1, width = binning.width / scale;
   double start = range.low;
-  if (binning.rule == Binning::kWidthFromStart) start = intensity.origin + binning.start / scale;
+  if (binning.rule == Binning::kWidthFromStart) {
+    start = intensity.origin + binning.start / scale;
+    // Undoing a scale must not lift the start over a value that lies on it.
+    if (scale != 1 && start - range.low < 1e-9 * width) start = min(start, range.low);
+  }
   if (binning.rule == Binning::kWidthFromMultiple) {
     const double multiple = __builtin_floor((start - intensity.origin) / width) * width;
     start = min(start, intensity.origin + multiple);

@@ -235,3 +235,13 @@ def test_a_whole_scan_is_let_go_before_its_regions_are_resampled(role, monkeypat
     finally:
         tracemalloc.stop()
     assert 0 < max(held) < voxels.nbytes / 2
+
+
+@pytest.mark.parametrize("value_range", [(-200, 400), (-97, 613), (-1000, 3000), (50, 401)])
+def test_bins_start_at_the_included_range_also_when_intensities_are_scaled(value_range):
+    (low, high), values = value_range, CT[TUMOUR != 0].astype(float)
+    for lowest in np.unique(values)[:60:3]:
+        scaled = (values[values >= lowest].clip(low, high) - low) * 255 / (high - low)
+        levels = (scaled - scaled.min()) // 25.0173 + 1
+        given = {"value_range": value_range, "include": (lowest, None), "bin_width": 25.0173}
+        assert of_arrays(features="ih_mean", **given)["ih_mean"] == pytest.approx(levels.mean())

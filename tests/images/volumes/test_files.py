@@ -266,3 +266,14 @@ def test_arrays_come_alone_in_batches_and_from_generators():
         np.testing.assert_array_equal(of_arrays(given).values, expected)
     with pytest.raises(ImageError, match=r"a volume is \(z, y, x\)"):
         of_arrays(CT[0])
+
+
+def test_the_layers_of_a_segmentation_are_not_taken_for_times():
+    nibabel.Nifti1Image(TIMES.T, IMAGE.ras).to_filename("times.nii")
+    header = nrrd.read_header(MASK.nrrd("one.seg.nrrd", Segment0_Layer="0"))
+    assert_same_rows(extract(IMAGE.nifti("a.nii"), masks="one.seg.nrrd"))
+    header["space directions"] = np.vstack([np.full(3, np.nan), header["space directions"]])
+    nrrd.write("three.seg.nrrd", np.stack([TUMOUR.T] * 3), header)
+    for image in ("a.nii", "times.nii"):
+        with pytest.raises(ImageError, match="3D Slicer segmentation of 3 layers"):
+            extract(image, objects="three.seg.nrrd")

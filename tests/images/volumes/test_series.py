@@ -191,3 +191,23 @@ def test_a_real_series_is_its_nifti(options):
     for masks in (None, folder / "sts002_ct_dicom" / "mask"):
         with pytest.raises(ImageError, match="RTSTRUCT"):
             extract(folder / "sts002_ct_dicom", masks=masks, volumes=True)
+
+
+@pytest.mark.parametrize("uid", ["1.2.3", "1.2.4"])
+def test_a_scout_that_says_so_is_passed_over(uid, mask):
+    scout, kind = Scan(CT[:1], IMAGE.steps[[1, 0, 2]]), ["ORIGINAL", "PRIMARY", "LOCALIZER"]
+    scout.series(IMAGE.series("ct"), ["scout.dcm"], lambda k: {"ImageType": kind}, uid)
+    Path("list.csv").write_text(f"path,mask\nct,{mask}\n")
+    assert_same_rows(extract("list.csv"))
+    assert_same_rows(table := extract("ct", masks=mask))
+    assert table.notes == ["1 file was passed over: 1 DICOM scout"]
+    assert len(extract("ct/scout.dcm", volumes=True)) == 1
+
+
+def test_contours_are_named_also_where_slices_are_measured_singly():
+    name = "own.dcm"
+    data = item(SOPClassUID=pydicom.uid.RTStructureSetStorage, SOPInstanceUID="1.2.9")
+    data.Modality = "RTSTRUCT"
+    data.save_as(name, implicit_vr=True, enforce_file_format=True)
+    with pytest.raises(ImageError, match="RTSTRUCT: export its contours"):
+        extract(IMAGE.series("ct"), masks=name)

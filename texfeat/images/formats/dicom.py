@@ -29,7 +29,9 @@ def read_dicom(file: OpenFile) -> Iterator[Picture]:
     import_extra("pydicom", "dicom", "reading DICOM")
     header = read_data_set(file.stream, stop_before_pixels=True)
     if "Rows" not in header:
-        raise ImageError("this DICOM file holds no image")
+        is_contours = header.get("Modality") == "RTSTRUCT"
+        remedy = ", but an RTSTRUCT: export its contours as a label map" if is_contours else ""
+        raise ImageError(f"this DICOM file holds no image{remedy}")
     check_size((header.Rows, header.Columns))
     data = read_data_set(file.stream, stop_before_pixels=False)
     count = int(data.get("NumberOfFrames") or 1)

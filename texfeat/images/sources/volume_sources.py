@@ -10,7 +10,14 @@ from numpy.typing import ArrayLike
 
 from ...errors import ImageError, storable
 from ..picture import Role
-from ..volumes.headers import Header, is_dicom, read_header, refusal_of, split_series
+from ..volumes.headers import (
+    Header,
+    is_dicom,
+    read_header,
+    refusal_of,
+    split_series,
+    without_scouts,
+)
 from ..volumes.series import has_two_orders, in_stacks
 from .pairing import pair_by_position
 from .search import list_folder, matching, root_of
@@ -111,7 +118,9 @@ def _join_slices(
         elif not headers[path].shape:
             passed_over[f"DICOM {contours or 'without an image'}"] += 1
 
-    found = split_series(headers.values())
+    kept = without_scouts(headers.values())
+    passed_over += Counter({"DICOM scout": len(headers) - len(kept)})
+    found = split_series(kept)
     in_folder = Counter(os.path.dirname(series[0].path) for series in found)
     for series in found:
         k = places[series[0].path]

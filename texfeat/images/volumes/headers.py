@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -42,6 +42,8 @@ class Header(NamedTuple):
     """Its TIME_TAGS."""
     contours: str | None = None
     """RTSTRUCT or SEG."""
+    is_scout: bool = False
+    """Whether it says that it is a localizer, from which a scan is planned."""
 
     @property
     def orientation(self) -> Numbers:
@@ -84,6 +86,12 @@ def split_series(headers: Iterable[Header]) -> list[list[Header]]:
     return [series for alike in found.values() for series in alike]
 
 
+def without_scouts(headers: Collection[Header]) -> list[Header]:
+    """Unless they are the only images."""
+    has_others = any(each.shape and not each.is_scout for each in headers)
+    return [each for each in headers if not (has_others and each.is_scout)]
+
+
 def runs_backwards(ordered: Sequence[Header]) -> bool:
     """Whether the names or the instance numbers of these slices fall from first to last."""
     names = [_natural(each.path) for each in ordered]
@@ -117,6 +125,7 @@ def _image_header(path: str, data: "Dataset") -> Header:
         places=[place_of(data, frame) for frame in range(count)] if is_placed else [None, None],
         spacing=(abs(between[0]), *(measure("PixelSpacing", 2) or (math.nan, math.nan))),
         time=tuple(float(np.ravel(data.get(tag) or 0)[0]) for tag in TIME_TAGS),
+        is_scout="LOCALIZER" in (data.get("ImageType") or ()),
     )
 
 

@@ -41,6 +41,11 @@ def read_nrrd(path: str) -> list[Volume]:
     in_array = [len(sizes) - 1 - axis for axis in (*others[::-1], *spatial[::-1])]
     shape = (1, 1, *(sizes[axis] for axis in in_array[len(others) :]))[-3:]
     count = math.prod(sizes[axis] for axis in in_array[: len(others)])
+    if count > 1 and any(key.startswith("Segment0_") for key in header):
+        raise ImageError(
+            f"it is a 3D Slicer segmentation of {count} layers, as when segments overlap: export"
+            " each segment as a label map of its own, and list it in a row of a manifest"
+        )
     one_voxel = {"dimension": 1, "sizes": np.array([1]), "encoding": "raw"}
     types = {key: header[key] for key in ("type", "endian") if key in header}
     dtype = nrrd.read_data({"endian": "little"} | types | one_voxel, io.BytesIO(bytes(8))).dtype

@@ -14,7 +14,15 @@ from ..formats.opening import read_pictures
 from ..picture import Picture, Reading
 from ..places import SAME_POSITION_MM, PatientPlace
 from .geometry import Geometry, as_spacing, placed_geometry
-from .headers import Header, is_dicom, read_header, refusal_of, runs_backwards, split_series
+from .headers import (
+    Header,
+    is_dicom,
+    read_header,
+    refusal_of,
+    runs_backwards,
+    split_series,
+    without_scouts,
+)
 from .volume import Volume, check_volume_size, stacked
 
 # The share of the distance between slices by which rounding may have moved one.
@@ -102,7 +110,7 @@ def _one_series(files: Sequence[str], reading: Reading) -> list[Header]:
             raise _naming(path, error) if len(files) > 1 else error from error.__cause__
 
     headers = [header_of(path) for path in files if is_dicom(path)]
-    found = split_series(headers)
+    found = split_series(without_scouts(headers))
     contours = [each.contours for each in headers if each.contours]
     if contours and (reading.role != "image" or not found):
         raise refusal_of(contours[0])

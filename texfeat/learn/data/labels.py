@@ -64,7 +64,11 @@ def find_labels(inputs: Inputs, target: RowValues) -> Labels:
         if not any(placed.classes) and inputs.folder is None:
             raise _no_labels(inputs)
         folders = placed.classes if any(placed.classes) else [inputs.folder] * count
-        return Labels(as_cells(folders), None, True, uses, None, placed.notes)
+        notes = list(placed.notes)
+        # One folder for all, or nearly one for each, is how a cohort lies that has other classes.
+        if (others := _own_columns(inputs)) and not 1 < len(set(folders)) <= count / 2:
+            notes.append(f"the folders were taken as the classes: if they are not, {_ask(others)}")
+        return Labels(as_cells(folders), None, True, uses, None, notes)
 
     cells = _without_stray_stops(
         one_for_each_row(target if column is None else about[column], count)
@@ -166,11 +170,19 @@ def _target_column(inputs: Inputs, target: RowValues) -> str | None:
     return find_column([name for name in inputs.about if name not in added], target, "the target")
 
 
+def _own_columns(inputs: Inputs) -> list[str]:
+    return [name for name in inputs.about if inputs.table is None or name not in FIELDS]
+
+
+def _ask(columns: list[str]) -> str:
+    listed = ", ".join(columns[:30] + columns[30:][-1:])
+    return f"say which column holds the classes with --target (target= in Python), from: {listed}"
+
+
 def _no_labels(inputs: Inputs) -> ValueError:
-    others = [name for name in inputs.about if inputs.table is None or name not in FIELDS]
+    others = _own_columns(inputs)
     return ValueError(
-        "say which column holds the classes with --target (target= in Python), from: "
-        + ", ".join(others[:30] + others[30:][-1:])
+        _ask(others)
         if others
         else "there are no labels: put the images in a folder per class, list them in a"
         " manifest with a label column, or pass target= a label for each"
