@@ -125,12 +125,14 @@ def test_cells_of_two_sizes_stay_whole_where_size_is_a_measurement(features):
     assert set(dataset("in", "m.csv", features="glcm", **IMAGES).areas) == {48}
 
 
-@pytest.mark.parametrize("features", [None, "shape", "ibsi(families=[glcm])"])
+@pytest.mark.parametrize("features", [None, "shape", "ibsi(families=[glcm])", "glszm"])
 def test_volumes_of_two_sizes_stay_whole(features):
     scans, masks = [noise((10, 10, 20), k) for k in range(16)], np.zeros((16, 10, 10, 20), bool)
     masks[::2, 1:5, 1:5, 1:5] = masks[1::2, 1:9, 1:9, 1:9] = True
     data = dataset(scans, [0, 1] * 8, masks=list(masks), volumes=True, features=features)
-    assert set(data.areas) == {64, 512}
+    np.testing.assert_array_equal(
+        data.features, texfeat.extract(scans, features, masks=list(masks), volumes=True)
+    )
 
 
 def test_crops_of_cells_are_not_scaled_to_one_size():

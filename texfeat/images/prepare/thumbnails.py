@@ -65,6 +65,7 @@ def picture_of_row(
 
 def _widest_slice(source: Source, row: Mapping[str, Any], reading: Reading) -> Array:
     """Of the region's bounding box in a volume."""
+    source = source._replace(label=source.label and row["object"])
     stored, mask, objects = masked_volumes(source, reading)[row.get("page", 0)]
     volume = stored.turned(turn_towards(stored.geometry.affine))
     regions = regions_in(volume.geometry.shape, mask, objects)

@@ -159,7 +159,15 @@ def evenly(items: list[Item], most: int) -> list[Item]:
 
 
 def _inputs_of(images: Images, table: FeatureTable) -> Inputs:
-    by_name = {source.name: source for source in images.sources}
+    by_name: dict[str | int, Source] = {}
+    for source in images.sources:
+        first = by_name.setdefault(source.name, source)
+        # A row says only which image it is of, so its picture must not show another row's region.
+        if source.metadata is not None and (first.mask, first.objects) != (
+            source.mask,
+            source.objects,
+        ):
+            by_name[source.name] = source._replace(mask=None, objects=None, label=None)
     for row in table.rows:  # Files have their size in the row already.
         source = by_name[row["source"]]
         if isinstance(source.image, Picture) and not source.is_volume:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -43,9 +44,12 @@ class Explanations:
         """Write a PNG for each row, and one of `importance`, each with a .json of its numbers."""
         from .drawing import draw_importance, draw_row  # Matplotlib is slow to import.
 
-        pages: dict[Path, Explanation | None] = {
-            Path(folder, _file_name(each.title)): each for each in self.rows
-        }
+        pages: dict[Path, Explanation | None] = {}
+        listings = Counter[str]()  # A manifest can list a scan once for each of its masks.
+        for row in self.rows:
+            listings[row.title] += 1
+            again = f", {listings[row.title]}" if listings[row.title] > 1 else ""
+            pages[Path(folder, _file_name(row.title + again))] = row
         if importance := self.importance():
             pages[Path(folder, SUMMARY)] = None
         sums = self.sums()
