@@ -211,3 +211,11 @@ def test_contours_are_named_also_where_slices_are_measured_singly():
     data.save_as(name, implicit_vr=True, enforce_file_format=True)
     with pytest.raises(ImageError, match="RTSTRUCT: export its contours"):
         extract(IMAGE.series("ct"), masks=name)
+
+
+def test_a_list_of_masks_never_lands_upside_down():
+    masks = list(TUMOUR)
+    pixels = [row["pixels"] for row in extract(IMAGE.series("ct"), masks=masks).rows]
+    assert pixels == TUMOUR.sum(axis=(1, 2)).tolist()
+    with pytest.raises(ImageError, match="upside down"):
+        extract(IMAGE.series("backwards", BACKWARDS), masks=masks)

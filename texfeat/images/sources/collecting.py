@@ -77,7 +77,7 @@ def collect_sources(
         found = as_volumes(listed, regions, folders, passed_over)
         return _matched(found, pattern, passed_over) if pattern and is_of_files else found
     for given in regions.values() if folders or (has_regions and is_path(images)) else ():
-        if is_array(given):
+        if is_array(given) or (isinstance(given, list | tuple) and any(map(is_array, given))):
             from .volume_sources import check_order_of_slices
 
             check_order_of_slices(ahead, given)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...errors import ImageError, storable
 from ..picture import Role
@@ -56,10 +55,11 @@ def as_volumes(
     return list(marked) if is_counted else marked
 
 
-def check_order_of_slices(sources: Sequence[Source], stack: ArrayLike) -> None:
+def check_order_of_slices(sources: Sequence[Source], stack: Any) -> None:
     """A stack of masks pairs with a folder's files by their names, so a series must follow them."""
     paths = [s.image for s in sources if isinstance(s.image, str) and s.metadata is None]
-    if np.ndim(stack) != 3 or len(paths) < 2 or not all(map(is_dicom, paths)):
+    is_stack = isinstance(stack, list | tuple) or np.ndim(stack) == 3
+    if not is_stack or len(paths) < 2 or not all(map(is_dicom, paths)):
         return
     try:
         found = split_series(map(read_header, paths))
