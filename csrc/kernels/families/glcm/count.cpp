@@ -1,5 +1,6 @@
-// Two ways to count pairs. With few levels, each level is a bit plane and a cell is the popcount of
-// two planes. With many, each pair increments a table.
+// Three ways to count pairs. With few levels, each level is a bit plane and a cell is the popcount
+// of two planes. With many, each pair increments a table. In between, one increment counts a pixel
+// with its neighbours in two directions, and each direction's matrix is a margin of that table.
 #include "glcm.h"
 #include "kernels/simd/tally.h"
 
@@ -10,6 +11,14 @@ using Pairs = PairCounter::Pairs;
 
 constexpr int kPlanes = 8;
 constexpr Index kPlaneBlockWords = 128; // All the planes of a block fit the first-level cache.
+
+constexpr int kTripleLevels = 32, kTripleArea = kTripleLevels * kTripleLevels;
+// The padding spreads the cells near the diagonal over the sets of the cache.
+constexpr int kTripleStride = kTripleArea + 48;
+// The table has a second copy this far on, for the reason that tally.h gives.
+constexpr int kTripleCopy = kTripleLevels * kTripleStride + 528;
+// Summing the table out pays if there are this many pixels for each cell of a matrix.
+constexpr Index kPixelsWorthTriples = 32;
 
 // A table is laid out by diagonals, so the cells that smooth images hit share cache lines.
 struct Keys {
@@ -52,6 +61,20 @@ TEXFEAT_INLINE uint64_t inside_pairs(const Line& line, Pairs pairs, Index p) {
          low_bits(pairs.starts - p);
 }
 
+// Moves the chosen ones of 64 keys to the front, in any order, and says how many they are.
+TEXFEAT_INLINE int keep_keys(uint16_t* keys, uint64_t chosen) {
+  if (!~chosen) return 64;
+  if (kVectorBytes == 64 || __builtin_popcountll(chosen) < 32) return compress(keys, chosen);
+  // Most often there is one hole, at the end of a row. The last key fills the last hole.
+  int count = 64;
+  for (uint64_t holes = ~chosen; holes;) {
+    const int hole = 63 - __builtin_clzll(holes);
+    keys[hole] = keys[--count];
+    holes ^= uint64_t{1} << hole;
+  }
+  return count;
+}
+
 // Calls use(keys, count) with the keys of all the pairs, a buffer at a time.
 template <class Use>
 void for_each_key_buffer(const LevelLine line, const Pairs* listed, int directions, const Keys keys,
@@ -64,7 +87,7 @@ void for_each_key_buffer(const LevelLine line, const Pairs* listed, int directio
       const uint64_t inside = inside_pairs(line, pairs, p);
       if (!inside) continue;
       keys.write64(line.level + p + pairs.first, line.level + p + pairs.second, buffer + filled);
-      filled += ~inside ? compress(buffer + filled, inside) : 64;
+      filled += keep_keys(buffer + filled, inside);
       if (filled >= kKeyBuffer) {
         use(buffer, filled);
         filled = 0;
@@ -130,6 +153,84 @@ Index count_dense(const LevelLine& line, const Pairs* listed, int directions, co
   return size;
 }
 
+// Neighbours often hit the same cell, so the keys come from four parts of the buffer in turn.
+void tally_apart(uint32_t* table, const uint16_t* keys, Index count) {
+  const Index part = count / 8 * 2;
+  for (const uint16_t* key = keys; key < keys + part; key += 2)
+    unrolled<8>([&]<int n>()
+                    TEXFEAT_LAMBDA { ++(table + n % 2 * kTripleCopy)[key[n / 2 * part + n % 2]]; });
+  for (Index k = 4 * part; k < count; ++k) ++table[keys[k]];
+}
+
+// Counts in `table` each pixel that starts a pair of both kinds. Other pairs go straight to their
+// `totals`, which are by the level of the later pixel and then the earlier.
+void tally_triples(const LevelLine line, const Pairs (&both)[2], uint32_t* table,
+                   uint32_t* const (&totals)[2]) {
+  const Pairs one = both[0], other = both[1];
+  uint16_t buffer[kKeyBuffer + 64];
+  Index filled = 0;
+  for (Index p = 0; p < max(one.starts, other.starts); p += 64) {
+    const uint8_t* __restrict own = line.level + p;
+    const uint8_t* __restrict a = own + one.first + one.second;
+    const uint8_t* __restrict b = own + other.first + other.second;
+    const uint64_t has_a = p < one.starts ? inside_pairs(line, one, p) : 0;
+    const uint64_t has_b = p < other.starts ? inside_pairs(line, other, p) : 0;
+    for_each_bit(has_a & ~has_b, [&](int k) { ++totals[0][a[k] * kTripleLevels + own[k]]; });
+    for_each_bit(has_b & ~has_a, [&](int k) { ++totals[1][b[k] * kTripleLevels + own[k]]; });
+    const uint64_t inside = has_a & has_b;
+    if (!inside) continue;
+    uint16_t* __restrict keys = buffer + filled;
+    for (int k = 0; k < 64; ++k)
+      keys[k] = uint16_t(b[k] * kTripleStride + a[k] * kTripleLevels + own[k]);
+    // On a flat background, each increment would wait for the one before.
+    const uint64_t flat = gather_bits<uint8_t>([&](int k) TEXFEAT_LAMBDA {
+      const Bytes level = splat(own[0]);
+      return bits_equal((load(own + k) ^ level) | (load(a + k) ^ level) | (load(b + k) ^ level),
+                        Bytes{});
+    });
+    if (inside & ~flat) filled += keep_keys(keys, inside);
+    else table[own[0] * (kTripleStride + kTripleLevels + 1)] += __builtin_popcountll(inside);
+    if (filled >= kKeyBuffer) {
+      tally_apart(table, buffer, filled);
+      filled = 0;
+    }
+  }
+  tally_apart(table, buffer, filled);
+}
+
+// Adds the table's margins to the totals, and clears it.
+void sum_out_triples(uint32_t* table, int levels, uint32_t* const (&totals)[2]) {
+  uint32_t *const by_a = totals[0], *const by_b = totals[1];
+  for (int b = 0; b < levels; ++b) {
+    constexpr int kStep = kLanes<uint32_t>;
+    Vec<uint32_t> sums[kTripleLevels / kStep] = {};
+    for (int row = 0; row < levels * kTripleLevels; row += kTripleLevels)
+      unrolled<kTripleLevels / kStep>([&]<int n>() TEXFEAT_LAMBDA {
+        const int at = row + n * kStep;
+        uint32_t* cells = table + b * kTripleStride + at;
+        const Vec<uint32_t> counts = load(cells) + load(cells + kTripleCopy);
+        store(cells, Vec<uint32_t>{});
+        store(cells + kTripleCopy, Vec<uint32_t>{});
+        store(by_a + at, load(by_a + at) + counts);
+        sums[n] += counts;
+      });
+    for (int n = 0; n < kTripleLevels / kStep; ++n) {
+      uint32_t* at = by_b + b * kTripleLevels + n * kStep;
+      store(at, load(at) + sums[n]);
+    }
+  }
+}
+
+// Turns totals by the later pixel and then the earlier into those by the first and then the second.
+void orient(Pairs pairs, uint32_t* totals) {
+  for (int i = 0; !pairs.first && i < kTripleLevels; ++i)
+    for (int j = 0; j < i; ++j) {
+      const uint32_t below = totals[i * kTripleLevels + j];
+      totals[i * kTripleLevels + j] = totals[j * kTripleLevels + i];
+      totals[j * kTripleLevels + i] = below;
+    }
+}
+
 // Adds the pairs whose later pixel has level kLevel, by the earlier one's. A symmetric matrix needs
 // only the levels from there up, each with its mirror image in the same popcount.
 template <int kLevel, bool kSymmetric>
@@ -159,19 +260,49 @@ PairCounter::PairCounter(const LevelLine& line, Index starts, const GlcmSettings
     : line_(line), starts_(starts), settings_(settings), work_(scratch),
       cells_(work_.take<Cell>(min<Index>(kDirections * starts, line.levels * line.levels) + 1)) {
   if (kFastPopcount && line.levels <= kPlanes) split_into_planes();
+  else if (line.levels <= kTripleLevels &&
+           starts >= kPixelsWorthTriples * kTripleLevels * line.levels)
+    next_totals_ = work_.take<uint32_t>(kTripleArea);
 }
 
-Matrix PairCounter::count(Directions directions) {
+Matrix PairCounter::count(Directions directions, Directions next) {
+  const bool is_counted = counted_ahead_ && directions == counted_ahead_;
+  counted_ahead_ = 0;
+  if (is_counted) return list_cells(next_totals_, kTripleLevels);
+  Pairs listed[kDirections], next_listed[kDirections];
+  const int count = list_pairs(directions, listed);
+  if (!count) return {cells_, 0};
+  if (planes_) return count_by_planes(listed, count);
+  if (next_totals_ && count == 1 && list_pairs(next, next_listed) == 1) {
+    counted_ahead_ = next;
+    return count_by_triples(listed[0], next_listed[0]);
+  }
+  return {cells_, count_by_table(listed, count)};
+}
+
+int PairCounter::list_pairs(Directions directions, Pairs* listed) const {
   const Index distance = settings_.distance;
-  Pairs listed[kDirections];
   int count = 0;
   for_each_direction(directions_within(line_, directions, distance), [&](Direction direction) {
     const Index offset = distance * offset_of(line_, direction);
     const Index starts = min(starts_, line_.size - magnitude(offset));
     if (starts > 0) listed[count++] = {starts, max<Index>(0, -offset), max<Index>(0, offset)};
   });
-  if (!count) return {cells_, 0};
-  return {cells_, planes_ ? count_by_planes(listed, count) : count_by_table(listed, count)};
+  return count;
+}
+
+// `totals` has rows of `side` counts, by the level of the first pixel.
+Matrix PairCounter::list_cells(const uint32_t* totals, int side) {
+  const bool symmetric = settings_.symmetric;
+  const int levels = line_.levels;
+  Cell* cell = cells_;
+  for (int i = 0; i < levels; ++i)
+    for (int j = symmetric ? i : 0; j < levels; ++j) {
+      const uint32_t count = totals[i * side + j] + (symmetric && j > i ? totals[j * side + i] : 0);
+      *cell = {uint16_t(i), uint16_t(j), count};
+      cell += count != 0;
+    }
+  return {cells_, cell - cells_};
 }
 
 void PairCounter::split_into_planes() {
@@ -216,16 +347,23 @@ void PairCounter::add_by_planes(const Pairs pairs, uint32_t* totals) {
       totals[i * kPlanes + j] += symmetric || pairs.first ? counts[i][j] : counts[j][i];
 }
 
-Index PairCounter::count_by_planes(const Pairs* listed, int directions) {
+Matrix PairCounter::count_by_planes(const Pairs* listed, int directions) {
   uint32_t totals[kPlanes * kPlanes] = {};
   for (int k = 0; k < directions; ++k) add_by_planes(listed[k], totals);
-  Index size = 0;
-  for (int i = 0; i < line_.levels; ++i)
-    for (int j = settings_.symmetric ? i : 0; j < line_.levels; ++j) {
-      cells_[size] = {uint16_t(i), uint16_t(j), totals[i * kPlanes + j]};
-      size += cells_[size].count != 0;
-    }
-  return size;
+  return list_cells(totals, kPlanes);
+}
+
+Matrix PairCounter::count_by_triples(Pairs pairs, Pairs next) {
+  uint32_t totals[kTripleArea] = {};
+  __builtin_memset(next_totals_, 0, sizeof totals);
+  uint32_t* table = zeroed_counters(work_.scratch(), 2 * kTripleCopy);
+  tally_triples(line_, {pairs, next}, table, {totals, next_totals_});
+  sum_out_triples(table, line_.levels, {totals, next_totals_});
+  if (!settings_.symmetric) {
+    orient(pairs, totals);
+    orient(next, next_totals_);
+  }
+  return list_cells(totals, kTripleLevels);
 }
 
 Index PairCounter::count_by_table(const Pairs* listed, int directions) {

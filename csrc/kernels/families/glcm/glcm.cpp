@@ -102,10 +102,13 @@ void for_each_matrix(const Source& source, const Aggregation& aggregation, Scrat
   const Group* groups = aggregation.groups;
   const Index count = aggregation.group_count, rows = source.rows();
   const Index levels = source.settings.levels, area = levels * levels;
+  const auto matrix_of = [&](PairCounter& counter, Index k) {
+    return counter.count(groups[k].directions, k + 1 < count ? groups[k + 1].directions : 0);
+  };
   const Index least = band_rows(source.region.pixels);
   if (rows <= least)
     return source.with_counter({0, rows}, scratch, [&](PairCounter& counter) {
-      for (Index k = 0; k < count; ++k) visit(k, counter.count(groups[k].directions), scratch);
+      for (Index k = 0; k < count; ++k) visit(k, matrix_of(counter, k), scratch);
     });
   // Totals of so many levels would cost more than the counting, so the groups are shared out.
   if (levels > kByteLevels)
@@ -123,7 +126,7 @@ void for_each_matrix(const Source& source, const Aggregation& aggregation, Scrat
     const Band part{band * height, min(rows, (band + 1) * height)};
     source.with_counter(part, own, [&](PairCounter& counter) {
       for (Index k = 0; k < count; ++k) {
-        const Matrix matrix = counter.count(groups[k].directions);
+        const Matrix matrix = matrix_of(counter, k);
         for (const Cell* cell = matrix.cells; cell < matrix.cells + matrix.size; ++cell)
           add_count(totals[k * area + cell->i * levels + cell->j], cell->count, threads > 1);
       }

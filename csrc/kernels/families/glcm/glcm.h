@@ -29,8 +29,9 @@ struct Matrix {
 class PairCounter {
 public:
   PairCounter(const LevelLine&, Index starts, const GlcmSettings&, Scratch&);
-  // The directions are merged. It is valid until the next call.
-  Matrix count(Directions);
+  // The directions are merged. It is valid until the next call. If that will be for `next`, both
+  // may be counted at once.
+  Matrix count(Directions, Directions next = 0);
 
   // A pair's first pixel, counted along the line, and where its two are from there.
   struct Pairs {
@@ -38,9 +39,12 @@ public:
   };
 
 private:
+  int list_pairs(Directions, Pairs*) const;
+  Matrix list_cells(const uint32_t* totals, int side);
   void split_into_planes();
   void add_by_planes(Pairs, uint32_t* counts);
-  Index count_by_planes(const Pairs*, int directions);
+  Matrix count_by_planes(const Pairs*, int directions);
+  Matrix count_by_triples(Pairs, Pairs next);
   Index count_by_table(const Pairs*, int directions);
 
   const LevelLine line_;
@@ -50,6 +54,8 @@ private:
   Cell* const cells_;
   uint64_t* planes_ = nullptr;
   Index plane_stride_ = 0;
+  uint32_t* next_totals_ = nullptr;
+  Directions counted_ahead_ = 0;
 };
 
 // Writes the wanted statistics of a matrix that is not empty.
