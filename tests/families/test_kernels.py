@@ -68,6 +68,24 @@ def test_the_variance_of_a_bright_image_with_one_flaw(targets):
         assert found == pytest.approx(1 / image.size, rel=1e-12, abs=0)
 
 
+def test_the_extremes_and_variance_of_bytes_at_any_address(targets):
+    line = noise((9000,)) // 2 + 1
+    for start in range(64):
+        image = line[start : start + 91 * 97].reshape(91, 97)
+        image[0, 0], image[-1, -1] = 0, 255
+        for _ in targets():
+            table = texfeat.extract(image, Focus(["glva", "hisr"]))
+            assert table.values[0] == pytest.approx([image.var(ddof=1), 255], rel=1e-12)
+        image[0, 0] = image[-1, -1] = 1
+
+
+def test_the_variance_of_details_that_are_nearly_one_size(targets):
+    image = checkerboard((1500, 1500))
+    expected = texfeat.extract(image.astype(float), "focus_wavv").values
+    for _ in targets():
+        assert texfeat.extract(image, "focus_wavv").values == pytest.approx(expected, rel=1e-5)
+
+
 @given(images, st.integers(2, 256), st.integers(1, 45), angle_sets, st.booleans())
 def test_glcm_settings(targets, image, levels, distance, angles, symmetric):
     expected = oracle.glcm(image, levels, angles, distance, symmetric)
@@ -94,6 +112,22 @@ def test_glcm_counts_by_every_method(levels, shape, targets):
                 image, levels, distance=distance, angle=angle, symmetric=symmetric, mask=mask
             )
             np.testing.assert_array_equal(counts, expected)
+
+
+@pytest.mark.parametrize("levels", [9, 23, 32])
+@pytest.mark.parametrize("shape", [(190, 203), (700, 530), (2, 20000)])
+def test_glcm_of_two_directions_at_once(levels, shape, targets):
+    image = photo(shape)
+    image[: shape[0] // 3] = 77
+    for angles, distance, symmetric, mask in [
+        (ANGLES, 1, True, None),
+        (ANGLES[:3], 1, False, blob(shape)),
+        (ANGLES[1:], 1 if shape[0] == 2 else 70, False, None),
+    ]:
+        expected = oracle.glcm(oracle.Region(image, mask), levels, angles, distance, symmetric)
+        family = GLCM(levels, [distance], angles, symmetric=symmetric)
+        for _ in targets():
+            assert_matches(texfeat.extract(image, family, masks=mask), expected)
 
 
 @given(images, st.integers(2, 256), angle_sets, st.booleans())

@@ -32,35 +32,36 @@ TEXFEAT_INLINE void write_levels(const Lane* __restrict values, Index count,
 
 // Both quantisers divide levels * (v - low) by the width of the range, so that for whole numbers
 // a value on a threshold is decided exactly.
-void quantise_line(const double* values, Index count, const LevelRule rule, Planes out) {
-  const double low = rule.range.low, high = rule.range.high, top = rule.levels - 1;
-  const double factor = rule.width ? 1 : rule.levels;
-  const double width = rule.width ? rule.width : high > low ? high - low : 1;
+template <class Real>
+void quantise_line(const Real* values, Index count, const LevelRule rule, Planes out) {
+  const Real low = Real(rule.range.low), high = Real(rule.range.high), top = Real(rule.levels - 1);
+  const Real factor = Real(rule.width ? 1 : rule.levels);
+  const Real width = rule.width ? Real(rule.width) : high > low ? high - low : 1;
   // The factor takes a whole number to the one just below it, and no other number past a whole one.
-  const double nudge = rule.ties_go_down ? 1 - 0x1p-53 : 1;
-  const auto level_of = [&](double v) {
-    const double level = factor * (v - low) / width * nudge;
-    return int(min(max(level, 0.0), top));
+  const Real nudge = Real(!rule.ties_go_down ? 1 : sizeof(Real) == 4 ? 1 - 0x1p-24 : 1 - 0x1p-53);
+  const auto level_of = [&](Real v) {
+    const Real level = factor * (v - low) / width * nudge;
+    return int(min(max(level, Real{}), top));
   };
   write_levels(values, count, out.level, level_of);
-  if (out.high) write_levels(values, count, out.high, [&](double v) { return level_of(v) >> 8; });
+  if (out.high) write_levels(values, count, out.high, [&](Real v) { return level_of(v) >> 8; });
 }
 
 void quantise_line(const int16_t* values, Index count, const LevelRule rule, Planes planes) {
-  uint8_t* const out = planes.level;
-  const uint16_t low = uint16_t(rule.range.low), levels = uint16_t(rule.levels);
-  const uint16_t width = max<uint16_t>(1, uint16_t(rule.range.high - rule.range.low));
-  const uint16_t inverse = 65535 / width, tie = rule.ties_go_down, top = levels - 1;
-  // For a power of two over the full range, the rule comes to keeping the high bits.
-  if (width == 255 && !tie && (levels & top) == 0)
-    return write_levels(values, count, out, [&](int16_t v) { return uint16_t(v * levels) >> 8; });
-  write_levels(values, count, out, [&](int16_t v) {
-    const uint16_t scaled = max(uint16_t(levels * uint16_t(v - low)), tie) - tie;
-    // The product with the inverse is the quotient, or one short of it.
-    const uint16_t guess = uint16_t(uint32_t(scaled) * inverse >> 16);
-    const uint16_t rest = uint16_t(scaled - guess * width);
-    return min(uint16_t(guess + (rest >= width)), top);
-  });
+  const int width = max(1, int(rule.range.high - rule.range.low));
+  // levels / width in 65536ths, just below it if ties go down, and otherwise not below it. Times a
+  // byte, the error is still less than 1 / width.
+  const int slope = ((rule.levels << 16) - 1) / width + !rule.ties_go_down;
+  using Unsigned = Vec<uint16_t>;
+  const Unsigned whole = splat(uint16_t((slope + 0x8000) >> 16));
+  const Unsigned low = splat(uint16_t(rule.range.low)), top = splat(uint16_t(rule.levels - 1));
+  const Shorts rest = splat(int16_t(slope));
+  const auto levels_at = [&](Index c) TEXFEAT_LAMBDA {
+    const Unsigned above = Unsigned(load(values + c)) - low;
+    return Bytes(min(above * whole + Unsigned(multiply_high(Shorts(above), rest)), top));
+  };
+  for (Index c = 0; c < count; c += kLanes<uint8_t>)
+    store(planes.level + c, alternate_lanes<0>(levels_at(c), levels_at(c + kLanes<int16_t>)));
 }
 
 // Writes the rows of `band`, and up to kRunOn arbitrary bytes after them.
@@ -77,6 +78,16 @@ void write_rows(const Region& region, const LevelRule& rule, Band band, Index st
     quantise_line(values, box.rows * stride, rule, out + r * stride);
   }
   load_mask(region, {band.first, 0, rows, cols}, stride - cols, out.inside, stride);
+}
+
+// In the narrowest lanes that decide every level exactly. A quotient below 256 that is not whole is
+// at least 2^-16 from a whole number, if its divisor is at most 2^16, and floats resolve that.
+auto row_writer(const Region& region, const LevelRule& rule) {
+  if (rule.levels > kByteLevels || rule.width) return write_rows<double>;
+  if (region.intensity.plain_bytes) return write_rows<int16_t>;
+  const bool floats_do =
+      has_short_values(region) && is_whole(rule.range) && rule.range.high - rule.range.low <= 65536;
+  return floats_do ? write_rows<float> : write_rows<double>;
 }
 
 Index start_of_row(const Line& line, Index row) {
@@ -132,8 +143,7 @@ LevelLine quantise(const Region& region, const LevelRule& rule, Index reach, Scr
   const Line line = layout_of(region, reach);
   const Index stride = line.stride;
   const Planes planes = take_planes(line, rule.levels, scratch);
-  const bool is_narrow = region.intensity.plain_bytes && !planes.high && !rule.width;
-  const auto write = is_narrow ? write_rows<int16_t> : write_rows<double>;
+  const auto write = row_writer(region, rule);
   for_each_band(region.pixels, scratch, [&](Band band, Scratch& own) {
     // A write may overrun its last row, into the next thread's band, so the last rows go through a
     // private buffer.

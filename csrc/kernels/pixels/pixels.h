@@ -13,6 +13,12 @@ struct NarrowLanes {
   using Exact = int16_t;
   using Real = float;
 };
+// 16-bit pixels, and sums of up to 256 of them, are exact in floats. Their products are not.
+struct FloatLanes {
+  using Pixel = float;
+  using Exact = float;
+  using Real = float;
+};
 struct WideLanes {
   using Pixel = double;
   using Exact = double;
@@ -23,9 +29,31 @@ template <class Action> auto with_lanes(const Region& region, Action action) {
   return region.intensity.plain_bytes ? action(NarrowLanes{}) : action(WideLanes{});
 }
 
-// Narrow lanes come only from bytes, which spares compiling the other types for them.
+// Whether both ends are whole numbers that a float holds, or infinite.
+inline bool is_whole(Range range) {
+  const auto whole = [](double v) { return v == __builtin_floor(v) && v == double(float(v)); };
+  return whole(range.low) && whole(range.high);
+}
+
+// Whether the pixels are 16-bit integers, even once they are clipped.
+inline bool has_short_values(const Region& region) {
+  const PixelType type = region.pixels.type;
+  const Range clip = region.intensity.clip;
+  return (type == PixelType::u16 || type == PixelType::i16) && is_whole(clip) && clip.low < 65536 &&
+         clip.high > -65536;
+}
+
+// As with_lanes, for kernels that never subtract one rounded product from another.
+template <class Action> auto with_narrowest_lanes(const Region& region, Action action) {
+  return has_short_values(region) ? action(FloatLanes{}) : with_lanes(region, action);
+}
+
+// Lanes come only from the types that they hold, which spares compiling the others for them.
 template <class Lane, class Action> void with_source_type(const Pixels& pixels, Action action) {
   if constexpr (std::is_same_v<Lane, double>) with_type(pixels.type, action);
+  else if constexpr (!std::is_same_v<Lane, float>) action(uint8_t{});
+  else if (pixels.type == PixelType::u16) action(uint16_t{});
+  else if (pixels.type == PixelType::i16) action(int16_t{});
   else action(uint8_t{});
 }
 
@@ -59,7 +87,8 @@ TEXFEAT_INLINE void convert_block(const T* __restrict from, Range clip, Lane off
   } else {
     for (int k = 0; k < kBlockOf<Lane>; ++k) {
       Lane value = Lane(from[k]);
-      if constexpr (std::is_same_v<Lane, double>) value = min(max(value, clip.low), clip.high);
+      if constexpr (std::is_same_v<Lane, double> || sizeof(T) > 1)
+        value = min(max(value, Lane(clip.low)), Lane(clip.high));
       to[k] = Lane(value - offset);
     }
   }

@@ -107,7 +107,7 @@ public:
 
   // Calls begin_row(r) and then visit(site) along each row, and carries the sums in time.
   template <class BeginRow, class Visit, class... Sums>
-  TEXFEAT_INLINE void sweep_rows(BeginRow begin_row, Visit visit, Sums&... sums) const {
+  TEXFEAT_INLINE void sweep_lines(BeginRow begin_row, Visit visit, Sums&... sums) const {
     const Index rows = box_.rows, cols = box_.cols;
     const Index rows_per_carry = kTermsPerCarry * kStep / round_up(cols, kStep);
     for (Index first = 0; first < rows; first += rows_per_carry) {
@@ -123,8 +123,31 @@ public:
   }
   template <class Visit, class... Sums>
   TEXFEAT_INLINE void sweep(Visit visit, Sums&... sums) const {
-    sweep_rows([](Index) {}, visit, sums...);
+    sweep_lines([](Index) {}, visit, sums...);
   }
+
+  // The same tile, to be swept down each column of vectors in turn.
+  struct Columns {
+    const Tile& tile;
+
+    const Box& box() const { return tile.box_; }
+    template <class BeginColumn, class Visit, class... Sums>
+    TEXFEAT_INLINE void sweep_lines(BeginColumn begin_column, Visit visit, Sums&... sums) const {
+      const Index rows = box().rows, cols = box().cols, inside_stride = tile.inside_stride_;
+      for (Index c = 0; c < cols; c += kStep) {
+        begin_column(c);
+        const Lane* start = tile.row(0) + c;
+        const FlagOf<Lane>* inside = tile.inside_ + c;
+        for (Index first = 0; first < rows; first += kTermsPerCarry) {
+          for (Index r = first; r < min(rows, first + kTermsPerCarry); ++r)
+            visit(Site<Lane, kHalo>{start + r * kStride, r, c,
+                                    Flags<Lane>(TEXFEAT_TARGET::load(inside + r * inside_stride))});
+          (sums.carry(), ...);
+        }
+      }
+    }
+  };
+  Columns columns() const { return {*this}; }
 
 private:
   // Short lanes are never joined from aligned vectors, so their centre column is aligned instead.

@@ -53,7 +53,10 @@ template <bool kMoments, class Lane, class T>
     if (r == 0 || region.mask.data)
       load_mask(region, {box.row + r, box.col + whole, 1, rest}, kBlock, inside, 0);
     const T* row = row_of<T>(pixels, box.row + r) + box.col;
-    for (Index c = 0; c < whole; c += kBlock) add(row + c, [](int) { return ~Flags<Lane>{}; });
+    for (Index c = 0; c < whole; c += kBlock) {
+      __builtin_prefetch(row + c + kStripCols);
+      add(row + c, [](int) { return ~Flags<Lane>{}; });
+    }
     for_each_block<kBlock>(pixels, row + whole, rest, [&](const T* block, Index c) TEXFEAT_LAMBDA {
       add(block, [&](int k) { return Flags<Lane>(load(inside + c + k)); });
     });
@@ -64,24 +67,43 @@ template <bool kMoments, class Lane, class T>
           {sum.total(), squares.total()}};
 }
 
+// Calls visit(region, box) for boxes of at most kStripCols columns. Bytes have the same sums in any
+// order, so rows that follow each other in memory are cut anew, into long ones that are aligned.
+void for_each_strip(Region region, auto visit) {
+  Pixels& pixels = region.pixels;
+  if (region.intensity.plain_bytes && !region.mask.data && pixels.stride == pixels.cols) {
+    const Index count = pixels.rows * pixels.cols;
+    const Index head = min(count, Index(-uintptr_t(pixels.data) % kVectorBytes));
+    const Index rows = (count - head) / kStripCols, tail = (count - head) % kStripCols;
+    if (head) visit(region, Box{0, 0, 1, head});
+    pixels.data += head;
+    pixels.stride = kStripCols;
+    if (rows) visit(region, Box{0, 0, rows, kStripCols});
+    if (tail) visit(region, Box{rows, 0, 1, tail});
+    return;
+  }
+  for (Index c = 0; c < pixels.cols; c += kStripCols)
+    visit(region, Box{0, c, pixels.rows, min(kStripCols, pixels.cols - c)});
+}
+
 // The moments, if wanted, are about `pivot`.
 template <bool kMoments>
 Totals summarise_about(double pivot, double any_value, const Region& region, Scratch& scratch) {
-  const Index cols = region.pixels.cols;
   return join_bands(region.pixels, scratch, [&](Band band, Scratch& own) {
     Totals found{any_value, any_value, {}};
-    with_lanes(region, [&]<class Lanes>(Lanes) {
+    const auto summarise = [&]<class Lanes>(Lanes) {
       using Lane = typename Lanes::Pixel;
       Workspace work(own);
       auto* inside = work.take<FlagOf<Lane>>(kStripCols + 3 * kBlockOf<Lane>);
       with_source_type<Lane>(region.pixels, [&]<class T>(T) {
-        for (Index c = 0; c < cols; c += kStripCols) {
-          const Box box{band.first, c, band.end - band.first, min(kStripCols, cols - c)};
+        for_each_strip(rows_of(region, band), [&](const Region& part, const Box& box) {
           found +=
-              summarise_box<kMoments, Lane, T>(region, box, Lane(any_value), Lane(pivot), inside);
-        }
+              summarise_box<kMoments, Lane, T>(part, box, Lane(any_value), Lane(pivot), inside);
+        });
       });
-    });
+    };
+    if constexpr (kMoments) with_lanes(region, summarise);
+    else with_narrowest_lanes(region, summarise);
     return found;
   });
 }

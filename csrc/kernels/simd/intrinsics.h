@@ -260,10 +260,11 @@ TEXFEAT_INLINE int list_bits(uint64_t bits, uint16_t first, uint16_t* out) {
     store(out + 32,
           Vec<uint16_t>(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(chosen, 1))) + first);
 #else
-  // Eight at a time, since a loop that stops at the last bit is mispredicted.
-  for (; bits; out += 8)
-    for (int k = 0; k < 8; ++k, bits &= bits - 1)
-      out[k] = uint16_t(first + __builtin_ctzll(bits | uint64_t{1} << 63));
+  // Four at a time, and at least once, since a loop that stops at the last bit is mispredicted.
+  do {
+    for (int k = 0; k < 4; ++k, bits &= bits - 1)
+      *out++ = uint16_t(first + __builtin_ctzll(bits | uint64_t{1} << 63));
+  } while (bits);
 #endif
   return count;
 }

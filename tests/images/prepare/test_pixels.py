@@ -11,7 +11,7 @@ import texfeat
 from texfeat import GLCM, GLRLM, LBP
 
 from ... import oracle
-from ...support import assert_matches, clouds, noise, photo
+from ...support import assert_matches, checkerboard, clouds, noise, photo
 
 SPANS = {
     "int8": (-128, 127),
@@ -59,6 +59,44 @@ def test_deep_images_of_any_shape(targets, dtype, rows, cols):
     expected = oracle.features(image)
     for _ in targets():
         assert_matches(texfeat.extract(image), expected, span=float(np.ptp(image)) or 255)
+
+
+@pytest.mark.parametrize(("dtype", "low"), [("uint16", 0), ("int16", -32768)])
+@pytest.mark.parametrize("span", [65535, 65521, 4095, 300])
+def test_the_level_of_every_16_bit_value(dtype, low, span, targets):
+    ramp = np.arange(low, low + span + 1).astype(dtype)[np.newaxis]
+    for levels in (3, 77, 255, 256):
+        for relative in (True, False):
+            family = GLRLM(levels, relative, [0])
+            expected = texfeat.extract(ramp.astype(float), family).values
+            for _ in targets():
+                np.testing.assert_array_equal(texfeat.extract(ramp, family).values, expected)
+
+
+def test_lbp_of_16_bit_pixels_next_to_a_tie(targets):
+    sides = np.arange(92_001)
+    centre, corner = -(-sides // 2), np.rint(sides * 408 / 985).astype(int)
+    sides, centre, corner = (part[centre + corner < 65536] for part in (sides, centre, corner))
+    patches = np.zeros((len(sides), 3, 3), np.uint16)
+    patches[:, 1, 1], patches[:, 0, 1], patches[:, 0, 2] = centre, sides % 2, centre + corner
+    for _ in targets():
+        codes = texfeat.lbp_codes(patches.reshape(-1, 3))
+        np.testing.assert_array_equal(codes[::3, 0] >> 1 & 1, 985 * corner >= 408 * sides)
+
+
+@pytest.mark.parametrize("content", ["faint", "ramp", "checkerboard"])
+def test_focus_of_16_bit_images_whose_sums_cancel(content, targets):
+    shape = (70, 90)
+    grain = noise(shape) % 3
+    if content == "faint":
+        image = grain + np.uint16(65_000)
+    elif content == "ramp":
+        image = grain + np.arange(90, dtype=np.uint16) * 700
+    else:
+        image = grain + checkerboard(shape) * np.uint16(255)
+    expected = oracle.focus(image)
+    for _ in targets():
+        assert_matches(texfeat.extract(image, "focus"), expected, span=float(np.ptp(image)))
 
 
 @pytest.mark.parametrize("levels", [8, 17, 255, 256])

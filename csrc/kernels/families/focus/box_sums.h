@@ -76,4 +76,16 @@ template <int kCount> TEXFEAT_INLINE Ints scatter(Floats sum, Floats squares) {
   return Ints(kCount * whole(squares) - whole(sum) * whole(sum));
 }
 
+// The same as a real number. With a power of two, one fused step rounds nothing but the result.
+TEXFEAT_INLINE Doubles scatter_of_64(Doubles sum, Doubles squares) {
+  return scatter<64>(sum, squares);
+}
+TEXFEAT_INLINE Floats scatter_of_64(Floats sum, Floats squares) {
+#ifdef __FP_FAST_FMAF
+  return mul_add(-sum, sum, 64 * squares);
+#else
+  return to_real(scatter<64>(sum, squares));
+#endif
+}
+
 } // namespace texfeat::TEXFEAT_TARGET

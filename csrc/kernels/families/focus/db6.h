@@ -42,22 +42,13 @@ template <class Real>
   }
 }
 
-template <class Real> struct RowPair {
-  Vec<Real> even, odd;
-  TEXFEAT_INLINE Vec<Real> operator[](int k) const { return k ? odd : even; }
-};
-
 // `rows` are a[j] to a[j + 5], and give x[2j] and x[2j + 1].
-template <class Real> TEXFEAT_INLINE RowPair<Real> doubled_at(const Real* const* rows, Index c) {
-  const auto tap = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load(rows[i] + c); };
-  return {half_filter<1, 2, Real>(tap), half_filter<0, 2, Real>(tap)};
-}
-
 template <class Real>
 [[gnu::noinline]] void double_rows(const Real* const* __restrict rows, Index cols, Real* even_row,
                                    Real* odd_row) {
   for (Index c = 0; c < cols; c += kLanes<Real>) {
-    const auto [even, odd] = doubled_at(rows, c);
+    const auto tap = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load(rows[i] + c); };
+    const Vec<Real> even = half_filter<1, 2, Real>(tap), odd = half_filter<0, 2, Real>(tap);
     store(even_row + c, even);
     store(odd_row + c, odd);
   }

@@ -75,7 +75,7 @@ void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, auto& sink) {
 Totals sum_differences(const FocusJob& job) {
   return join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
     Totals totals;
-    with_lanes(job.region, [&]<class Lanes>(Lanes) {
+    with_narrowest_lanes(job.region, [&]<class Lanes>(Lanes) {
       for_each_stencil_tile<typename Lanes::Pixel>(
           job, band, own, [&](const auto& tile) { add_tile(job, tile, totals); });
     });

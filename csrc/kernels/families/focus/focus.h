@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/families/family.h"
+#include "kernels/pixels/pixels.h"
 #include "kernels/simd/bits.h"
 #include "terms.h"
 
@@ -28,6 +29,20 @@ constexpr uint32_t kRatios = bits_of(kDcte, kDctr, kGlvn, kHelm);
 constexpr Index kFilterMargin = 7, kWaveletMargin = 88;
 
 constexpr double kSqrtHalf = 0.7071067811865476;
+
+// Half of each filter, for sigma = 2.8: exp(-x² / 2 sigma²) with a sum of 1 over x = -7..7, and x
+// times it with an absolute sum of 1.
+constexpr double kBell[8] = {0.14349595431936948,  0.1346301422650291,  0.11118603629996843,
+                             0.08082830794862937,  0.05172279940715066, 0.02913438485618713,
+                             0.014445579843192922, 0.006304772220157637};
+constexpr double kBellSlope[8] = {0.0,
+                                  0.06216431357508177,
+                                  0.1026783974143811,
+                                  0.1119653339852493,
+                                  0.09553023616353593,
+                                  0.0672627617243326,
+                                  0.040020735625979596,
+                                  0.020378221511439726};
 
 // The groups of measures work on I / scale, and focus.cpp scales their results.
 struct FocusJob {

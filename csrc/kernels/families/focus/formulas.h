@@ -43,6 +43,8 @@ struct Formula {
 };
 
 constexpr double kScatterPerVariance = 225.0 * 224.0;
+// The Gaussian filters leave out their first weights.
+constexpr double kGaussianGain = 1 / (kBell[0] * kBellSlope[1]);
 
 constexpr Formula kFormulas[] = {
     {kBren, Moment::sum, {{kBrenner}}},
@@ -50,7 +52,7 @@ constexpr Formula kFormulas[] = {
     {kCurv, Moment::sum, {{kFitSlopes, 6}, {kFitBends, 10}}, 2},
     {kDcte, Moment::sum, {{kDctEnergy}}},
     {kDctr, Moment::sum, {{kDctReduced, 0.5}}},
-    {kGder, Moment::sum, {{kGaussianEnergy}}},
+    {kGder, Moment::sum, {{kGaussianEnergy, kGaussianGain * kGaussianGain}}},
     {kGllv, Moment::variance, {{kLocalScatter, kScatterPerVariance * kScatterPerVariance}}},
     {kGrae, Moment::sum, {{kAcross}, {kDown}}, 2},
     {kGrat, Moment::sum, {{kSteepest}}, 1, kSloped},
@@ -60,7 +62,7 @@ constexpr Formula kFormulas[] = {
     {kLapm, Moment::sum, {{kStraightBends}}},
     {kLapv, Moment::variance, {{kLaplacian, 36}}},
     {kLapd, Moment::sum, {{kStraightBends}, {kDiagonalBends, 1 / kSqrtHalf}}, 2},
-    {kSfil, Moment::sum, {{kSteered}}},
+    {kSfil, Moment::sum, {{kSteered, kGaussianGain}}},
     {kSfrq, Moment::sum, {{kSlope}}},
     {kTeng, Moment::sum, {{kSobel}}},
     {kTenv, Moment::variance, {{kSobel}}},

@@ -29,8 +29,8 @@ TEXFEAT_INLINE auto two_below(const auto& site, Index rows_left) {
 }
 
 // Each group adds the terms of one vector of pixels to its sums, and then gives them to the sink.
-template <class Lane, int kSums> struct Group {
-  Sum<Lane> sums[kSums];
+template <class Lane, int kSums, class Accumulator = Sum<Lane>> struct Group {
+  Accumulator sums[kSums];
 
   TEXFEAT_INLINE void carry() {
     unrolled<kSums>([&]<int k>() TEXFEAT_LAMBDA { sums[k].carry(); });

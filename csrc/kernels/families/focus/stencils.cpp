@@ -39,7 +39,7 @@ template <class Real> struct GradientLengths : Group<Real, 1> {
   TEXFEAT_INLINE void finish(auto& sink) { this->give(sink, kSlope); }
 };
 
-template <class Lane> struct Vollath : Group<Lane, 1> {
+template <class Lane, class Exact> struct Vollath : Group<Lane, 1, Exact> {
   Index rows_left;
 
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
@@ -61,9 +61,11 @@ template <class Lane> struct Curvature : Group<Lane, 2> {
   TEXFEAT_INLINE void finish(auto& sink) { this->give(sink, kFitSlopes, kFitBends); }
 };
 
-template <class Lane> struct Laplacians : Group<Lane, 4> {
+template <class Lane, class Exact> struct Laplacians : Group<Lane, 2> {
+  Exact sum, squares;
+
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    auto& [sum, straight, diagonal, squares] = this->sums;
+    auto& [straight, diagonal] = this->sums;
     const auto bend = [&](auto a, auto b) { return site.keep(a + b - (p.centre + p.centre)); };
     const Vec<Lane> b0 = bend(p.w, p.e), b90 = bend(p.n, p.s);
     const Vec<Lane> b45 = bend(p.sw, p.ne), b135 = bend(p.nw, p.se);
@@ -73,9 +75,15 @@ template <class Lane> struct Laplacians : Group<Lane, 4> {
     straight.add(abs(b0) + abs(b90));
     diagonal.add(abs(b45) + abs(b135));
   }
+  TEXFEAT_INLINE void carry() {
+    Group<Lane, 2>::carry();
+    sum.carry();
+    squares.carry();
+  }
   TEXFEAT_INLINE void finish(auto& sink) {
-    this->give(sink, kLaplacian, kStraightBends, kDiagonalBends);
-    sink.add_squares(kLaplacian, this->sums[3]);
+    this->give(sink, kStraightBends, kDiagonalBends);
+    sink.add(kLaplacian, sum);
+    sink.add_squares(kLaplacian, squares);
   }
 };
 
@@ -94,21 +102,22 @@ template <class Spread> struct Sobel {
 
 template <class Real, class Lane, class Sink>
 void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, Sink& sink) {
+  using Exact = typename Sink::template Exact<Lane>;
   using Energy = Sobel<typename Sink::template Spread<Real>>;
   const auto add = [&](auto... groups) TEXFEAT_LAMBDA { add_groups(tile, sink, groups...); };
   const Deviations<Lane> grey{{}, Lane(job.mean())};
-  const Vollath<Lane> vollath{{}, job.region.pixels.rows - tile.box().row};
+  const Vollath<Lane, Exact> vollath{{}, job.region.pixels.rows - tile.box().row};
   // Groups that run together share their loads, as far as their sums still fit in registers.
   if (!Sink::kPerPixel && (job.wanted & kStencilMeasures) == kStencilMeasures) {
     add(grey, vollath, GradientLengths<Real>{});
-    add(Curvature<Lane>{}, Laplacians<Lane>{}, Energy{});
+    add(Curvature<Lane>{}, Laplacians<Lane, Exact>{}, Energy{});
     return;
   }
   if (!Sink::kPerPixel && job.wants(kAcmo)) add(grey);
   if (job.wants(kVola)) add(vollath);
   if (job.wants(kSfrq)) add(GradientLengths<Real>{});
   if (job.wants(kCurv)) add(Curvature<Lane>{});
-  if (job.wants(kLape, kLapm, kLapv, kLapd)) add(Laplacians<Lane>{});
+  if (job.wants(kLape, kLapm, kLapv, kLapd)) add(Laplacians<Lane, Exact>{});
   if (job.wants(kTeng, kTenv)) add(Energy{});
 }
 
@@ -117,7 +126,7 @@ void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, Sink& sink) {
 Totals sum_stencils(const FocusJob& job) {
   return join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
     Totals totals;
-    with_lanes(job.region, [&]<class Lanes>(Lanes) {
+    with_narrowest_lanes(job.region, [&]<class Lanes>(Lanes) {
       for_each_stencil_tile<typename Lanes::Exact>(job, band, own, [&](const auto& tile) {
         add_tile<typename Lanes::Real>(job, tile, totals);
       });

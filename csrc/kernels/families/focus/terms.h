@@ -21,10 +21,26 @@ enum Term {
 };
 // clang-format on
 
+// Takes floats, and adds them and their products in doubles.
+struct WidenedSum : Sum<double> {
+  TEXFEAT_INLINE void add(Floats term) {
+    const auto [low, high] = widen(term);
+    Sum::add(low + high);
+  }
+  TEXFEAT_INLINE void add_product(Floats a, Floats b) {
+    const DoublePair x = widen(a), y = widen(b);
+    Sum::add(mul_add(x.low, y.low, x.high * y.high));
+  }
+  TEXFEAT_INLINE void add_square(Floats term) { add_product(term, term); }
+};
+
 class Totals {
 public:
   // What a term is summed in if its variance is needed.
   template <class Real> using Spread = MomentSums;
+  // And what it is summed in if its sum may cancel.
+  template <class Lane>
+  using Exact = std::conditional_t<std::is_same_v<Lane, float>, WidenedSum, Sum<Lane>>;
   static constexpr bool kPerPixel = false;
 
   Moments of[kTerms] = {};
@@ -40,11 +56,12 @@ public:
     of[term].squares += squares.total();
   }
 
-  // Calls begin_row(r) and visit(site, groups...) over a tile. Each group then gives its sums.
-  template <class Tile, class BeginRow, class Visit, class... Groups>
-  TEXFEAT_INLINE void sweep(const Tile& tile, BeginRow begin_row, Visit visit, Groups... groups) {
-    tile.sweep_rows(
-        begin_row, [&](auto site) TEXFEAT_LAMBDA { visit(site, groups...); }, groups...);
+  // Calls begin_line(k) and visit(site, groups...) over a tile's rows, or its Columns. Each group
+  // then gives its sums.
+  template <class Tile, class BeginLine, class Visit, class... Groups>
+  TEXFEAT_INLINE void sweep(const Tile& tile, BeginLine begin_line, Visit visit, Groups... groups) {
+    tile.sweep_lines(
+        begin_line, [&](auto site) TEXFEAT_LAMBDA { visit(site, groups...); }, groups...);
     (groups.finish(*this), ...);
   }
 };
@@ -53,17 +70,18 @@ public:
 template <class Real> class TermPlanes {
 public:
   template <class Lane> using Spread = Sum<Lane>;
+  template <class Lane> using Exact = Sum<Lane>;
   static constexpr bool kPerPixel = true;
 
   TermPlanes(const Box& area, uint32_t terms, Workspace& work) : area(area) {
     for_each_bit(terms, [&](int term) { of[term] = Plane<Real>::take(area, work); });
   }
 
-  template <class Tile, class BeginRow, class Visit, class... Groups>
-  TEXFEAT_INLINE void sweep(const Tile& tile, BeginRow begin_row, Visit visit, Groups... empty) {
+  template <class Tile, class BeginLine, class Visit, class... Groups>
+  TEXFEAT_INLINE void sweep(const Tile& tile, BeginLine begin_line, Visit visit, Groups... empty) {
     const Index top = tile.box().row - area.row, left = tile.box().col - area.col;
     const TermPlanes planes = *this;
-    tile.sweep_rows(begin_row, [&](auto site) TEXFEAT_LAMBDA {
+    tile.sweep_lines(begin_line, [&](auto site) TEXFEAT_LAMBDA {
       const Place place{planes, top + site.row, left + site.col};
       [&](Groups... groups) TEXFEAT_LAMBDA {
         visit(site, groups...);

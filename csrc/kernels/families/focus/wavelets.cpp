@@ -20,6 +20,14 @@ struct Reach {
   Index memory; // A power of two: how far behind the newest row a reader may be.
 };
 
+template <class Real> struct TwoRows {
+  const Real *upper, *lower;
+
+  TEXFEAT_INLINE Vec<Real> at(int row, Index col) const {
+    return load((row ? lower : upper) + col);
+  }
+};
+
 // The rows of one stage. make(k, out) writes rows k to k + kRowsAtOnce - 1, `stride` apart.
 template <class Real, int kRowsAtOnce, class Make> class Stage {
 public:
@@ -32,6 +40,9 @@ public:
     if (k >= made_) make_through(k);
     return slot(k);
   }
+
+  // Row k and the next, or the last row twice.
+  TEXFEAT_INLINE TwoRows<Real> two_rows(Index k) { return {row(k), row(min(k + 1, rows - 1))}; }
 
   // Rows `first` to `first` + kCount - 1, mirrored at the top and the bottom.
   template <int kCount> TEXFEAT_INLINE void window(Index first, const Real* (&out)[kCount]) {
@@ -118,13 +129,25 @@ private:
   Real* const phases_;
 };
 
-// What the terms of two rows go to. For a region they are summed.
-template <class Accumulator> struct Summed : Accumulator {
+// What the terms of two rows go to. For a region they are summed, and so are their squares.
+template <class Real> struct Summed {
   Summed(Totals&, Term) {}
   void begin_rows(Index) {}
-  TEXFEAT_INLINE void add(int, Index, auto term) { Accumulator::add(term); }
-  TEXFEAT_INLINE void add_square(int, Index, auto term) { Accumulator::add_square(term); }
-  void finish(Totals& totals, Term term) { totals.add(term, static_cast<Accumulator&>(*this)); }
+  TEXFEAT_INLINE void add(int, Index, Vec<Real> term) {
+    sum.add(term);
+    squares.add_square(term);
+  }
+  TEXFEAT_INLINE void add_square(int, Index, Vec<Real> term) { sum.add_square(term); }
+  TEXFEAT_INLINE void carry() {
+    sum.carry();
+    squares.carry();
+  }
+  void finish(Totals& totals, Term term) {
+    totals.add(term, sum);
+    totals.add_squares(term, squares);
+  }
+
+  Sum<Real> sum, squares;
 };
 
 // For a map they are written.
@@ -142,23 +165,20 @@ struct Written {
   Index top = 0;
 };
 
-// Sums the bands two rows at a time. Y and A1 to A3 come as windows that still have half their
-// rows: the last doubling is done here, since multiplying and adding use different ports.
+// Sums the bands two rows at a time.
 template <class Real, class Sink> class WaveletSums {
 public:
-  using Detail = std::conditional_t<Sink::kPerPixel, Written, Summed<MomentSums>>;
-  using Smooth = std::conditional_t<Sink::kPerPixel, Written, Summed<Sum<Real>>>;
-  using Rows = const Real* const* __restrict;
+  using Terms = std::conditional_t<Sink::kPerPixel, Written, Summed<Real>>;
+  using Rows = TwoRows<Real>;
 
   WaveletSums(const FocusJob& job, Band band, Sink& sink, Workspace& work)
       : region_(job.region), band_(band), offset_(Real(job.offset())),
         stride_(db6::row_lanes(region_.pixels.cols)), inside_(work.take<FlagOf<Real>>(2 * stride_)),
-        a1_(work.take<Real>(2 * stride_)),
         details_{{sink, kDetailAcross}, {sink, kDetailDown}, {sink, kDetailDiagonal}},
         smooth_(sink, kSmoothEnergy) {}
 
   void begin_rows(Index first) {
-    for (Detail& detail : details_) detail.begin_rows(first);
+    for (Terms& detail : details_) detail.begin_rows(first);
     smooth_.begin_rows(first);
     const Index count = min<Index>(2, region_.pixels.rows - first);
     if (first == band_.first || region_.mask.data)
@@ -166,36 +186,27 @@ public:
     if (count == 1) __builtin_memset(inside_ + stride_, 0, stride_ * sizeof(Real));
   }
 
-  [[gnu::noinline]] void add_details(Rows image, Rows x_rows, Rows y_window, Rows a1_window) {
-    Detail dh = details_[0], dv = details_[1], dd = details_[2];
-    for (Index c = 0, cols = region_.pixels.cols; c < cols; c += kLanes<Real>) {
-      const auto y = db6::doubled_at(y_window, c), a1 = db6::doubled_at(a1_window, c);
-      unrolled<2>([&]<int k>() TEXFEAT_LAMBDA {
-        const Vec<Real> x = load(x_rows[k] + c), vertical = y[k] - a1[k];
-        dh.add(k, c, keep(k, c, abs(x - a1[k])));
-        dv.add(k, c, keep(k, c, abs(vertical)));
-        dd.add(k, c, keep(k, c, abs(load(image[k] + c) - x - vertical)));
-      });
-      for (int k = 0; k < 2; ++k) store(a1_ + k * stride_ + c, a1[k]);
-    }
+  [[gnu::noinline]] void add_details(Rows image, Rows x, Rows y, Rows a1) {
+    Terms dh = details_[0], dv = details_[1], dd = details_[2];
+    const auto visit = [&](int k, Index c, Flags<Real> inside) TEXFEAT_LAMBDA {
+      const Vec<Real> vertical = y.at(k, c) - a1.at(k, c);
+      const Vec<Real> horizontal = x.at(k, c) - a1.at(k, c);
+      const Vec<Real> diagonal = image.at(k, c) - x.at(k, c) - vertical;
+      dh.add(k, c, keep_where(inside, abs(horizontal)));
+      dv.add(k, c, keep_where(inside, abs(vertical)));
+      dd.add(k, c, keep_where(inside, abs(diagonal)));
+    };
+    sweep(visit, dh, dv, dd);
     details_[0] = dh, details_[1] = dv, details_[2] = dd;
   }
 
-  // After add_details, which leaves A1.
-  [[gnu::noinline]] void add_approximations(Rows a2_window, Rows a3_window) {
-    const Index cols = region_.pixels.cols, chunk = kTermsPerCarry / 2 * kLanes<Real>;
-    Smooth smooth = smooth_;
-    const auto size = [offset = offset_](Vec<Real> band) { return abs(band + offset); };
-    for (Index first = 0; first < cols; first += chunk) {
-      for (Index c = first; c < min(cols, first + chunk); c += kLanes<Real>) {
-        const auto a2 = db6::doubled_at(a2_window, c), a3 = db6::doubled_at(a3_window, c);
-        unrolled<2>([&]<int k>() TEXFEAT_LAMBDA {
-          const Vec<Real> a1 = load(a1_ + k * stride_ + c);
-          smooth.add_square(k, c, keep(k, c, size(a1) + size(a2[k]) + size(a3[k])));
-        });
-      }
-      smooth.carry();
-    }
+  [[gnu::noinline]] void add_approximations(Rows a1, Rows a2, Rows a3) {
+    Terms smooth = smooth_;
+    const auto visit = [&, offset = offset_](int k, Index c, Flags<Real> inside) TEXFEAT_LAMBDA {
+      const auto size = [&](Rows band) TEXFEAT_LAMBDA { return abs(band.at(k, c) + offset); };
+      smooth.add_square(k, c, keep_where(inside, size(a1) + size(a2) + size(a3)));
+    };
+    sweep(visit, smooth);
     smooth_ = smooth;
   }
 
@@ -205,8 +216,15 @@ public:
   }
 
 private:
-  TEXFEAT_INLINE Vec<Real> keep(int row, Index col, Vec<Real> term) const {
-    return keep_where(Flags<Real>(load(inside_ + row * stride_ + col)), term);
+  // Calls visit(row, col, inside) along both rows, and carries the sums in time.
+  TEXFEAT_INLINE void sweep(auto visit, auto&... terms) const {
+    const Index cols = region_.pixels.cols, chunk = kTermsPerCarry / 2 * kLanes<Real>;
+    const FlagOf<Real>* const inside[] = {inside_, inside_ + stride_};
+    for (Index first = 0; first < cols; first += chunk) {
+      for (Index c = first; c < min(cols, first + chunk); c += kLanes<Real>)
+        unrolled<2>([&]<int k>() TEXFEAT_LAMBDA { visit(k, c, Flags<Real>(load(inside[k] + c))); });
+      (terms.carry(), ...);
+    }
   }
 
   const Region& region_;
@@ -214,9 +232,8 @@ private:
   const Real offset_;
   const Index stride_;
   FlagOf<Real>* const inside_;
-  Real* const a1_;
-  Detail details_[3];
-  Smooth smooth_;
+  Terms details_[3];
+  Terms smooth_;
 };
 
 template <class Real, class Sink>
@@ -230,55 +247,68 @@ void add_band(const FocusJob& job, Band band, Scratch& scratch, Sink& sink) {
   const Index from2 = 2 * r3 - 10, from1 = all_levels ? 2 * from2 - 10 : r1, from0 = 2 * from1 - 10;
   // A3 needs the image up to 77 rows ahead, level 1 up to 38 and level 2 up to 16.
   auto image = make.image({from0, all_levels ? 128 : 16});
-  auto short1 = make.halve_rows(image, {from1, all_levels ? 64 : 8});
-  auto level1 = make.halve_along(short1, {from1, all_levels ? 64 : 1});
+  auto narrow = make.halve_along(image, {from0, all_levels ? 128 : 16});
+  auto level1 = make.halve_rows(narrow, {from1, all_levels ? 64 : 1});
   auto short2 = make.halve_rows(level1, {from2, 1});
   auto level2 = make.halve_along(short2, {from2, 32});
   auto short3 = make.halve_rows(level2, {r3, 1});
   auto level3 = make.halve_along(short3, {r3, 1});
 
-  auto narrow = make.halve_along(image, {r0, 1});
   auto x = make.double_along(narrow, image, {r0, 2});
+  auto short1 = make.halve_rows(image, {r1, 8});
+  auto y = make.double_rows(short1, image, r0);
 
   auto a1_wide = make.double_along(level1, image, {r1, 8});
+  auto a1 = make.double_rows(a1_wide, image, r0);
 
   auto a2_wide1 = make.double_along(level2, level1, {r2, 8});
   auto a2_level1 = make.double_rows(a2_wide1, level1, r1);
   auto a2_wide = make.double_along(a2_level1, image, {r1, 8});
+  auto a2 = make.double_rows(a2_wide, image, r0);
 
   auto a3_wide2 = make.double_along(level3, level2, {r3, 8});
   auto a3_level2 = make.double_rows(a3_wide2, level2, r2);
   auto a3_wide1 = make.double_along(a3_level2, level1, {r2, 8});
   auto a3_level1 = make.double_rows(a3_wide1, level1, r1);
   auto a3_wide = make.double_along(a3_level1, image, {r1, 8});
+  auto a3 = make.double_rows(a3_wide, image, r0);
 
   WaveletSums<Real, Sink> sums(job, band, sink, work);
   for (Index r = band.first; r < band.end; r += 2) {
-    const Index next = min(r + 1, image.rows - 1);
-    const Real* image_rows[] = {image.row(r), image.row(next)};
-    const Real* x_rows[] = {x.row(r), x.row(next)};
-    const Real *first[db6::kTaps / 2], *second[db6::kTaps / 2];
     sums.begin_rows(r);
-    short1.window(r / 2, first);
-    a1_wide.window(r / 2, second);
-    sums.add_details(image_rows, x_rows, first, second);
-    if (!all_levels) continue;
-    a2_wide.window(r / 2, first);
-    a3_wide.window(r / 2, second);
-    sums.add_approximations(first, second);
+    const auto pixels = image.two_rows(r), along = x.two_rows(r), down = y.two_rows(r);
+    sums.add_details(pixels, along, down, a1.two_rows(r));
+    if (all_levels) sums.add_approximations(a1.two_rows(r), a2.two_rows(r), a3.two_rows(r));
   }
   sums.finish(sink);
+}
+
+template <class Real> Totals sum_bands(const FocusJob& job) {
+  return join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
+    Totals totals;
+    add_band<Real>(job, band, own, totals);
+    return totals;
+  });
+}
+
+// Sums in floats lose the variance of details that are all nearly one size, as on a checkerboard.
+bool details_vary(const Totals& totals, double count) {
+  double variance = 0, squares = 0;
+  for (int term = kDetailAcross; term <= kDetailDiagonal; ++term) {
+    variance += totals.of[term].variance(count);
+    squares += totals.of[term].squares;
+  }
+  return variance * count >= squares / 8;
 }
 
 } // namespace
 
 Totals sum_wavelets(const FocusJob& job) {
-  return join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
-    Totals totals;
-    with_lanes(job.region,
-               [&]<class Lanes>(Lanes) { add_band<typename Lanes::Real>(job, band, own, totals); });
-    return totals;
-  });
+  if (job.region.intensity.plain_bytes || has_short_values(job.region)) {
+    const Totals totals = sum_bands<float>(job);
+    if (details_vary(totals, job.count())) return totals;
+  }
+  return sum_bands<double>(job);
 }
 
 // The area is taken for the whole image, so its terms are right only away from its cut edges.

@@ -1,5 +1,5 @@
-// Measures of the 8x8 or 15x15 window round each pixel. Every filter is separable: it runs down
-// the tile into a row of scratch, and then along that row.
+// Measures of the 8x8 or 15x15 window round each pixel. Every filter is separable: it runs one
+// way into a line of scratch, and then the other way.
 #include "box_sums.h"
 #include "focus.h"
 
@@ -11,37 +11,34 @@ static_assert(kBandStep % kTileRows == 0);
 
 template <class Real> using Summed = Single<Sum<Real>>;
 
-// Half of each filter, for sigma = 2.8: exp(-x² / 2 sigma²) with a sum of 1 over x = -7..7, and x
-// times it with an absolute sum of 1.
-constexpr double kBell[8] = {0.14349595431936948,  0.1346301422650291,  0.11118603629996843,
-                             0.08082830794862937,  0.05172279940715066, 0.02913438485618713,
-                             0.014445579843192922, 0.006304772220157637};
-constexpr double kBellSlope[8] = {0.0,
-                                  0.06216431357508177,
-                                  0.1026783974143811,
-                                  0.1119653339852493,
-                                  0.09553023616353593,
-                                  0.0672627617243326,
-                                  0.040020735625979596,
-                                  0.020378221511439726};
-
-// The filters take tap(kAt<x>), the pixels x steps from the centre.
-template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> bell(Tap tap) {
-  Vec<Real> sum = Real(kBell[0]) * tap(kAt<0>);
-  unrolled<7>([&]<int k>() TEXFEAT_LAMBDA {
-    const Vec<Real> pair = tap(kAt<k + 1>) + tap(kAt<-k - 1>);
-    sum = mul_add(splat(Real(kBell[k + 1])), pair, sum);
-  });
-  return sum;
+// Hides where a pointer came from. The compiler would otherwise carry a window's rows from one step
+// to the next, in more registers than there are.
+template <class T> TEXFEAT_INLINE T* afresh(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
 }
 
-template <class Real, class Tap> TEXFEAT_INLINE Vec<Real> slope(Tap tap) {
-  Vec<Real> sum{};
-  unrolled<7>([&]<int k>() TEXFEAT_LAMBDA {
-    const Vec<Real> rise = tap(kAt<k + 1>) - tap(kAt<-k - 1>);
-    sum = k ? mul_add(splat(Real(kBellSlope[k + 1])), rise, sum) : Real(kBellSlope[1]) * rise;
+// A filter takes tap(kAt<x>), the pixels x steps from the centre. The Gaussian ones work on kRows
+// rows at once, which then share each load of a weight, and take tap(kAt<row>, kAt<x>). They leave
+// out the factor of their first weight.
+template <int kRows, class Real> struct Stack {
+  Vec<Real> of[kRows];
+};
+
+template <bool kSlope, int kRows, class Real> TEXFEAT_INLINE Stack<kRows, Real> gaussian(auto tap) {
+  constexpr int kFirst = kSlope ? 1 : 0;
+  constexpr const double* kWeights = kSlope ? kBellSlope : kBell;
+  Stack<kRows, Real> sums;
+  unrolled<8 - kFirst>([&]<int n>() TEXFEAT_LAMBDA {
+    constexpr int x = kFirst + n;
+    const Vec<Real> weight = splat(Real(kWeights[x] / kWeights[kFirst]));
+    unrolled<kRows>([&]<int r>() TEXFEAT_LAMBDA {
+      const Vec<Real> ahead = tap(kAt<r>, kAt<x>), behind = tap(kAt<r>, kAt<-x>);
+      const Vec<Real> fold = kSlope ? ahead - behind : x ? ahead + behind : ahead;
+      sums.of[r] = n ? mul_add(weight, fold, sums.of[r]) : fold;
+    });
   });
-  return sum;
+  return sums;
 }
 
 // Term kOrder of the 8-point DCT-II, without its scale, over x = -3..4.
@@ -69,42 +66,51 @@ template <int kOrder, class Real, class Tap> TEXFEAT_INLINE Vec<Real> cosine(Tap
   else return mul_add(cos16(2), f0 - f3, cos16(6) * (f1 - f2));
 }
 
-// Runs kFilters filters down a tile, a band of rows at a time, so that each pixel is loaded once
-// for all the rows that need it. filters(taps, put) hands their results to put(k, value).
-template <int kFilters, class Real, class Filters> class FilteredRows {
+// The two slopes of the smoothed image, for a column of vectors.
+template <class Real> class GaussianSlopes {
 public:
-  FilteredRows(const WindowTile<Real>& tile, Workspace& work)
-      : tile_(tile), band_(work.take<Real>(kBand * kFilters * kStride)) {}
+  struct Row {
+    Vec<Real> across, down;
+  };
 
-  // Rows are taken in order from 0.
-  TEXFEAT_INLINE void begin_row(Index r) {
-    if (r % kBand == 0) filter_band(tile_.row(r), tile_.width(), band_);
-    row_ = band_ + r % kBand * kFilters * kStride;
-  }
+  GaussianSlopes(const WindowTile<Real>& tile, Workspace& work)
+      : tile_(tile), rows_(work.take<Row>(kTileRows + 2 * kWindowHalo)) {}
 
-  // The taps along the row, of filter k's results.
-  TEXFEAT_INLINE auto taps(int k, Index col) const {
-    return [start = row_ + k * kStride + col]<int x>(At<x>)
-               TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(start); };
+  TEXFEAT_INLINE void begin_column(Index col) const {
+    const Index rows = round_up(tile_.box().rows, kRowsDown);
+    filter_along(tile_.row(-kWindowHalo) + col, rows + 2 * kWindowHalo, rows_);
+    filter_down<false, &Row::across>(rows, rows_);
+    filter_down<true, &Row::down>(rows, rows_);
   }
+  TEXFEAT_INLINE const Row& at(Index row) const { return rows_[row]; }
 
 private:
-  static constexpr int kBand = 4;
-  static constexpr Index kStride = kTileStride<Real>;
+  // As many as sixteen registers have room for.
+  static constexpr int kRowsDown = 4;
+  static_assert(kTileRows % kRowsDown == 0);
 
-  [[gnu::noinline]] static void filter_band(const Real* __restrict top, Index width,
-                                            Real* __restrict band) {
-    for (Index c = 0; c < width; c += kLanes<Real>)
-      unrolled<kBand>([&]<int r>() TEXFEAT_LAMBDA {
-        Filters{}([&]<int x>(At<x>) TEXFEAT_LAMBDA { return load(top + (r + x) * kStride + c); },
-                  [&](int k, Vec<Real> value)
-                      TEXFEAT_LAMBDA { store(band + (r * kFilters + k) * kStride + c, value); });
-      });
+  [[gnu::noinline]] static void filter_along(const Real* __restrict from, Index count,
+                                             Row* __restrict rows) {
+    for (Row* row = rows; row < rows + count; ++row, from += kTileStride<Real>) {
+      const auto tap = [&]<int x>(int, At<x>)
+                           TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(from); };
+      *row = {gaussian<true, 1, Real>(tap).of[0], gaussian<false, 1, Real>(tap).of[0]};
+    }
+  }
+
+  // In place: each result replaces the top row of its window.
+  template <bool kSlope, Vec<Real> Row::* kPart>
+  [[gnu::noinline]] static void filter_down(Index count, Row* rows) {
+    for (Index first = 0; first < count; first += kRowsDown) {
+      Row* top = afresh(rows + first);
+      const auto sums = gaussian<kSlope, kRowsDown, Real>(
+          [&](int r, int y) TEXFEAT_LAMBDA { return top[kWindowHalo + r + y].*kPart; });
+      for (int r = 0; r < kRowsDown; ++r) top[r].*kPart = sums.of[r];
+    }
   }
 
   const WindowTile<Real>& tile_;
-  Real* const band_;
-  const Real* row_ = nullptr;
+  Row* const rows_;
 };
 
 // Below this, a reciprocal would overflow.
@@ -114,52 +120,93 @@ template <class Real>
 [[gnu::noinline]] void add_gaussian_slopes(const WindowTile<Real>& tile, Scratch& scratch,
                                            auto& sink) {
   Workspace work(scratch);
-  const auto filters = [](auto taps, auto put) TEXFEAT_LAMBDA {
-    const Vec<Real> smoothed = bell<Real>(taps), sloped = slope<Real>(taps);
-    put(0, smoothed);
-    put(1, sloped);
-  };
-  FilteredRows<2, Real, decltype(filters)> down(tile, work);
+  const GaussianSlopes<Real> slopes(tile, work);
   sink.sweep(
-      tile, [&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
+      tile.columns(), [&](Index col) TEXFEAT_LAMBDA { slopes.begin_column(col); },
       [&](auto site, auto& energy, auto& steered) TEXFEAT_LAMBDA {
-        const Vec<Real> gx = site.keep(abs(slope<Real>(down.taps(0, site.col))));
-        const Vec<Real> gy = site.keep(abs(bell<Real>(down.taps(1, site.col))));
+        const Vec<Real> gx = site.keep(abs(slopes.at(site.row).across));
+        const Vec<Real> gy = site.keep(abs(slopes.at(site.row).down));
         energy.add(mul_add(gx, gx, gy * gy));
         steered.add(max(max(gx, gy), (gx + gy) * Real(kSqrtHalf)));
       },
       Summed<Real>{{}, kGaussianEnergy}, Summed<Real>{{}, kSteered});
 }
 
+// The transforms along the rows, for a column of vectors. They come first because one set of
+// shifted taps then serves all four.
+template <bool kEnergy, bool kReduced, class Real> class RowCosines {
+public:
+  // The last two are only ever summed, so each is kept as its sum with the row above.
+  struct Row {
+    Vec<Real> zeroth, first, second_pair, squares_pair;
+  };
+
+  RowCosines(const WindowTile<Real>& tile, Workspace& work)
+      : tile_(tile), rows_(work.take<Row>(kTileRows + 7)) {}
+
+  TEXFEAT_INLINE void begin_column(Index col) const {
+    transform(tile_.row(-3) + col, tile_.box().rows + 7, rows_);
+  }
+  // Rows -3 to 4 from here are the pixel's window.
+  TEXFEAT_INLINE const Row* at(Index row) const { return afresh(rows_ + 3 + row); }
+
+private:
+  [[gnu::noinline]] static void transform(const Real* __restrict from, Index count,
+                                          Row* __restrict rows) {
+    Vec<Real> second_above{}, squares_above{};
+    for (Row* row = rows; row < rows + count; ++row, from += kTileStride<Real>) {
+      const auto taps = [&]<int x>(At<x>)
+                            TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(from); };
+      row->zeroth = cosine<0, Real>(taps);
+      if constexpr (kReduced) {
+        const Vec<Real> second = cosine<2, Real>(taps);
+        row->first = cosine<1, Real>(taps);
+        row->second_pair = second + second_above;
+        second_above = second;
+      }
+      if constexpr (kEnergy) {
+        Vec<Real> squares = taps(kAt<4>) * taps(kAt<4>);
+        unrolled<7>([&]<int k>() TEXFEAT_LAMBDA {
+          squares = mul_add(taps(kAt<k - 3>), taps(kAt<k - 3>), squares);
+        });
+        row->squares_pair = squares + squares_above;
+        squares_above = squares;
+      }
+    }
+  }
+
+  const WindowTile<Real>& tile_;
+  Row* const rows_;
+};
+
 // By Parseval's theorem, the energy of all the terms but the first needs no transform: only the sum
-// of the squares, which is the first term of the squared pixels.
+// of the squares.
 template <bool kEnergy, bool kReduced, class Real>
 [[gnu::noinline]] void add_dct(const WindowTile<Real>& tile, Real offset, Scratch& scratch,
                                auto& sink) {
   Workspace work(scratch);
-  constexpr int kSquares = 3;
-  const auto filters = [](auto taps, auto put) TEXFEAT_LAMBDA {
-    const auto squared = [&]<int x>(At<x>) TEXFEAT_LAMBDA { return taps(kAt<x>) * taps(kAt<x>); };
-    put(0, cosine<0, Real>(taps));
-    if constexpr (kReduced) put(1, cosine<1, Real>(taps)), put(2, cosine<2, Real>(taps));
-    if constexpr (kEnergy) put(kSquares, cosine<0, Real>(squared));
-  };
-  FilteredRows<4, Real, decltype(filters)> down(tile, work);
+  const RowCosines<kEnergy, kReduced, Real> along(tile, work);
+  using Row = typename decltype(along)::Row;
   sink.sweep(
-      tile, [&](Index r) TEXFEAT_LAMBDA { down.begin_row(r); },
+      tile.columns(), [&](Index col) TEXFEAT_LAMBDA { along.begin_column(col); },
       [&](auto site, auto& energy, auto& reduced) TEXFEAT_LAMBDA {
-        const auto taps = [&](int k) TEXFEAT_LAMBDA { return down.taps(k, site.col); };
-        const Vec<Real> sum = cosine<0, Real>(taps(0)), dc = sum + 64 * offset;
+        const Row* rows = along.at(site.row);
+        const auto zeroth = [&]<int y>(At<y>) TEXFEAT_LAMBDA { return rows[y].zeroth; };
+        const auto first = [&]<int y>(At<y>) TEXFEAT_LAMBDA { return rows[y].first; };
+        const auto sum_of = [&](Vec<Real> Row::* pair) TEXFEAT_LAMBDA {
+          return (rows[-2].*pair + rows[0].*pair) + (rows[2].*pair + rows[4].*pair);
+        };
+        const Vec<Real> sum = cosine<0, Real>(zeroth), dc = sum + 64 * offset;
         const Vec<Real> per_dc = keep_where(site.inside & (dc * dc > kTiny<Real>), 1 / (dc * dc));
         if constexpr (kEnergy)
-          energy.add_product(to_real(scatter<64>(sum, cosine<0, Real>(taps(kSquares)))), per_dc);
+          energy.add_product(scatter_of_64(sum, sum_of(&Row::squares_pair)), per_dc);
         if constexpr (kReduced) {
-          const Vec<Real> c01 = cosine<1, Real>(taps(0)), c02 = cosine<2, Real>(taps(0));
-          const Vec<Real> c10 = cosine<0, Real>(taps(1)), c11 = cosine<1, Real>(taps(1));
-          const Vec<Real> c20 = cosine<0, Real>(taps(2));
-          const Vec<Real> across = mul_add(c01, c01, c02 * c02),
-                          along = mul_add(c10, c10, c20 * c20);
-          reduced.add_product(mul_add(c11 + c11, c11, across + along), per_dc);
+          const Vec<Real> c10 = cosine<1, Real>(zeroth), c20 = cosine<2, Real>(zeroth);
+          const Vec<Real> c01 = cosine<0, Real>(first), c11 = cosine<1, Real>(first);
+          const Vec<Real> c02 = sum_of(&Row::second_pair);
+          const Vec<Real> down = mul_add(c10, c10, c20 * c20);
+          const Vec<Real> straight = mul_add(c01, c01, mul_add(c02, c02, down));
+          reduced.add_product(mul_add(c11 + c11, c11, straight), per_dc);
         }
       },
       Summed<Real>{{}, kDctEnergy}, Summed<Real>{{}, kDctReduced});
@@ -242,10 +289,18 @@ void add_area(const FocusJob& job, Area area, Scratch& scratch, Sink& sink) {
 } // namespace
 
 Totals sum_windows(const FocusJob& job) {
+  // These subtract sums of squares, which floats hold exactly only for bytes. dctr shares a pass.
+  constexpr uint32_t kScatters = bits_of(kDcte, kDctr, kGllv);
+  const uint32_t floats_do = job.region.intensity.plain_bytes ? kWindowMeasures
+                             : has_short_values(job.region)   ? kWindowMeasures & ~kScatters
+                                                              : 0;
+  FocusJob in_floats = job, in_doubles = job;
+  in_floats.wanted &= floats_do;
+  in_doubles.wanted &= kWindowMeasures & ~floats_do;
   return join_bands(job.region.pixels, job.scratch, [&](Band band, Scratch& own) {
     Totals totals;
-    with_lanes(job.region,
-               [&]<class Lanes>(Lanes) { add_area<typename Lanes::Real>(job, band, own, totals); });
+    if (in_floats.wanted) add_area<float>(in_floats, band, own, totals);
+    if (in_doubles.wanted) add_area<double>(in_doubles, band, own, totals);
     return totals;
   });
 }

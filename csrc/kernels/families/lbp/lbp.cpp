@@ -34,6 +34,10 @@ struct Patch {
 TEXFEAT_INLINE uint64_t diagonal_bits(Doubles sides, Doubles corner) {
   return bits_at_least(408.0 * sides, -985.0 * corner);
 }
+TEXFEAT_INLINE uint64_t diagonal_bits(Floats sides, Floats corner) {
+  // Both weights are multiples of 8, which leaves few enough bits for 16-bit pixels to be exact.
+  return bits_at_least(408.0f * sides + 984.0f * corner, -corner);
+}
 TEXFEAT_INLINE uint64_t diagonal_bits(Shorts sides, Shorts corner) {
   // For |sides| <= 510, the floor of sides * 27146 / 65536 is that of sides * 408 / 985.
   return bits_at_least(multiply_high(sides, splat<int16_t>(27146)), -corner);
@@ -163,11 +167,14 @@ void walk_patches(const Region& region, const LbpSettings& settings, Scratch& sc
 template <class Visit>
 void for_each_patch(const Region& region, const LbpSettings& settings, Scratch& scratch,
                     Visit visit) {
-  with_lanes(region, [&]<class Lanes>(Lanes) {
-    if (settings.ring == LbpRing::sampled)
+  if (settings.ring == LbpRing::sampled)
+    with_lanes(region, [&]<class Lanes>(Lanes) {
       walk_patches<true, typename Lanes::Real>(region, settings, scratch, visit);
-    else walk_patches<false, typename Lanes::Exact>(region, settings, scratch, visit);
-  });
+    });
+  else
+    with_narrowest_lanes(region, [&]<class Lanes>(Lanes) {
+      walk_patches<false, typename Lanes::Exact>(region, settings, scratch, visit);
+    });
 }
 
 // Counts, lane by lane.
