@@ -42,13 +42,21 @@ template <class Real>
   }
 }
 
-// `rows` are a[j] to a[j + 5], and give x[2j] and x[2j + 1].
+// x[2j] and x[2j + 1], worked out as they are read.
+template <class Real> struct DoubledRows {
+  const Real* halved[kTaps / 2]; // a[j] to a[j + 5]
+
+  TEXFEAT_INLINE Vec<Real> at(int row, Index col) const {
+    const auto tap = [&](int i) TEXFEAT_LAMBDA { return load(halved[i] + col); };
+    return row ? half_filter<0, 2, Real>(tap) : half_filter<1, 2, Real>(tap);
+  }
+};
+
 template <class Real>
-[[gnu::noinline]] void double_rows(const Real* const* __restrict rows, Index cols, Real* even_row,
-                                   Real* odd_row) {
+[[gnu::noinline]] void double_rows(const DoubledRows<Real>& __restrict rows, Index cols,
+                                   Real* even_row, Real* odd_row) {
   for (Index c = 0; c < cols; c += kLanes<Real>) {
-    const auto tap = [&]<int i>(At<i>) TEXFEAT_LAMBDA { return load(rows[i] + c); };
-    const Vec<Real> even = half_filter<1, 2, Real>(tap), odd = half_filter<0, 2, Real>(tap);
+    const Vec<Real> even = rows.at(0, c), odd = rows.at(1, c);
     store(even_row + c, even);
     store(odd_row + c, odd);
   }

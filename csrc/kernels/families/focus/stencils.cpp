@@ -19,7 +19,7 @@ template <class Visit> TEXFEAT_INLINE void with_squared_norms(Shorts a, Shorts b
 }
 
 template <class Lane> struct Deviations : Group<Lane, 3> {
-  Lane pivot; // The mean, as nearly as a lane can hold it.
+  Lane pivot; // The mean, rounded down in lanes of whole numbers, whose sums then stay exact.
 
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
     auto& [sum, excess, brighter] = this->sums;
@@ -105,7 +105,8 @@ void add_tile(const FocusJob& job, const StencilTile<Lane>& tile, Sink& sink) {
   using Exact = typename Sink::template Exact<Lane>;
   using Energy = Sobel<typename Sink::template Spread<Real>>;
   const auto add = [&](auto... groups) TEXFEAT_LAMBDA { add_groups(tile, sink, groups...); };
-  const Deviations<Lane> grey{{}, Lane(job.mean())};
+  const Deviations<Lane> grey{{},
+                              Lane(sizeof(Lane) < 8 ? __builtin_floor(job.mean()) : job.mean())};
   const Vollath<Lane, Exact> vollath{{}, job.region.pixels.rows - tile.box().row};
   // Groups that run together share their loads, as far as their sums still fit in registers.
   if (!Sink::kPerPixel && (job.wanted & kStencilMeasures) == kStencilMeasures) {

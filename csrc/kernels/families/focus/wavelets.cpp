@@ -44,6 +44,13 @@ public:
   // Row k and the next, or the last row twice.
   TEXFEAT_INLINE TwoRows<Real> two_rows(Index k) { return {row(k), row(min(k + 1, rows - 1))}; }
 
+  // Rows k and k + 1 of this stage's doubling, for an even k.
+  TEXFEAT_INLINE db6::DoubledRows<Real> doubled(Index k) {
+    db6::DoubledRows<Real> pair;
+    window(k / 2, pair.halved);
+    return pair;
+  }
+
   // Rows `first` to `first` + kCount - 1, mirrored at the top and the bottom.
   template <int kCount> TEXFEAT_INLINE void window(Index first, const Real* (&out)[kCount]) {
     if (first >= 0 && first + kCount <= rows) {
@@ -105,9 +112,7 @@ public:
   auto double_rows(auto& source, const auto& like, Index first) {
     return stage<2>(like.rows, source.cols, {first, 2},
                     [&source](Index k, Real* out, Index stride) {
-                      const Real* rows[db6::kTaps / 2];
-                      source.window(k / 2, rows);
-                      db6::double_rows(rows, source.cols, out, out + stride);
+                      db6::double_rows(source.doubled(k), source.cols, out, out + stride);
                     });
   }
 
@@ -165,11 +170,13 @@ struct Written {
   Index top = 0;
 };
 
-// Sums the bands two rows at a time.
+// Sums the bands two rows at a time. A band that is read only once has its last doubling done here,
+// since multiplying and adding use different ports.
 template <class Real, class Sink> class WaveletSums {
 public:
   using Terms = std::conditional_t<Sink::kPerPixel, Written, Summed<Real>>;
   using Rows = TwoRows<Real>;
+  using Doubled = db6::DoubledRows<Real>;
 
   WaveletSums(const FocusJob& job, Band band, Sink& sink, Workspace& work)
       : region_(job.region), band_(band), offset_(Real(job.offset())),
@@ -186,7 +193,7 @@ public:
     if (count == 1) __builtin_memset(inside_ + stride_, 0, stride_ * sizeof(Real));
   }
 
-  [[gnu::noinline]] void add_details(Rows image, Rows x, Rows y, Rows a1) {
+  [[gnu::noinline]] void add_details(Rows image, Rows x, const Doubled& y, Rows a1) {
     Terms dh = details_[0], dv = details_[1], dd = details_[2];
     const auto visit = [&](int k, Index c, Flags<Real> inside) TEXFEAT_LAMBDA {
       const Vec<Real> vertical = y.at(k, c) - a1.at(k, c);
@@ -200,10 +207,11 @@ public:
     details_[0] = dh, details_[1] = dv, details_[2] = dd;
   }
 
-  [[gnu::noinline]] void add_approximations(Rows a1, Rows a2, Rows a3) {
+  [[gnu::noinline]] void add_approximations(Rows a1, const Doubled& a2, const Doubled& a3) {
     Terms smooth = smooth_;
     const auto visit = [&, offset = offset_](int k, Index c, Flags<Real> inside) TEXFEAT_LAMBDA {
-      const auto size = [&](Rows band) TEXFEAT_LAMBDA { return abs(band.at(k, c) + offset); };
+      const auto size = [&](const auto& band)
+                            TEXFEAT_LAMBDA { return abs(band.at(k, c) + offset); };
       smooth.add_square(k, c, keep_where(inside, size(a1) + size(a2) + size(a3)));
     };
     sweep(visit, smooth);
@@ -247,16 +255,15 @@ void add_band(const FocusJob& job, Band band, Scratch& scratch, Sink& sink) {
   const Index from2 = 2 * r3 - 10, from1 = all_levels ? 2 * from2 - 10 : r1, from0 = 2 * from1 - 10;
   // A3 needs the image up to 77 rows ahead, level 1 up to 38 and level 2 up to 16.
   auto image = make.image({from0, all_levels ? 128 : 16});
-  auto narrow = make.halve_along(image, {from0, all_levels ? 128 : 16});
-  auto level1 = make.halve_rows(narrow, {from1, all_levels ? 64 : 1});
+  auto short1 = make.halve_rows(image, {from1, all_levels ? 64 : 8});
+  auto level1 = make.halve_along(short1, {from1, all_levels ? 64 : 1});
   auto short2 = make.halve_rows(level1, {from2, 1});
   auto level2 = make.halve_along(short2, {from2, 32});
   auto short3 = make.halve_rows(level2, {r3, 1});
   auto level3 = make.halve_along(short3, {r3, 1});
 
+  auto narrow = make.halve_along(image, {r0, 1});
   auto x = make.double_along(narrow, image, {r0, 2});
-  auto short1 = make.halve_rows(image, {r1, 8});
-  auto y = make.double_rows(short1, image, r0);
 
   auto a1_wide = make.double_along(level1, image, {r1, 8});
   auto a1 = make.double_rows(a1_wide, image, r0);
@@ -264,21 +271,20 @@ void add_band(const FocusJob& job, Band band, Scratch& scratch, Sink& sink) {
   auto a2_wide1 = make.double_along(level2, level1, {r2, 8});
   auto a2_level1 = make.double_rows(a2_wide1, level1, r1);
   auto a2_wide = make.double_along(a2_level1, image, {r1, 8});
-  auto a2 = make.double_rows(a2_wide, image, r0);
 
   auto a3_wide2 = make.double_along(level3, level2, {r3, 8});
   auto a3_level2 = make.double_rows(a3_wide2, level2, r2);
   auto a3_wide1 = make.double_along(a3_level2, level1, {r2, 8});
   auto a3_level1 = make.double_rows(a3_wide1, level1, r1);
   auto a3_wide = make.double_along(a3_level1, image, {r1, 8});
-  auto a3 = make.double_rows(a3_wide, image, r0);
 
   WaveletSums<Real, Sink> sums(job, band, sink, work);
   for (Index r = band.first; r < band.end; r += 2) {
     sums.begin_rows(r);
-    const auto pixels = image.two_rows(r), along = x.two_rows(r), down = y.two_rows(r);
+    const auto pixels = image.two_rows(r), along = x.two_rows(r);
+    const auto down = short1.doubled(r);
     sums.add_details(pixels, along, down, a1.two_rows(r));
-    if (all_levels) sums.add_approximations(a1.two_rows(r), a2.two_rows(r), a3.two_rows(r));
+    if (all_levels) sums.add_approximations(a1.two_rows(r), a2_wide.doubled(r), a3_wide.doubled(r));
   }
   sums.finish(sink);
 }

@@ -18,6 +18,13 @@ template <class T> TEXFEAT_INLINE T* afresh(T* pointer) {
   return pointer;
 }
 
+// The pixels x steps to the right, in a row that starts with its halo. The widest vectors would
+// cross a cache line at every shift.
+template <int x, class Real> TEXFEAT_INLINE Vec<Real> tap_along(const Real* row) {
+  return kVectorBytes == 64 ? load_joined<kWindowHalo + x>(row)
+                            : load_shifted<kWindowHalo + x>(row);
+}
+
 // A filter takes tap(kAt<x>), the pixels x steps from the centre. The Gaussian ones work on kRows
 // rows at once, which then share each load of a weight, and take tap(kAt<row>, kAt<x>). They leave
 // out the factor of their first weight.
@@ -92,8 +99,7 @@ private:
   [[gnu::noinline]] static void filter_along(const Real* __restrict from, Index count,
                                              Row* __restrict rows) {
     for (Row* row = rows; row < rows + count; ++row, from += kTileStride<Real>) {
-      const auto tap = [&]<int x>(int, At<x>)
-                           TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(from); };
+      const auto tap = [&]<int x>(int, At<x>) TEXFEAT_LAMBDA { return tap_along<x>(from); };
       *row = {gaussian<true, 1, Real>(tap).of[0], gaussian<false, 1, Real>(tap).of[0]};
     }
   }
@@ -155,8 +161,7 @@ private:
                                           Row* __restrict rows) {
     Vec<Real> second_above{}, squares_above{};
     for (Row* row = rows; row < rows + count; ++row, from += kTileStride<Real>) {
-      const auto taps = [&]<int x>(At<x>)
-                            TEXFEAT_LAMBDA { return load_shifted<kWindowHalo + x>(from); };
+      const auto taps = [&]<int x>(At<x>) TEXFEAT_LAMBDA { return tap_along<x>(from); };
       row->zeroth = cosine<0, Real>(taps);
       if constexpr (kReduced) {
         const Vec<Real> second = cosine<2, Real>(taps);
