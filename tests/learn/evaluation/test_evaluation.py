@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 import texfeat
 from texfeat.learn import folds, train
@@ -91,6 +91,35 @@ def test_a_lone_classifier_of_two_classes_may_itself_be_a_sequence(own):
     labels = np.arange(40) % 2
     run = evaluate(RNG(0).normal(size=(40, 2)) + 4 * labels[:, None], labels, classifiers=own)
     assert [result["auc"] > 0.95 for result in run.results] == [True]
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_scores_of_pairs_are_not_taken_for_those_of_classes(count):
+    labels = np.arange(60) % count
+    features = RNG(0).normal(size=(60, 4)) + 8 * np.eye(4)[labels]
+    run = evaluate(features, labels, classifiers=SVC(decision_function_shape="ovo"), folds=3)
+    assert run.results[0]["accuracy"] == 1
+
+
+@pytest.mark.parametrize("classes", [[1, 2], [1.0, 2.0], ["ill", "well"], [False, True]])
+def test_class_weights_go_by_the_callers_labels(classes):
+    features, labels = RNG(0).normal(size=(40, 2)), classes * 20
+    own = make_pipeline(LogisticRegression(class_weight={classes[0]: 1000}))
+    run = evaluate(features, labels, classifiers=own, folds=2)
+    assert (run.results[0].probabilities.argmax(1) == 0).all()
+    with pytest.raises(ValueError, match="class_weight has 7: the classes are"):
+        evaluate(features, labels, classifiers=LogisticRegression(class_weight={7: 2}), folds=2)
+
+
+def test_a_pipeline_that_wants_images_is_refused_before_any_is_read():
+    with pytest.raises(texfeat.OptionError, match="take TextureFeatures out"):
+        evaluate("no such folder", classifiers=make_pipeline(texfeat.TextureFeatures(), SVC()))
+
+
+def test_labels_of_images_that_have_several_rows_get_an_explanation():
+    images = RNG(0).integers(0, 256, (4, 16, 16), np.uint8)
+    with pytest.raises(ValueError, match="a row for each object or tile"):
+        evaluate(list(images), [0, 1, 0, 1], tile=8, features="focus")
 
 
 @pytest.mark.parametrize("own", [GaussianNB, PCA(), LinearRegression()])

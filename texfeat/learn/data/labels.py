@@ -143,7 +143,10 @@ def class_values(classes: list[str], labels: Labels, inputs: Inputs) -> list[Lab
 
 def one_for_each_row(values: object, count: int) -> Array:
     if len(cells := as_cells(values if isinstance(values, Iterable) else [values])) != count:
-        raise ValueError(f"there are {len(cells):,} labels or groups for {count:,} rows")
+        raise ValueError(
+            f"there are {len(cells):,} labels or groups for {count:,} rows: give one for each row"
+            " (an image has a row for each object or tile), or use class folders or a manifest"
+        )
     return cells
 
 

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from ...array_type import Array
 from ..data.blocks import COLUMNS, OTHER
+from ..fitting.own import for_numbered_classes
 from ..fitting.study import Study
 from ..fitting.systems import STACKING, Fitter, is_tuned
 from ..folds import Split
@@ -78,7 +79,12 @@ def cross_validate(
         # A class that a fold cannot train on is never predicted in it.
         trained, labels = np.unique(rows.labels[train], return_inverse=True)
         fitter = Fitter(recipe, rows.of_rows(train)._replace(labels=labels))
-        fitted = (fitter.fit(name, study.classifiers[name]) for name, _ in group)
+        own = {
+            name: for_numbered_classes(estimator, study.data.classes, trained)
+            for name, estimator in study.classifiers.items()
+            if estimator is not None
+        }
+        fitted = (fitter.fit(name, own.get(name)) for name, _ in group)
         found = [steps.predict_proba(rows.features[test]) for steps in fitted]
         return _Fold(trained, found, _selection(fitter), fitter.choices)
 

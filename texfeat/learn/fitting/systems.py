@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from ...errors import one_of
 from ..data.blocks import COLUMNS
@@ -64,7 +64,7 @@ class Fitter:
     def fit(self, name: str, own: BaseEstimator | None = None) -> Step:
         """The steps from features to probabilities, just as a saved model holds them.
 
-        `own` is the caller's estimator of that name, which no model can hold.
+        `own` is a copy of the caller's estimator of that name, which no model can hold.
         """
         recipe, training = self._recipe, self._training
         if name == STACKING:
@@ -79,7 +79,7 @@ class Fitter:
             self._prepared[fused] = Prepared(recipe, training, fused)
         prepared = self._prepared[fused]
         if own is not None:
-            return prepared.fit(clone(own), as_step=OwnEstimator)
+            return prepared.fit(own, as_step=OwnEstimator)
         if name == RIDGE:
             return prepared.fit_ridge()
         fitted = prepared.fit(CLASSIFIERS[name](recipe.seed))
