@@ -67,7 +67,7 @@ class Reading(NamedTuple):
 def as_cells(values: Iterable[object]) -> Array:
     """One column as an array: of numbers if it is typed so, and otherwise of objects."""
     if isinstance(values, np.ndarray | pd.Series | pd.Index | pd.DataFrame):
-        cells = np.ravel(values)
+        cells = np.asarray(values).reshape(-1)  # Unlike ravel, this copies no strided column.
         if cells.dtype.kind in "iuf":
             return cells
         cells = pd.Series(cells, dtype=None if cells.dtype.kind in "mM" else object).to_numpy(

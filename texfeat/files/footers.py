@@ -69,34 +69,33 @@ def _rows_of_sums(numbers: Collection[Numbers], passed_over: list[int]) -> set[i
     for mark in marks if numbers else "":
         columns = [column.under(mark) for column in numbers]
         rows = np.delete(np.arange(len(columns[0])), passed_over)
-        found |= {int(rows[k]) for k in _sums_in([column[rows] for column in columns])}
+        found |= _sums_in(columns, rows)
     return found
 
 
-def _sums_in(columns: list[Array]) -> set[int]:
+def _sums_in(columns: list[Array], rows: Array) -> set[int]:
     found: list[int] = []
-    start, count = 0, len(columns[0])
+    start, count = 0, len(rows)
     # Each subtotal sums the rows since the last. A stretch that doubles keeps the search linear.
     length = FIRST_STRETCH
     while start < count:
-        part = [column[start : start + length] for column in columns]
-        if (row := _first_sum(part, np.nancumsum)) is not None:
+        if (row := _first_sum(columns, rows[start : start + length], np.nancumsum)) is not None:
             found.append(start + row)
             start, length = start + row + 1, FIRST_STRETCH
         elif start + length >= count:
             break
         else:
             length *= 2
-    others = np.delete(np.arange(count), found)
-    row = _first_sum([column[others] for column in columns], np.nansum)
-    return {*found, *([] if row is None else [int(others[row])])}
+    others = np.delete(rows, found)
+    row = _first_sum(columns, others, np.nansum)
+    return {*rows[found].tolist(), *([] if row is None else [int(others[row])])}
 
 
-def _first_sum(columns: list[Array], total: Callable[[Array], Array]) -> int | None:
-    """The first row that is half of `total`, which includes it, unless chance could explain it."""
-    is_sum = np.ones(len(columns[0]), bool)
+def _first_sum(columns: list[Array], among: Array, total: Callable[[Array], Array]) -> int | None:
+    """The place `among` these rows of the first that is half of `total`, and not by chance."""
+    is_sum = np.ones(len(among), bool)
     bits, addends = np.zeros((2, len(is_sum)))
-    for values in columns:
+    for values in (column[among] for column in columns):
         with np.errstate(all="ignore"):
             is_sum &= np.isnan(values) | np.isclose(total(values) - values, values, TOLERANCE)
             if not is_sum.any():

@@ -138,3 +138,14 @@ def test_a_model_of_an_earlier_format_reads_cells_as_it_did(layout):
     about = {"share": ["55%"], "day": [pd.Timestamp("2020-01-11")], "fever": [True]}
     schema = {"share": None, "day": ["2020-01-11 00:00:00"], "fever": ["false", "true"]}
     assert column_features(Inputs(about), schema, layout)[0].tolist() == [[55, 1, 0, 1]]
+
+
+@pytest.mark.parametrize("by_rows", [False, True])
+@pytest.mark.parametrize("chosen", ["abcde", "ace", "edcba", "abd", "c", "def"])
+def test_columns_of_one_array_give_their_own_values(chosen, by_rows):
+    values = RNG(0).normal(size=(200, 6))
+    values[3, 5] = np.inf
+    frame = pd.DataFrame(values, columns=list("abcdef"), copy=not by_rows)[list(chosen)]
+    found = dataset(frame, target=LABELS).features
+    np.testing.assert_array_equal(found, frame.replace(np.inf, np.nan))
+    assert values[3, 5] == np.inf

@@ -15,6 +15,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from texfeat import FeatureTable
 from texfeat.learn import KernelRidgeClassifier, evaluate, train
 from texfeat.learn.estimators import kernel_fits
 from texfeat.learn.steps import base
@@ -162,6 +163,26 @@ def test_training_makes_no_copy_of_a_large_table_and_leaves_it_alone(kind, monke
     tracemalloc.stop()
     assert peak < 8 * features.size
     assert np.mean(model.predict(features[:500]).labels == labels[:500]) > 0.95
+
+
+@pytest.mark.parametrize("form", ["frame", "frame by rows", "table"])
+def test_nor_of_a_data_frame_or_a_feature_table(form, monkeypatch):
+    monkeypatch.setattr(base, "CELLS_AT_ONCE", 1 << 16)
+    monkeypatch.setattr("texfeat.learn.fitting.novelty.MAX_ROWS", 1000)
+    labels, names = np.arange(20_000) % 2, [f"x{k}" for k in range(400)]
+    features = RNG(0).standard_normal((20_000, 400))
+    if form == "table":
+        monkeypatch.setattr("texfeat.learn.data.groups.likeness.ROWS_JUDGED", 100)
+        rows = [{"source": f"img_{k}.png", "pixels": 64} for k in range(len(labels))]
+        source = FeatureTable(features, names, rows)
+    else:
+        source = pd.DataFrame(features, columns=names, copy=form == "frame")
+    tracemalloc.start()
+    train(source, labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # The search for relatives among numbered files holds the features as float32.
+    assert peak < features.nbytes * (1.25 if form == "table" else 1)
 
 
 @pytest.mark.parametrize(

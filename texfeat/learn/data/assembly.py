@@ -19,11 +19,11 @@ from .columns import (
     MANY_VALUES,
     Schema,
     column_named,
-    feature_matrix,
     feature_origins,
     find_column,
     is_position,
     match_columns,
+    shared_matrix,
 )
 from .dataset import ROW, Dataset, row_names
 from .folders import UNUSED
@@ -111,7 +111,7 @@ def build_dataset(inputs: Inputs, choices: Choices, test: TestSet | None = None)
     parts = [_kept(_joined(of_images, axis=0), kept)] if of_images else []
 
     def features_of(schema: Schema) -> Array:
-        return _joined([*parts, feature_matrix(about, schema)[0]] if schema else parts, axis=1)
+        return _joined([*parts, shared_matrix(about, schema)] if schema else parts, axis=1)
 
     origins = [*feature_origins(measured.schema).values()]
     cases = Cases(

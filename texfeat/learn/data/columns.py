@@ -152,31 +152,65 @@ def feature_matrix(
 
     The numbers must be typed already. `literal` is as in `read_number`.
     """
-    features, notes = [], {}
+    width = sum(1 if categories is None else len(categories) for categories in schema.values())
+    matrix, start = np.empty((len(about[next(iter(schema))]), width)), 0
+    notes: dict[int, str] = {}
     for name, categories in schema.items():
-        if categories is None:
-            features.append(about[name])
-            continue
-        spelled, codes = encode(about[name])
-        # A stored model can have a category that is spelled in a way that is no longer kept.
-        texts = [t if literal or t in categories else category_of(t) for t in map(plain, spelled)]
-        places = pd.Index(categories).get_indexer([*texts, BLANK])[codes]
-        features += [np.where(places < 0, np.nan, places == k) for k in range(len(categories))]
-        for row in np.flatnonzero((places < 0) & (codes >= 0)).tolist():
-            text = texts[codes[row]]
-            notes[row] = f"{name} {text!r} was not seen in training, and counts as missing"
-    matrix = np.ascontiguousarray(np.array(features, np.float64).T)
-    matrix[np.isinf(matrix)] = np.nan
+        features, more = _features_of(name, about[name], categories, literal)
+        matrix[:, start : start + features.shape[1]] = features
+        start += features.shape[1]
+        notes |= more
     return matrix, notes
+
+
+def shared_matrix(about: Columns, schema: Schema) -> Array:
+    """As `feature_matrix`, but a read-only view if the columns lie side by side in one array.
+
+    Those of a data frame often do, and may fill half of the memory.
+    """
+    columns = [np.asarray(about[name]) for name in schema]
+    first = columns[0]
+    steps = set(np.diff([column.ctypes.data for column in columns]).tolist())
+    if len(steps) == 1 and all(
+        categories is None
+        and column.base is not None
+        and column.base is first.base
+        and column.dtype == np.float64
+        and column.strides == first.strides
+        and not np.isinf(column).any()
+        for column, categories in zip(columns, schema.values(), strict=True)
+    ):
+        shape, strides = (len(first), len(columns)), (*first.strides, *steps)
+        return np.lib.stride_tricks.as_strided(first, shape, strides, writeable=False)
+    return feature_matrix(about, schema)[0]
 
 
 def empty_rows(about: Columns, schema: Schema, literal: bool = False) -> Array:
     """Those with no feature. Ticks that are blank say something only if there is nothing else."""
-    matrix = feature_matrix(about, schema, literal)[0]
-    ticks = [name for name, categories in schema.items() if BLANK in (categories or ())]
-    is_empty = np.isnan(matrix)
-    if 0 < len(ticks) < len(schema):
-        origins = np.array(list(feature_origins(schema).values()))
-        for name in ticks:
-            is_empty[np.ix_(encode(about[name])[1] < 0, origins == name)] = True
-    return np.asarray(is_empty.all(1))
+    ticks = {name for name, categories in schema.items() if BLANK in (categories or ())}
+    is_empty = np.ones(len(about[next(iter(schema))]), bool)
+    for name, categories in schema.items():
+        is_missing = np.isnan(_features_of(name, about[name], categories, literal)[0]).all(1)
+        if name in ticks and len(ticks) < len(schema):
+            is_missing |= encode(about[name])[1] < 0
+        is_empty &= is_missing
+    return is_empty
+
+
+def _features_of(
+    name: str, cells: Cells, categories: list[str] | None, literal: bool
+) -> tuple[Array, dict[int, str]]:
+    """One column's part of `feature_matrix`."""
+    if categories is None:
+        values = np.asarray(cells, np.float64)[:, np.newaxis]
+        return np.where(np.isinf(values), np.nan, values), {}
+    spelled, codes = encode(cells)
+    # A stored model can have a category that is spelled in a way that is no longer kept.
+    texts = [t if literal or t in categories else category_of(t) for t in map(plain, spelled)]
+    places = pd.Index(categories).get_indexer([*texts, BLANK])[codes]
+    features = (places[:, np.newaxis] == np.arange(len(categories))).astype(np.float64)
+    features[places < 0] = np.nan
+    return features, {
+        row: f"{name} {texts[codes[row]]!r} was not seen in training, and counts as missing"
+        for row in np.flatnonzero((places < 0) & (codes >= 0)).tolist()
+    }

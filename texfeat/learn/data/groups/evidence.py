@@ -45,7 +45,8 @@ class KeyTester:
         self._columns = set(origins.tolist())
         self._search_without: dict[str | None, int] = {}
         """For each feature that is also a key, the search that leaves it out."""
-        self._neighbours = functools.cache(self._search)
+        # A cached method would make a cycle, which would keep the points alive during training.
+        self._searches: dict[int | None, Neighbours] = {}
 
     @functools.cached_property
     def points(self) -> Array:
@@ -162,10 +163,12 @@ class KeyTester:
         places = np.flatnonzero(self._origins == key.column)
         return self._features[:, places[0]] if len(places) == 1 else None
 
-    def _search(self, number: int | None) -> Neighbours:
-        left_out = [str(name) for name, each in self._search_without.items() if each == number]
-        points = np.where(np.isin(self._origins, left_out), np.float32(0), self.points)
-        return Neighbours(points, self._labels)
+    def _neighbours(self, number: int | None) -> Neighbours:
+        if number not in self._searches:
+            left_out = [str(name) for name, each in self._search_without.items() if each == number]
+            unused = np.isin(self._origins, left_out)
+            self._searches[number] = Neighbours(self.points, self._labels, unused)
+        return self._searches[number]
 
 
 def _best(passed: list[Passed]) -> Passed:

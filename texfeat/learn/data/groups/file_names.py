@@ -11,6 +11,7 @@ import pandas as pd
 
 from ....array_type import Array
 from ....images.formats.opening import has_image_suffix
+from ...steps.base import row_parts
 from .codes import codes_of, is_within
 
 # A name is cut into words at punctuation. It is cut again also between letters and digits, before
@@ -125,7 +126,10 @@ def run_keys(files: Array, labels: Array, points: Array) -> Iterator[Key]:
         # A number that many files share is a word of their names, and is tried as one.
         if len(may_cut) < max(2, np.count_nonzero(~must_cut & is_new_file[order][1:]) / 4):
             continue
-        changes = np.linalg.norm(points[order[may_cut]] - points[order[may_cut + 1]], axis=1)
+        parts = (may_cut[part] for part in row_parts(len(may_cut), points.shape[1]))
+        changes = np.concatenate(
+            [np.linalg.norm(points[order[k]] - points[order[k + 1]], axis=1) for k in parts]
+        )
         widest = may_cut[np.lexsort((-changes, -gaps[may_cut]))]
         steepest = np.argmax(gaps[widest[:-1]] / gaps[widest[1:]]) + 1
         counts = len(widest) // RUN_LENGTHS[len(widest) >= RUN_LENGTHS]

@@ -178,7 +178,9 @@ def _identical(cases: Cases) -> Array:
         keys.append(identical_rows(features))
     else:
         hashes = about.get("pixel_hash", np.array([])).tolist()
-        keys.append(identical_images(features[:, cases.origins == ""], hashes, cases.images))
+        # The images' features come first, so a slice takes them without a copy.
+        of_images = features[:, : np.count_nonzero(cases.origins == "")]
+        keys.append(identical_images(of_images, hashes, cases.images))
     return connect(keys, len(features))
 
 

@@ -8,6 +8,7 @@ from scipy.stats import binom
 from sklearn.neighbors import NearestNeighbors
 
 from ....array_type import Array
+from ...steps.base import row_parts
 
 # These bound the work: so many rows are judged, each by so many neighbours from all the rows and
 # from ever thinner samples of them, which reach beyond a group of any size.
@@ -33,23 +34,38 @@ def standardised(features: Array) -> Array:
     with np.errstate(all="ignore"):
         # Half the range of the middle rows, unless they are all equal.
         spread = np.where(high > low, (high - low) / 2, sample.std().to_numpy())
-        points = ((features - centre) / spread).astype(np.float32)
-    return np.asarray(np.nan_to_num(points, copy=False).clip(-FARTHEST, FARTHEST, out=points))
+        points = np.empty(features.shape, np.float32)
+        for part in row_parts(*features.shape):
+            scaled = (features[part] - centre) / spread
+            points[part] = np.nan_to_num(scaled).clip(-FARTHEST, FARTHEST)
+    return points
+
+
+def _nearest_in(pool: Array, points: Array, unused: Array, rows: Array) -> tuple[Array, Array]:
+    """For each of `rows`, the distances and numbers of its neighbours. No large pool is copied."""
+    distances, near = np.zeros((len(rows), 0)), np.zeros((len(rows), 0), int)
+    judged = points[rows] * ~unused
+    for part in (pool[each] for each in row_parts(len(pool), points.shape[1])):
+        search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(part)), algorithm="brute")
+        more, places = search.fit(points[part] * ~unused).kneighbors(judged)
+        distances, near = np.hstack([distances, more]), np.hstack([near, part[places]])
+        best = np.argsort(distances, kind="stable")[:, :NEIGHBOURS]
+        distances, near = (np.take_along_axis(each, best, 1) for each in (distances, near))
+    return distances, near
 
 
 class Neighbours:
     """The rows nearest to each of a sample of rows. Every method passes over `barred` groups."""
 
-    def __init__(self, points: Array, labels: Array) -> None:
+    def __init__(self, points: Array, labels: Array, unused: Array) -> None:
+        """`unused` is True for the columns that count in no distance."""
         self._labels, self._rng = labels, np.random.default_rng(0)
         # In random order, so that ties say nothing of a sorted table.
         pool = self._rng.permutation(len(points))
         self._rows = pool[:ROWS_JUDGED]
         found = []
         while True:
-            search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(pool)), algorithm="brute")
-            distances, places = search.fit(points[pool]).kneighbors(points[self._rows])
-            found.append((distances, pool[places]))
+            found.append(_nearest_in(pool, points, unused, self._rows))
             if len(pool) <= NEIGHBOURS:
                 break
             pool = pool[-max(NEIGHBOURS, len(pool) // THINNING) :]
