@@ -1,6 +1,8 @@
 #include "intensity.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <vector>
 
@@ -46,18 +48,22 @@ template <class T> void RangeFinder::add_pixels(const Region& region) {
       const T* row = row_of<T>(region.pixels, r);
       const uint8_t* inside =
           region.mask.data ? region.mask.data + r * region.mask.stride : nullptr;
+      const T low = saturated<T>(low_.limit()), high = saturated<T>(-high_.limit());
+      const bool unlimited = low_.limit() > double(low) || -high_.limit() < double(high);
       for (Index first = 0; first < region.pixels.cols; first += kBlock) {
-        const Index end = std::min(first + kBlock, region.pixels.cols);
-        // Most blocks have nothing to offer, which a vector loop finds quickly.
-        const T low = saturated<T>(low_.limit()), high = saturated<T>(-high_.limit());
-        const bool unlimited = low_.limit() > double(low) || -high_.limit() < double(high);
-        std::conditional_t<sizeof(T) <= 2, int16_t, int> beyond = unlimited;
-        for (Index c = first; c < end; ++c) beyond |= int(row[c] < low) | int(row[c] > high);
-        for (Index c = first; beyond && c < end; ++c) {
-          if (inside && !inside[c]) continue;
-          if (double(row[c]) < low_.limit()) low_.offer(double(row[c]));
-          if (-double(row[c]) < high_.limit()) high_.offer(-double(row[c]));
-        }
+        const Index count = std::min(kBlock, region.pixels.cols - first);
+        // Few pixels have anything to offer. A vector loop marks them, a byte each.
+        std::array<uint8_t, kBlock> marks{};
+        for (Index k = 0; k < count; ++k)
+          marks[k] = unlimited | (row[first + k] < low) | (row[first + k] > high);
+        const auto words = std::bit_cast<std::array<uint64_t, kBlock / 8>>(marks);
+        for (Index w = 0; w < kBlock / 8; ++w)
+          for (uint64_t word = words[w]; word; word &= word - 1) {
+            const Index c = first + 8 * w + std::countr_zero(word) / 8;
+            if (inside && !inside[c]) continue;
+            low_.offer(double(row[c]));
+            high_.offer(-double(row[c]));
+          }
       }
     }
 }
