@@ -122,7 +122,7 @@ def test_glcm_of_two_directions_at_once(levels, shape, targets):
     for angles, distance, symmetric, mask in [
         (ANGLES, 1, True, None),
         (ANGLES[:3], 1, False, blob(shape)),
-        (ANGLES[1:], 1 if shape[0] == 2 else 70, False, None),
+        ((135, 0), 1 if shape[0] == 2 else 70, False, None),
     ]:
         expected = oracle.glcm(oracle.Region(image, mask), levels, angles, distance, symmetric)
         family = GLCM(levels, [distance], angles, symmetric=symmetric)

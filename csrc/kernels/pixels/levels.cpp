@@ -49,6 +49,11 @@ void quantise_line(const Real* values, Index count, const LevelRule rule, Planes
 
 void quantise_line(const int16_t* values, Index count, const LevelRule rule, Planes planes) {
   const int width = max(1, int(rule.range.high - rule.range.low));
+  // For a power of two over the full range, the rule comes to keeping the high bits.
+  const uint16_t levels = uint16_t(rule.levels);
+  if (width == 255 && !rule.ties_go_down && (levels & (levels - 1)) == 0)
+    return write_levels(values, count, planes.level,
+                        [&](int16_t v) { return uint16_t(v * levels) >> 8; });
   // levels / width in 65536ths, just below it if ties go down, and otherwise not below it. Times a
   // byte, the error is still less than 1 / width.
   const int slope = ((rule.levels << 16) - 1) / width + !rule.ties_go_down;

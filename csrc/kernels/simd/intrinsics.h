@@ -149,8 +149,9 @@ TEXFEAT_INLINE uint64_t bits_at_least(Shorts a, Shorts b) {
 TEXFEAT_INLINE Words popcount(Words v) {
   const Raw ones =
       _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
-  return sum_octets(Bytes(_mm256_shuffle_epi8(ones, Raw(Bytes(v) & 15))) +
-                    Bytes(_mm256_shuffle_epi8(ones, Raw(Bytes(v >> 4) & 15))));
+  // The two halves of a byte are added by the difference of 4 + one and 4 - the other.
+  return sum_octets(Bytes(_mm256_shuffle_epi8(Raw(4 + Bytes(ones)), Raw(Bytes(v) & 15))),
+                    Bytes(_mm256_shuffle_epi8(Raw(4 - Bytes(ones)), Raw(Bytes(v >> 4) & 15))));
 }
 TEXFEAT_INLINE DoublePair widen(Floats v) {
   return {_mm256_cvtps_pd(_mm256_castps256_ps128(v)), _mm256_cvtps_pd(_mm256_extractf128_ps(v, 1))};

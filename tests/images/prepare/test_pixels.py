@@ -67,7 +67,7 @@ def test_the_level_of_every_16_bit_value(dtype, low, span, targets):
     ramp = np.arange(low, low + span + 1).astype(dtype)[np.newaxis]
     for levels in (3, 77, 255, 256):
         for relative in (True, False):
-            family = GLRLM(levels, relative, [0])
+            family = GLRLM(levels, relative, [0], statistics="all")
             expected = texfeat.extract(ramp.astype(float), family).values
             for _ in targets():
                 np.testing.assert_array_equal(texfeat.extract(ramp, family).values, expected)
@@ -82,6 +82,14 @@ def test_lbp_of_16_bit_pixels_next_to_a_tie(targets):
     for _ in targets():
         codes = texfeat.lbp_codes(patches.reshape(-1, 3))
         np.testing.assert_array_equal(codes[::3, 0] >> 1 & 1, 985 * corner >= 408 * sides)
+
+
+def test_signed_terms_of_16_bit_images_are_summed_exactly(targets):
+    image = np.random.default_rng(0).integers(60_000, 65_536, (70, 90), np.uint16)
+    expected = oracle.focus(image)
+    for _ in targets():
+        for name in ("focus_vola", "focus_lapv", "focus_acmo"):
+            assert texfeat.extract(image, name).values == pytest.approx(expected[name], rel=1e-12)
 
 
 @pytest.mark.parametrize("content", ["faint", "ramp", "checkerboard"])

@@ -48,7 +48,9 @@ template <class Lane> struct Brenner : Group<Lane, 1> {
 template <class Lane> struct Contrast : Group<Lane, 2> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
     const auto add_differences = [&](Sum<Lane>& sum, auto... neighbour) TEXFEAT_LAMBDA {
-      (sum.add_difference(site.keep(neighbour), site.keep(p.centre)), ...);
+      if constexpr (sizeof(Lane) == 1)
+        (sum.add_difference(site.keep(neighbour), site.keep(p.centre)), ...);
+      else sum.add(site.keep((... + difference(neighbour, p.centre))));
     };
     add_differences(this->sums[0], p.nw, p.n, p.ne, p.w);
     add_differences(this->sums[1], p.e, p.sw, p.s, p.se);

@@ -48,14 +48,20 @@ template <class Lane, class Exact> struct Vollath : Group<Lane, 1, Exact> {
   TEXFEAT_INLINE void finish(auto& sink) { this->give(sink, kVollath); }
 };
 
+// The right column less the left, and the bottom row less the top. The groups spell their common
+// parts alike, so that those that run together work them out once.
+TEXFEAT_INLINE auto rise_across(const auto& p) {
+  return (p.se - p.nw) + (p.ne - p.sw) + (p.e - p.w);
+}
+TEXFEAT_INLINE auto rise_down(const auto& p) { return (p.se - p.nw) - (p.ne - p.sw) + (p.s - p.n); }
+
 // The coefficients of a least-squares fit of ax + by + cx² + dy² (Helmli and Scherer 2001).
 template <class Lane> struct Curvature : Group<Lane, 2> {
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
     auto& [slopes, bends] = this->sums;
-    const Vec<Lane> left = p.nw + p.w + p.sw, right = p.ne + p.e + p.se;
-    const Vec<Lane> top = p.nw + p.n + p.ne, bottom = p.sw + p.s + p.se;
-    const Vec<Lane> a = left + right, b = top + bottom, twice = (a - b) + (a - b);
-    slopes.add(site.keep(abs(right - left) + abs(bottom - top)));
+    const Vec<Lane> corners = (p.sw + p.ne) + (p.nw + p.se);
+    const Vec<Lane> a = corners + (p.w + p.e), b = corners + (p.n + p.s), twice = (a - b) + (a - b);
+    slopes.add(site.keep(abs(rise_across(p)) + abs(rise_down(p))));
     bends.add(site.keep(abs(a + twice) + abs(b - twice)));
   }
   TEXFEAT_INLINE void finish(auto& sink) { this->give(sink, kFitSlopes, kFitBends); }
@@ -91,8 +97,7 @@ template <class Spread> struct Sobel {
   Spread energy;
 
   TEXFEAT_INLINE void add(const auto& site, const auto& p) {
-    const auto falling = p.se - p.nw, rising = p.ne - p.sw;
-    const auto gx = falling + rising + 2 * (p.e - p.w), gy = falling - rising + 2 * (p.s - p.n);
+    const auto gx = rise_across(p) + (p.e - p.w), gy = rise_down(p) + (p.s - p.n);
     with_squared_norms(site.keep(gx), site.keep(gy),
                        [&](auto norm) TEXFEAT_LAMBDA { energy.add(norm); });
   }

@@ -294,8 +294,8 @@ void add_area(const FocusJob& job, Area area, Scratch& scratch, Sink& sink) {
 } // namespace
 
 Totals sum_windows(const FocusJob& job) {
-  // These subtract sums of squares, which floats hold exactly only for bytes. dctr shares a pass.
-  constexpr uint32_t kScatters = bits_of(kDcte, kDctr, kGllv);
+  // These subtract sums of squares, which floats hold exactly only for bytes.
+  constexpr uint32_t kScatters = bits_of(kDcte, kGllv);
   const uint32_t floats_do = job.region.intensity.plain_bytes ? kWindowMeasures
                              : has_short_values(job.region)   ? kWindowMeasures & ~kScatters
                                                               : 0;
