@@ -172,9 +172,10 @@ HeldVolume hold_volume(const py::array& voxels, const py::array& inside,
 }
 
 py::tuple measure_slices(const Plan& shared_plan, const HeldVolume& volume,
-                         const RangeArgument& range, int threads) {
+                         const RangeArgument& range, bool levels_only, int threads) {
   require(threads >= 1, "bad options");
-  const BatchOptions options{value_range(range), 0, 0, threads};
+  BatchOptions options{value_range(range), 0, 0, threads};
+  if (levels_only) options.range.kind = ValueRange::kLevelsOnly;
   const Plan plan = shared_plan;
   std::vector<Rows> parts;
   {

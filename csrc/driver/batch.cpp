@@ -46,13 +46,15 @@ Rows measure_image(const Plan& plan, const Image& source, Index number, const Ba
     rows.values.resize(count * plan.columns());
     // Many regions get a thread each. A lone one is shared out in bands.
     scratch.team = count == 1 ? scratches : std::span<Scratch>();
-    parallel_for(count, scratches, [&](Index k, Scratch& own) {
+    const auto measure_one = [&](Index k, Scratch& own) {
       RowInfo& info = rows.info[k];
       const Region region = region_of(k, info, own);
       info.image = number;
       measure_region(plan, region, source.colour.value_or(source.pixels), may_clip, own, info,
                      rows.values.data() + k * plan.columns());
-    });
+    };
+    if (count == 1) measure_one(0, scratch);
+    else parallel_for(count, scratches, measure_one);
   };
 
   if (source.labels) {
@@ -91,8 +93,10 @@ std::vector<Rows> measure_batch(const Plan& plan, const std::vector<Image>& imag
   // A few large images would leave threads idle if each had only one.
   if (count < 4 * threads &&
       (pixels > count * kLargeImage || (count && (images[0].labels || options.tile_rows)))) {
-    for (Index k = 0; k < count; ++k)
+    for (Index k = 0; k < count; ++k) {
       rows[k] = measure_image(plan, images[k], k, options, pool.scratches);
+      Interruptible::poll();
+    }
   } else {
     parallel_for(count, pool.scratches, [&](Index k, Scratch& scratch) {
       rows[k] = measure_image(plan, images[k], k, options, {&scratch, 1});

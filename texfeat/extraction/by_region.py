@@ -1,6 +1,7 @@
 """Measuring one region at a time: volumes, and images that are processed as one slice."""
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -11,10 +12,11 @@ from .. import _core
 from ..array_type import Array
 from ..errors import ImageError
 from ..families.volumes import Measured, VolumeRegion, measure_volume
+from ..images.arrays import kernel_pixels
 from ..images.picture import Picture
 from ..images.prepare.cores import beyond_core
 from ..images.prepare.masks import MaskReader
-from ..images.prepare.planes import Plane, Preparation
+from ..images.prepare.planes import Plane, Preparation, ValueRange
 from ..images.prepare.processed_volume import ProcessedVolume
 from ..images.prepare.volume_masks import Masked, masked_volumes
 from ..images.sources.source import Source, pictures_of
@@ -38,6 +40,11 @@ class Scan(NamedTuple):
     planes: list[Volume]
     mask: Patch | None
     objects: Patch | None
+
+
+class Ranges(NamedTuple):
+    values: ValueRange
+    levels: tuple[float, float] | None = None
 
 
 def measure_by_region(
@@ -64,15 +71,37 @@ def measure_by_region(
         described = scan.head | _spacing_of(scan.planes[0], planes[0], settings, tally)
         # A whole volume can take more memory than all that follows, so nothing may hold on to it.
         scan.planes.clear()
+        ranges = [
+            _ranges_of(plane, scan, given, settings, threads())
+            for plane, given in zip(planes, settings.preparation.kernel_ranges, strict=True)
+        ]
         if bounds := scan.objects or scan.mask:
             for plane in planes:
                 plane.keep_only(bounds.box)
         rows_before = tally.rows
         for label, region in regions_in(planes[0].shape, scan.mask, scan.objects):
             row = described | ({} if label is None else {"object": label})
-            batch.pieces.append(_measure(planes, region, settings, threads(), row=row, tally=tally))
+            batch.pieces.append(
+                _measure(planes, region, settings, threads(), ranges=ranges, row=row, tally=tally)
+            )
             batch.rows.append(row)
         tally.without_objects += tally.rows == rows_before
+
+
+def _ranges_of(
+    plane: ProcessedVolume, scan: Scan, given: ValueRange, settings: Settings, threads: int
+) -> Ranges:
+    """Objects share their ranges, as those of an image that needs no processing do."""
+    if scan.objects is None or isinstance(given, tuple) or not (given or settings.uses_range):
+        return Ranges(given)
+    finder = _core.RangeFinder(math.prod(plane.measured_shape))
+    for _, patch in regions_in(plane.shape, scan.mask, None if given else scan.objects):
+        region = plane.region(patch, threads)
+        if region.outline.size:
+            cols = region.voxels.shape[2]
+            voxels = kernel_pixels(region.voxels, has_range=bool(given))
+            finder.add(voxels.reshape(-1, cols), region.inside.reshape(-1, cols))
+    return Ranges(finder.extremes()) if given else Ranges(None, finder.trimmed())
 
 
 def _measure(
@@ -81,12 +110,13 @@ def _measure(
     settings: Settings,
     threads: int,
     *,
+    ranges: list[Ranges],
     row: Row,
     tally: Tally,
 ) -> Array:
     """One region's values. Its row gains what is known of it."""
     results, pixels = [], 0
-    for plane, value_range in zip(planes, settings.preparation.kernel_ranges, strict=True):
+    for plane, (value_range, level_range) in zip(planes, ranges, strict=True):
         region = plane.region(patch, threads)
         if not region.outline.size:
             nothing = np.full(len(settings.planned.places), np.nan)
@@ -102,7 +132,7 @@ def _measure(
         if not settings.processing.volumes:
             (_, top, left), (_, rows, cols) = region.corner, plane.measured_shape
             cut = cut._replace(corner=(top, left), image_shape=(rows, cols))
-        results.append(measure_volume(settings.planned, cut, value_range, threads))
+        results.append(measure_volume(settings.planned, cut, value_range, threads, level_range))
     reasons = functools.reduce(operator.or_, (each.nan_reasons for each in results))
     tally.add_row(row, pixels, reasons, max(each.clipped for each in results))
     if levels := max(each.levels for each in results):

@@ -42,8 +42,13 @@ class Measured(NamedTuple):
 
 
 def measure_volume(
-    planned: Planned, region: VolumeRegion, value_range: ValueRange, threads: int
+    planned: Planned,
+    region: VolumeRegion,
+    value_range: ValueRange,
+    threads: int,
+    level_range: tuple[float, float] | None = None,
 ) -> Measured:
+    """Without a value range, grey levels span `level_range`, or else the region's own."""
     slices, rows, cols = region.voxels.shape
 
     def stacked(array: Array) -> Array:
@@ -59,7 +64,10 @@ def measure_volume(
         region.corner,
         region.image_shape or (rows, cols),
     )
-    measure = functools.partial(_core.measure_volume, planned.plan, volume, value_range, threads)
+    span, levels_only = value_range or level_range, value_range is None and bool(level_range)
+    measure = functools.partial(
+        _core.measure_volume, planned.plan, volume, span, levels_only, threads
+    )
     measure_shape = functools.partial(_measure_shape, volume, region.spacing, planned.solid)
     if planned.solid and threads > 1 and region.voxels.size > LARGE_VOXELS:
         from concurrent.futures import ThreadPoolExecutor

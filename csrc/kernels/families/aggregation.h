@@ -60,8 +60,8 @@ template <int kStatistics> struct Means {
     bool any_empty = false;
     for (int set = 0; set < sets; ++set) {
       any_empty |= !counts[set];
-      for (int k = 0; k < kStatistics; ++k)
-        *out++ = counts[set] ? sums[set][k] / double(counts[set]) : kNaN;
+      const double count = counts[set] ? double(counts[set]) : kNaN;
+      for (int k = 0; k < kStatistics; ++k) *out++ = sums[set][k] / count;
     }
     return any_empty;
   }

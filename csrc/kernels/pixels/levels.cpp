@@ -102,9 +102,9 @@ Index start_of_row(const Line& line, Index row) {
 // Clears the rows after each slice, and whatever a write has left past the end.
 void clear_padding(const Line& line, uint8_t* plane) {
   const Index used = line.rows * line.stride;
-  for (Index first = 0; first < line.size; first += line.slice_stride)
+  for (Index first = 0; line.slices > 1 && first < line.size; first += line.slice_stride)
     __builtin_memset(plane + first + used, 0, line.slice_stride - used);
-  __builtin_memset(plane + line.size, 0, kLineSlack);
+  __builtin_memset(plane + line.size, 0, kRunOn);
 }
 
 Planes take_planes(const Line& line, int levels, Scratch& scratch) {

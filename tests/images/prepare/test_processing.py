@@ -245,3 +245,20 @@ def test_bins_start_at_the_included_range_also_when_intensities_are_scaled(value
         levels = (scaled - scaled.min()) // 25.0173 + 1
         given = {"value_range": value_range, "include": (lowest, None), "bin_width": 25.0173}
         assert of_arrays(features="ih_mean", **given)["ih_mean"] == pytest.approx(levels.mean())
+
+
+@pytest.mark.parametrize("value_range", [None, "image", (100, 3000)])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "bool"])
+def test_a_spacing_leaves_the_levels_that_objects_share(dtype, value_range):
+    image = np.random.default_rng(0).integers(0, 60, (50, 90)) * (1 + np.arange(90) // 30)
+    image = (image % 2 if dtype == "bool" else image * (1 if dtype == "uint8" else 20)).astype(
+        dtype
+    )
+    labels = np.zeros(image.shape, np.uint8)
+    labels[5:45, 2:28], labels[5:45, 32:58] = 1, 2
+    options = {"features": ["glcm", "focus_hise"], "objects": [labels], "value_range": value_range}
+    plain, spaced = (
+        extract([image], **options),
+        extract([image], spacing=2, **options),
+    )
+    np.testing.assert_allclose(spaced.values, plain.values, 1e-9, 1e-12)

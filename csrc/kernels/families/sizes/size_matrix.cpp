@@ -5,13 +5,18 @@
 namespace texfeat::TEXFEAT_TARGET {
 
 void Margin::add(Index value, uint64_t times) {
-  const double x = double(value), n = double(times), before = count, offset = x - mean;
+  const double x = double(value), n = double(Index(times));
+  if (count == 0) first = x;
   count += n;
-  mean += offset * (n / count);
-  spread += offset * offset * before * (n / count);
+  offsets += n * (x - first);
+  squared_offsets += n * (x - first) * (x - first);
   inverse_squares += n / (x * x);
   squares += n * (x * x);
   nonuniformity += n * n;
+}
+
+double Margin::variance() const {
+  return max(0.0, squared_offsets - offsets * (offsets / count)) / count;
 }
 
 Margin Margin::of(const uint64_t* counts, Index size) {
@@ -32,8 +37,8 @@ void write_margins(const Margin& level, const Margin& size, double most, double*
   out[kSizeNonuniformity] = size.nonuniformity / count;
   out[kSizeNonuniformityNormalized] = size.nonuniformity / count / count;
   out[kPercentage] = count / most;
-  out[kLevelVariance] = level.spread / count;
-  out[kSizeVariance] = size.spread / count;
+  out[kLevelVariance] = level.variance();
+  out[kSizeVariance] = size.variance();
 }
 
 SizeMatrix::SizeMatrix(int levels, Index largest, Index total, Index count, Workspace& work)

@@ -44,11 +44,13 @@ enum SizeStatistic {
 
 // The counts by level, or by size.
 struct Margin {
-  double count = 0, mean = 0, spread = 0; // The last is the sum of squares about the mean.
+  double count = 0;
+  double first = 0, offsets = 0, squared_offsets = 0; // From the first value.
   double inverse_squares = 0, squares = 0, nonuniformity = 0;
 
   // Each value is added once.
   void add(Index value, uint64_t count);
+  double variance() const;
   // counts[k] is that of the value k + 1.
   static Margin of(const uint64_t* counts, Index size);
 };
