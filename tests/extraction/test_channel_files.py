@@ -11,7 +11,8 @@ from scipy import ndimage
 
 import texfeat
 from texfeat.extraction.journal import Journal
-from texfeat.extraction.settings import check_settings, settings_from_dict
+from texfeat.extraction.settings import check_settings
+from texfeat.extraction.stored import settings_from_dict
 from texfeat.images.picture import Picture
 from texfeat.images.prepare.crops import colour_pixels
 from texfeat.images.prepare.planes import Preparation

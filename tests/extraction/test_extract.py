@@ -17,7 +17,7 @@ from PIL import Image
 
 import texfeat
 from texfeat import GLCM, GLRLM, LBP, Focus, ImageError, _core
-from texfeat.extraction.settings import settings_from_dict
+from texfeat.extraction.stored import settings_from_dict
 from texfeat.hardware import thread_count
 
 from .. import oracle

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -231,3 +232,18 @@ def test_each_lesion_of_a_scan_is_explained_and_never_shown_as_another():
         explained = learn.explain(model, f"{name}.csv")
         assert [each.picture.shape[:2] for each in explained.rows] == shapes
     assert len(explained.save("pictures")) == 3
+
+
+@pytest.mark.parametrize("from_table", [False, True])
+@pytest.mark.parametrize("resample", [None, (2.5, 1, 1)])
+def test_a_model_knows_the_spacings_of_its_training(resample, from_table):
+    volumes = [np.rint(clouds(SHAPE, k, (0.4, 2)[k % 2]) * 600) for k in range(COUNT)]
+    options = {"features": "ngtdm", "volumes": True, "resample": resample}
+    table = extract([Scan(each).nifti(f"{k}.nii") for k, each in enumerate(volumes)], **options)
+    learn.train(table, CLASSES).save("m.texfeat")
+    model = learn.load_model("m.texfeat")
+    coarse = nibabel.Nifti1Image(volumes[0].T, np.diag([0.7, 0.8, 5, 1]))
+    nibabel.save(coarse, "coarse.nii")
+    for name, is_other in [("0.nii", False), ("coarse.nii", not resample)]:
+        notes = model.predict(extract(name, **options) if from_table else name).notes
+        assert any("unlike the model's 2.5x0.8x0.7 mm" in note for note in notes) == is_other

@@ -35,11 +35,12 @@ from .image_sizes import (
 from .inputs import Inputs
 from .per_pixel import without_area
 from .pixel_types import PIXEL_TYPES, TypeGuard, refusal, scales_of
+from .spacings import SPACINGS, spacing_bounds
 
 Item = TypeVar("Item")
 
 # What learning adds to the settings of an extraction.
-STUDY_KEYS = (USUAL_SIDE, WINDOW, AREA, PIXEL_TYPES)
+STUDY_KEYS = (USUAL_SIDE, WINDOW, AREA, PIXEL_TYPES, SPACINGS)
 
 
 class Images(NamedTuple):
@@ -133,7 +134,7 @@ def measure_images(
         if not scales_of(found) <= scales_of(trained):
             raise ValueError(refusal(table.pixel_types, pixel_types, None))
     table.notes += notes
-    table.settings |= {USUAL_SIDE: sizing.usual_side, PIXEL_TYPES: table.pixel_types}
+    table.settings |= {USUAL_SIDE: sizing.usual_side} | _met_in(table)
     if cut.window:
         table.settings[WINDOW] = list(cut.window)
     if cut.area:
@@ -148,7 +149,7 @@ def extraction_of(settings: StoredSettings) -> StoredSettings:
 def comparable_table(inputs: Inputs) -> Inputs:
     """A table of features, as `extract_images` would have left it."""
     if (table := inputs.table) is not None and table.settings:
-        settings = table.settings | {USUAL_SIDE: _usual_side(table), PIXEL_TYPES: table.pixel_types}
+        settings = table.settings | {USUAL_SIDE: _usual_side(table)} | _met_in(table)
         inputs = replace(inputs, table=replace(table, settings=settings))
     return without_area(inputs)
 
@@ -178,6 +179,10 @@ def _inputs_of(images: Images, table: FeatureTable) -> Inputs:
     for name in carried(dict.fromkeys(listed, "filled"), table.names):
         about[name] = about.pop(name, [None] * len(table))
     return Inputs(about, table, sources=by_name, left_out=images.left_out, folder=images.folder)
+
+
+def _met_in(table: FeatureTable) -> dict[str, object]:
+    return {PIXEL_TYPES: table.pixel_types, SPACINGS: spacing_bounds(table.rows)}
 
 
 def _usual_side(table: FeatureTable) -> int | None:

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...extraction.measuring import Run
-from ...extraction.settings import check_settings, settings_from_dict
+from ...extraction.settings import check_settings
+from ...extraction.stored import settings_from_dict
 from ...families.base import Family
 from ...images.picture import Picture
 from ...images.sources.source import ImageSource, is_path

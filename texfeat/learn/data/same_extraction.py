@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...extraction.settings import differences
+from ...extraction.stored import differences
 from ...extraction.summary import alike_types
 from ...families.catalogue import FAMILIES
 from ...families.sets.ibsi import IBSI

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from ...extraction.settings import column_origins
+from ...extraction.stored import column_origins
 from ...families.base import Origin
 from ...families.choosing import origin_of
 from ..models.model import Model

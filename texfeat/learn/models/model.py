@@ -29,6 +29,7 @@ from ..data.per_pixel import PIXELS, is_extracted, per_pixel
 from ..data.pixel_types import PIXEL_TYPES, fixed_range
 from ..data.reading import DataSource, measure_as_before, refuse_for_table
 from ..data.same_extraction import check_table
+from ..data.spacings import SPACINGS, spacing_notes
 from ..networks.held import StoredSettings
 from ..pixels.class_maps import ClassMap, ClassMapSummary, class_map, write_class_maps
 from . import file as model_file
@@ -200,6 +201,8 @@ class Model(ModelParts):
         truths = known_labels(inputs, self.target, self.classes)
         was_trained_on = self._was_trained_on(inputs, features, usable)
         notes = inputs.table.notes if inputs.table and inputs.sources else []
+        if inputs.table and self.settings:
+            notes = notes + spacing_notes(self.settings.get(SPACINGS), inputs.table.rows)
         return Predictions(
             labels=[typed.get(n, n) if ok else None for n, ok in zip(names, usable, strict=True)],
             probabilities=probabilities,

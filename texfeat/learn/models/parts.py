@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...array_type import Array
-from ...extraction.settings import check_settings, settings_from_dict
+from ...extraction.settings import check_settings
+from ...extraction.stored import settings_from_dict
 from ..data.columns import Schema, feature_origins
 from ..data.image_inputs import extraction_of
 from ..data.image_sizes import AREA, USUAL_SIDE, WINDOW
 from ..data.labels import Label
 from ..data.model_tables import Layout
 from ..data.pixel_types import PIXEL_TYPES
+from ..data.spacings import SPACINGS
 from ..fitting.novelty import Novelty
 from ..fitting.recipe import Recipe
 from ..networks.held import HeldNetworks, StoredSettings, without_networks
@@ -106,6 +108,8 @@ def _check_extraction(settings: StoredSettings) -> None:
         for side in window:
             check_count("window's side", side, MAX_COUNT)
     require(_is_text_list(settings.get(PIXEL_TYPES, [])), "its pixel types are not a list of names")
+    if bounds := settings.get(SPACINGS):
+        check_reals("spacings", np.array(bounds), 2, None)
     # A network is checked when it is first used, since that takes PyTorch.
     textures = without_networks(extraction_of(settings))
     if textures["features"]:
