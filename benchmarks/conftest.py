@@ -11,6 +11,7 @@ from texfeat import _core
 from .page import Cell, render_tables, write_page
 
 CELLS = []
+collect_ignore = ["pictologics_rival.py"]  # It is a script, for another Python.
 os.environ["NUMBA_NUM_THREADS"] = "1"
 
 
