@@ -2,9 +2,9 @@
 
 The glue (`benchmarks/glue.py`) is the fastest combination of OpenCV, NumPy, PyWavelets and Numba
 that was found for the same features. In brackets is texfeat's time for an image. The last two
-columns force narrower kernels on texfeat alone, at 224×224. Above 8 levels, GLCM is bound by one
+columns force narrower kernels on texfeat alone, at 224×224. Above 32 levels, GLCM is bound by one
 table increment for each pair, as the glue is. An older processor gains less: in a separate run
-on a Zen 1, whose AVX2 units are half as wide, all 116 at 224×224 were 5.4 times as fast.
+of release 0.1.0 on a Zen 1, whose AVX2 units are half as wide, all 116 were 5.4 times as fast.
 """
 
 from functools import partial

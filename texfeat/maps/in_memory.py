@@ -49,7 +49,7 @@ def texture_map(
     image : array, Pillow image or path
         One image.
     features
-        As in `extract`. Those that are sums over pixels or pairs cost the same at any window.
+        As in `extract`. Those that are sums over pixels or pairs hardly slow as the window grows.
     window : int
         The side of the window, odd, from 3 to 2047.
     step : int

@@ -1,4 +1,4 @@
-// Sums over sliding windows, at a cost that does not grow with the window: first down the columns,
+// Sums over sliding windows, at a cost that hardly grows with the window: first down the columns,
 // and then along the row. A window's sum never depends on where a tile or a block starts.
 //
 // Whole numbers are added as they enter and subtracted as they leave, and may wrap on the way.
