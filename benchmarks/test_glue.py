@@ -1,7 +1,9 @@
 """Against the glue.
 
-The glue (`benchmarks/glue.py`) is the fastest combination of OpenCV, NumPy, PyWavelets and Numba
-that was found for the same features. In brackets is texfeat's time for an image. The last two
+The glue (`benchmarks/glue.py`) is a tuned combination of OpenCV, NumPy, PyWavelets and Numba for
+the same features. A stronger one, with a compiled LBP and wavelets by BLAS, is not in this suite:
+against it all 116 at 224×224 were 9.9 times as fast with AVX-512, and 5.9 times with AVX2.
+In brackets is texfeat's time for an image. The last two
 columns force narrower kernels on texfeat alone, at 224×224. Above 32 levels, GLCM is bound by one
 table increment for each pair, as the glue is. An older processor gains less: in a separate run
 of release 0.1.0 on a Zen 1, whose AVX2 units are half as wide, all 116 were 5.4 times as fast.
