@@ -16,7 +16,7 @@ from ..images.prepare.masks import MaskReader
 from ..images.prepare.planes import Preparation, ValueRange
 from ..images.sources.collecting import collect_sources
 from ..images.sources.source import ImageSource, pictures_of
-from .options import check_range
+from .option_checks import check_range
 
 
 def glcm_matrix(

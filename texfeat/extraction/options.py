@@ -8,24 +8,27 @@ import inspect
 import math
 import re
 import textwrap
-from collections.abc import Callable, Mapping, Sequence, Sized
-from numbers import Real
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, get_type_hints
 
-from .. import _core
-from ..errors import OptionError, flag, one_of, several, whole_number
+from ..errors import OptionError, flag, one_of, whole_number
 from ..families.bins import Bins
-from ..images.channels import CHANNEL, name_key
-from ..images.prepare.colour_spaces import SPACES
-from ..images.prepare.planes import STEPS, ValueRange, ValueRanges
+from ..images.prepare.planes import STEPS, ValueRanges
+from .option_checks import (
+    MAX_SIDE,
+    check_channels,
+    check_include,
+    check_lengths,
+    check_pattern,
+    check_positive,
+    check_ranges,
+    check_size,
+    check_steps,
+    check_tile,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Sides: TypeAlias = int | tuple[int, int]
-
-CHANNEL_WORDS = ("gray", "each", *SPACES)
-MAX_CHANNEL = 65_535
-MAX_SIDE = math.isqrt(_core.MAX_PIXELS)
-SHORTEST_MM = 1e-9
 
 
 class Option(NamedTuple):
@@ -47,135 +50,6 @@ class Option(NamedTuple):
     """This follows from the class that declares it."""
 
 
-def check_range(value_range: Any) -> ValueRange:
-    if value_range is None:
-        return None
-    if isinstance(value_range, str) and value_range.lower() == "image":
-        return "image"
-    try:
-        low, high = map(float, () if isinstance(value_range, str) else value_range)
-    except (TypeError, ValueError):
-        low = high = math.nan
-    if not (low < high and math.isfinite(high - low)):
-        raise ValueError(
-            f"the value range must be two numbers, low then high, or 'image', not {value_range!r}"
-        )
-    return low, high
-
-
-def check_ranges(given: Any) -> ValueRanges:
-    """Several can be pairs, or else their ends in a row."""
-    parts = () if given is None else several("the value range", given)
-    if all(isinstance(part, Real) for part in parts) and len(parts) > 2 and len(parts) % 2 == 0:
-        parts = tuple(zip(parts[::2], parts[1::2], strict=True))
-    if not parts or any(isinstance(part, str) or not isinstance(part, Sized) for part in parts):
-        return check_range(given)
-    pairs = tuple(pair for pair in map(check_range, parts) if isinstance(pair, tuple))
-    return pairs[0] if len(pairs) == 1 else pairs
-
-
-def _check_channels(channels: Any) -> str | tuple[int | str, ...]:
-    word = channels.strip().lower().replace("grey", "gray") if isinstance(channels, str) else None
-    if word in CHANNEL_WORDS:
-        return str(word)
-    listed = several("channels", channels)
-    if not any(isinstance(each, str) for each in listed):
-        return tuple(dict.fromkeys(whole_number("a channel", k, 0, MAX_CHANNEL) for k in listed))
-    names: dict[str, str] = {}
-    for name in (str(each).strip() for each in listed):
-        if not name_key(name):
-            raise ValueError(f"a channel's name must have a letter or a digit, unlike {name!r}")
-        names.setdefault(name_key(name), name)
-    return tuple(names.values())
-
-
-def _check_pattern(pattern: Any) -> str | None:
-    """It is stored as text, so the flags of a compiled one move into that."""
-    if isinstance(pattern, re.Pattern):
-        added = pattern.flags & ~re.compile(pattern.pattern).flags
-        letters = "".join(letter for letter in "aimsx" if added & getattr(re, letter.upper()))
-        pattern = f"(?{letters}){pattern.pattern}" if letters else pattern.pattern
-    if not isinstance(pattern, str):
-        raise TypeError(f"pattern must be a regular expression, not {pattern!r}")
-    # CellProfiler's patterns often have a group with a capital, and other languages omit the P.
-    pattern = re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern)
-    pattern = re.sub(rf"\(\?P<(?i:{CHANNEL})>", f"(?P<{CHANNEL}>", pattern)
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(
-            f"the pattern '{pattern}' is not a regular expression ({error}): write it as in"
-            " '(?P<well>[A-P][0-9]+)_(?P<channel>DAPI|GFP)'"
-        ) from None
-    return pattern or None
-
-
-def _check_sides(name: str, value: Any, highest: int) -> tuple[int, ...]:
-    sides = tuple(whole_number(name, side, 1, highest) for side in several(name, value))
-    if len(sides) > 2:
-        raise ValueError(f"{name} must be one number or (rows, columns), not {value!r}")
-    return sides
-
-
-def _check_size(size: Any) -> int | tuple[int, ...] | None:
-    if str(size) == "keep":
-        return None
-    sides = _check_sides("size", size, MAX_SIDE)
-    return sides[0] if len(sides) == 1 else sides
-
-
-def _check_tile(tile: Any) -> tuple[int, int]:
-    sides = _check_sides("tile", tile, _core.MAX_PIXELS)
-    return sides[0], sides[-1]
-
-
-def _check_steps(preprocess: Any) -> tuple[str, ...]:
-    steps: list[str] = []
-    is_empty = preprocess is None or (isinstance(preprocess, list | tuple) and not preprocess)
-    for step in () if is_empty else several("preprocess", preprocess):
-        name = one_of("preprocessing step", step, ("paper", *STEPS))
-        steps += STEPS if name == "paper" else [name]
-    return tuple(steps)
-
-
-def _number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    return float(value)
-
-
-def _positive(name: str, value: Any) -> float:
-    if not 0 < (number := _number(name, value)) < math.inf:
-        raise ValueError(f"{name} must be above 0, not {value!r}")
-    return number
-
-
-def _is_none(value: Any) -> bool:
-    return str(value).lower() == "none"
-
-
-def _check_lengths(name: str, value: Any, may_keep: bool) -> tuple[float | None, ...]:
-    lengths = tuple(
-        None if may_keep and (_is_none(each) or each == 0) else _positive(name, each)
-        for each in several(name, value)
-    )
-    if len(lengths) > 3 or not any(lengths):
-        raise ValueError(f"{name} must be one length, (z, y, x) or (y, x), not {value!r}")
-    if not all(SHORTEST_MM <= each <= 1 / SHORTEST_MM for each in lengths if each):
-        raise ValueError(f"{name} must be from {SHORTEST_MM:g} to {1 / SHORTEST_MM:g} mm")
-    return lengths
-
-
-def _check_include(include: Any) -> tuple[float | None, ...]:
-    """An open end is None, since JSON has no infinity."""
-    ends = [
-        None if _is_none(end) else _number("include", end) for end in several("include", include)
-    ]
-    if len(ends) != 2 or (ends[0] is not None and ends[1] is not None and ends[0] > ends[1]):
-        raise ValueError(f"include must be two values, low then high, not {include!r}")
-    return tuple(None if end is None or math.isinf(end) else end for end in ends)
-
-
 class PixelOptions(TypedDict, total=False):
     """Those that a map takes too."""
 
@@ -185,7 +59,7 @@ class PixelOptions(TypedDict, total=False):
             "Measure the grey image ('gray'), or give their own columns to every channel ('each'),"
             " to those with these numbers or names, or to those of a colour space: 'lab', 'hsv',"
             " 'hed' or 'opponent'. Channels with a file each have their own columns anyway.",
-            _check_channels,
+            check_channels,
             metavar="gray|each|N...|NAME,...|SPACE",
             default="gray",
             numbers=math.inf,
@@ -221,7 +95,7 @@ class PixelOptions(TypedDict, total=False):
             "A regular expression to search file names for. Files without it are passed over, and"
             " its named groups become row fields. With a group 'channel', files whose other groups"
             " are equal are the channels of one image. Masks pair by those other groups.",
-            _check_pattern,
+            check_pattern,
             metavar="REGEX",
         ),
     ]
@@ -235,7 +109,7 @@ class ImageOptions(PixelOptions, total=False):
         Option(
             "Resize first: the shorter side to one number, or to exactly rows and columns. 'keep'"
             " never does.",
-            _check_size,
+            check_size,
             metavar="N|ROWSxCOLS",
             numbers=2,
         ),
@@ -254,7 +128,7 @@ class ImageOptions(PixelOptions, total=False):
         str | Sequence[str] | None,
         Option(
             "Steps from 'gaussian', 'median', 'clahe' and 'minmax'. 'paper' is all four.",
-            _check_steps,
+            check_steps,
             metavar="STEPS",
             words=("paper", *STEPS),
         ),
@@ -273,7 +147,7 @@ class ImageOptions(PixelOptions, total=False):
         float | Sequence[float] | None,
         Option(
             "The millimetres between voxels, as (z, y, x) or (y, x), where the input has none.",
-            lambda spacing: _check_lengths("spacing", spacing, may_keep=False),
+            lambda spacing: check_lengths("spacing", spacing, may_keep=False),
             metavar="Z Y X",
             numbers=3,
         ),
@@ -283,7 +157,7 @@ class ImageOptions(PixelOptions, total=False):
         Option(
             "Resample to this spacing in millimetres: one for all axes, or (z, y, x) with None or 0"
             " for an axis to keep.",
-            lambda spacing: _check_lengths("resample", spacing, may_keep=True),
+            lambda spacing: check_lengths("resample", spacing, may_keep=True),
             metavar="MM|Z Y X",
             numbers=3,
             words=("none",),
@@ -302,7 +176,7 @@ class ImageOptions(PixelOptions, total=False):
         float | None,
         Option(
             "Replace each value by its z-score over the whole image, times this, such as 100.",
-            lambda scale: _positive("normalize", scale),
+            lambda scale: check_positive("normalize", scale),
             metavar="SCALE",
             numbers=1,
         ),
@@ -312,7 +186,7 @@ class ImageOptions(PixelOptions, total=False):
         Option(
             "Leave values outside this range out of the region, but not out of its shape. An end"
             " that is None is open.",
-            _check_include,
+            check_include,
             metavar="LO HI",
             numbers=2,
             words=("none",),
@@ -322,7 +196,7 @@ class ImageOptions(PixelOptions, total=False):
         float | None,
         Option(
             "Then leave out values beyond this many standard deviations from the region's mean.",
-            lambda count: _positive("include_sigma", count),
+            lambda count: check_positive("include_sigma", count),
             metavar="N",
             numbers=1,
         ),
@@ -341,7 +215,7 @@ class ImageOptions(PixelOptions, total=False):
         float | None,
         Option(
             "Make grey levels of this width, in the image's units, in every family that has any.",
-            lambda width: _positive("bin_width", width),
+            lambda width: check_positive("bin_width", width),
             metavar="WIDTH",
             numbers=1,
         ),
@@ -354,7 +228,7 @@ class Options(ImageOptions, total=False):
         Option(
             "Give a row for each tile of this side, or of these rows and columns. Those at the"
             " right and bottom edges may be smaller.",
-            _check_tile,
+            check_tile,
             metavar="N|ROWSxCOLS",
             numbers=2,
         ),

@@ -15,7 +15,7 @@ from ..images.picture import Picture
 from ..images.sources.collecting import collect_sources
 from ..images.sources.source import ImageSource, Source, pictures_of
 from .measuring import Executor, Run, failure_of
-from .options import CHANNEL_WORDS
+from .option_checks import CHANNEL_WORDS
 from .settings import Settings
 
 OnError: TypeAlias = Literal["raise", "nan"]

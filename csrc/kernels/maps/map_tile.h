@@ -13,7 +13,6 @@ struct MapTile {
   Index first_cell, cells_across;
 
   Box all() const { return {0, 0, source.rows, source.cols}; }
-  Index centre_row(Index row) const { return cells.first_row + row * cells.step; }
 
   // Writes value(col), a vector at a time, to one row of the tile's cells in `plane`.
   template <class Value> TEXFEAT_INLINE void write(float* plane, Index row, Value value) const {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import ImageError
-from ...extraction.options import check_ranges
+from ...extraction.option_checks import check_ranges
 from ...images.picture import Picture
 from ...images.prepare.planes import ValueRanges
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...array_type import Array
 from ...extraction.measuring import Run
-from ...extraction.options import check_ranges
+from ...extraction.option_checks import check_ranges
 from ...extraction.settings import check_settings
 from ...extraction.starting import check_run
 from ...files.atomic import check_writable, replacing
